@@ -1,0 +1,15 @@
+//! Positions, material and moves.
+
+mod attacks;
+mod fen;
+mod material;
+mod moves;
+mod piece;
+mod position;
+
+pub(crate) use attacks::{attacks, legal_squares, squares_of};
+pub use cozy_chess::{Color, Move, Piece as Role, Square};
+pub use fen::position_text;
+pub use material::{Material, ParseMaterialError};
+pub use piece::Piece;
+pub use position::{Position, Setup};

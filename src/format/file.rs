@@ -1,0 +1,214 @@
+//! Checked reads from one table file.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::Path;
+
+use super::{
+    Depths, Extent, FileId, Guide, Header, PAGE_BYTES, PageSource, Payload, Statistics, Stream,
+    check_page,
+};
+use crate::{Error, Result};
+
+/// Bytes that can be read at any offset.
+pub trait ReadAt {
+    /// Fills `buffer` or fails.
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+
+    fn size(&self) -> io::Result<u64>;
+}
+
+/// With `pread`, so that a vanished drive gives an error and no `SIGBUS`.
+impl ReadAt for File {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        self.read_exact_at(buffer, offset)
+    }
+
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.metadata()?.len())
+    }
+}
+
+impl ReadAt for Vec<u8> {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        let bytes = self
+            .get(offset as usize..)
+            .and_then(|rest| rest.get(..buffer.len()));
+        buffer.copy_from_slice(bytes.ok_or(io::ErrorKind::UnexpectedEof)?);
+        Ok(())
+    }
+
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.len() as u64)
+    }
+}
+
+/// A table and its header. As a [`PageSource`] it reads and checks anew each time.
+pub struct TableFile<R = File> {
+    bytes: R,
+    header: Header,
+}
+
+/// A table held in memory, for tests and fuzzers.
+pub type MemoryTable = TableFile<Vec<u8>>;
+
+/// Damage that [`TableFile::faults`] found.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// The sections that it touches, such as `DTM layer, White to move`.
+    pub place: String,
+    pub page: Option<u64>,
+    pub error: Error,
+}
+
+impl TableFile {
+    /// Opens a file and reads its header only.
+    pub fn open(path: &Path, id: FileId) -> Result<Self> {
+        // Without O_NONBLOCK, a FIFO under a table's name would block the open for ever.
+        let file = File::options()
+            .read(true)
+            .custom_flags(nix::libc::O_NONBLOCK)
+            .open(path)?;
+        match file.metadata()?.is_file() {
+            true => Self::new(file, id),
+            false => Err(Error::corrupt("not a regular file")),
+        }
+    }
+}
+
+impl<R: ReadAt> TableFile<R> {
+    /// Reads the header, and checks that the file is as long as it says.
+    pub fn new(bytes: R, id: FileId) -> Result<Self> {
+        let size = bytes.size()?;
+        let mut page = [0; PAGE_BYTES];
+        bytes.read_at(&mut page[..size.min(PAGE_BYTES as u64) as usize], 0)?;
+        let header = match Header::parse(&page, id) {
+            Err(_) if size < PAGE_BYTES as u64 => Err(Error::corrupt(format!(
+                "{size} bytes are too few for an Endbase table"
+            ))),
+            parsed => parsed.map_err(|error| error.at("header")),
+        }?;
+        let expected = header.file_bytes();
+        if size != expected {
+            let how = if size < expected {
+                "cut short"
+            } else {
+                "too long"
+            };
+            return Err(Error::corrupt(format!(
+                "the file is {how}: it has {size} bytes, and its header says {expected}"
+            )));
+        }
+        Ok(Self { bytes, header })
+    }
+
+    /// A table whose header was read earlier. If the file has changed since, its pages fail.
+    pub fn with_header(bytes: R, header: Header) -> Self {
+        Self { bytes, header }
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    pub fn read_page(&self, number: u64) -> Result<Payload> {
+        let mut page = [0; PAGE_BYTES];
+        self.bytes.read_at(&mut page, number * PAGE_BYTES as u64)?;
+        check_page(self.header.content_id, number, &page).copied()
+    }
+
+    /// Reads `extent` in a few large reads. Memory grows only as pages pass their checks.
+    pub fn read_extent(&self, extent: Extent) -> Result<Vec<u8>> {
+        let mut joined = Vec::new();
+        self.each_page(extent.pages(), |number, payload| {
+            joined.extend_from_slice(&payload?[extent.within(number)]);
+            Ok(())
+        })?;
+        Ok(joined)
+    }
+
+    /// Calls `visit` on each of `pages` or its fault, until `visit` fails.
+    pub fn each_page(
+        &self,
+        pages: std::ops::Range<u64>,
+        mut visit: impl FnMut(u64, Result<&Payload>) -> Result<()>,
+    ) -> Result<()> {
+        const RUN: u64 = 64;
+        let mut run = Vec::new();
+        for first in pages.clone().step_by(RUN as usize) {
+            run.resize((pages.end - first).min(RUN) as usize, [0; PAGE_BYTES]);
+            let whole = self
+                .bytes
+                .read_at(run.as_flattened_mut(), first * PAGE_BYTES as u64)
+                .is_ok();
+            for (number, page) in (first..).zip(&run) {
+                match whole {
+                    true => visit(number, check_page(self.header.content_id, number, page))?,
+                    false => visit(
+                        number,
+                        self.read_page(number).as_ref().map_err(Error::clone),
+                    )?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn statistics(&self) -> Result<Statistics> {
+        let mut statistics = Statistics::default();
+        for section in &self.header.statistics {
+            let bytes = self.read_extent(section.extent)?;
+            statistics.set(section.layer, Depths::decode(self.header.ending, &bytes)?);
+        }
+        Ok(statistics)
+    }
+
+    /// Checks every page's checksum and then, if all hold, the indexes and the statistics.
+    pub fn faults(&self) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        let _ = self.each_page(0..self.header.page_count, |number, payload| {
+            faults.extend(payload.err().map(|error| Fault {
+                place: self.header.describe_page(number),
+                page: Some(number),
+                error,
+            }));
+            Ok(())
+        });
+        if !faults.is_empty() {
+            return faults;
+        }
+        let indexes = self.header.streams.iter().map(|stream| {
+            let guide = self.read_extent(stream.guide);
+            (
+                stream.to_string(),
+                guide.and_then(|guide| Guide::new(stream, &guide).check(stream)),
+            )
+        });
+        let checks = indexes.chain([("statistics".to_owned(), self.statistics().map(drop))]);
+        checks
+            .filter_map(|(place, check)| {
+                Some(Fault {
+                    place,
+                    page: None,
+                    error: check.err()?,
+                })
+            })
+            .collect()
+    }
+}
+
+impl<R: ReadAt> PageSource for TableFile<R> {
+    fn with_guide<T>(&self, stream: &Stream, mut read: impl FnMut(&[u8]) -> T) -> Result<T> {
+        Ok(read(&self.read_extent(stream.guide)?))
+    }
+
+    fn with_page<T>(
+        &self,
+        _: &Stream,
+        number: u64,
+        mut read: impl FnMut(&Payload) -> T,
+    ) -> Result<T> {
+        Ok(read(&self.read_page(number)?))
+    }
+}

@@ -1,0 +1,79 @@
+//! A stream's model, and the index that finds the page of a cell.
+
+use std::ops::Range;
+
+use super::Stream;
+use crate::{Error, Result};
+
+/// A view of a stream's guide: the codec's model, then the first cell of each page.
+#[derive(Clone, Copy)]
+pub struct Guide<'a> {
+    pub model: &'a [u8],
+    first_cells: &'a [[u8; 8]],
+    first_page: u64,
+}
+
+/// A page of a stream, and the cells that start in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PageSpan {
+    /// The page's number in its file.
+    pub page: u64,
+    /// The last page's range ends at `u64::MAX`.
+    pub cells: Range<u64>,
+}
+
+impl<'a> Guide<'a> {
+    #[inline]
+    pub fn new(stream: &Stream, bytes: &'a [u8]) -> Self {
+        let (model, index) =
+            bytes.split_at(bytes.len().saturating_sub(stream.page_count as usize * 8));
+        Self {
+            model,
+            first_cells: index.as_chunks().0,
+            first_page: stream.first_page,
+        }
+    }
+
+    /// The bytes of the guide with this model and index.
+    pub fn encode(model: &[u8], first_cells: &[u64]) -> Vec<u8> {
+        let index = first_cells.iter().flat_map(|cell| cell.to_le_bytes());
+        model.iter().copied().chain(index).collect()
+    }
+
+    /// The last page whose first cell is at most `cell`.
+    #[inline]
+    pub fn find(&self, cell: u64) -> Result<PageSpan> {
+        let after = self
+            .first_cells
+            .partition_point(|&first| u64::from_le_bytes(first) <= cell);
+        let first_cell = |at: usize| {
+            self.first_cells
+                .get(at)
+                .map(|&first| u64::from_le_bytes(first))
+        };
+        let cells = first_cell(after.wrapping_sub(1)).unwrap_or(u64::MAX)
+            ..first_cell(after).unwrap_or(u64::MAX);
+        match cells.contains(&cell) {
+            true => Ok(PageSpan {
+                page: self.first_page + after as u64 - 1,
+                cells,
+            }),
+            false => Err(Error::corrupt("the index has no page for a cell")),
+        }
+    }
+
+    /// Checks that the index starts at cell 0, never falls, and stays within the stream.
+    pub fn check(&self, stream: &Stream) -> Result<()> {
+        let cells = || {
+            self.first_cells
+                .iter()
+                .map(|&first| u64::from_le_bytes(first))
+        };
+        let sound = cells().next().unwrap_or(0) == 0
+            && cells().is_sorted()
+            && cells().next_back().unwrap_or(0) <= stream.layout.cell_count();
+        sound
+            .then_some(())
+            .ok_or(Error::corrupt("the index is out of order"))
+    }
+}

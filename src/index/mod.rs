@@ -1,0 +1,18 @@
+//! The mapping between positions and the cells of a table.
+
+mod combinations;
+mod layout;
+mod symmetry;
+
+pub(crate) use combinations::pawn_number;
+pub use layout::{Layout, Placement};
+pub use symmetry::Symmetry;
+
+/// The most pieces that the format can describe.
+pub const MAX_PIECES: usize = 7;
+
+/// The cells of a block: the squares of two pieces.
+pub const BLOCK_CELLS: usize = 64 * 64;
+
+/// A square for each piece of a layout, in its order. Eight, so that a symmetry moves all at once.
+pub type Squares = [u8; 8];

@@ -1,0 +1,16 @@
+//! Values and ranked moves, over any source of pages.
+
+mod catalog;
+mod folder;
+mod local_pages;
+mod prober;
+mod ranking;
+mod scan;
+mod search;
+mod tablebase;
+
+pub use catalog::{Catalog, Entry, Oriented};
+pub use folder::Folder;
+pub use prober::Prober;
+pub use scan::{Found, Listing, Skipped, list_tables};
+pub use tablebase::{EndingInfo, Tablebase};
