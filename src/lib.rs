@@ -1,19 +1,29 @@
 //! Chess endgame tables: perfect answers for positions with few pieces.
 //!
-//! [`Tablebase`] is the interface, and [`Folder`] gives it for tables on disk.
+//! [`Tablebase`] is the interface. [`Folder`] gives it for tables on disk, and [`client`] for the
+//! daemon's.
 //!
 //! The items that this page lists keep working in every later release. The hidden modules serve
 //! the `endbase` program and its tests, and may change.
 
 mod chess;
+pub mod client;
+#[cfg(feature = "daemon")]
+#[doc(hidden)]
+pub mod daemon;
 mod error;
 #[doc(hidden)]
 pub mod format;
 #[doc(hidden)]
 pub mod index;
+#[cfg(feature = "generate")]
+#[doc(hidden)]
+pub mod pack;
 #[doc(hidden)]
 pub mod probe;
 mod value;
+#[doc(hidden)]
+pub mod wire;
 
 pub use chess::{
     Color, Material, Move, ParseMaterialError, Piece, Position, Role, Setup, Square, position_text,

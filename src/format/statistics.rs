@@ -50,7 +50,13 @@ impl Statistics {
 
     /// Positions per outcome with `turn` to move, in the order of [`crate::Wdl::ALL`].
     pub fn outcomes(&self, turn: Color) -> Option<[u64; 5]> {
-        let side = &self.dtz.as_ref()?.0[turn as usize];
+        Some(self.dtz.as_ref()?.0[turn as usize].outcomes())
+    }
+}
+
+impl SideDepths {
+    /// Positions per outcome, if these are the statistics of DTZ.
+    pub(crate) fn outcomes(&self) -> [u64; 5] {
         let split = |counts: &[u64]| {
             let (in_time, late) = counts.split_at(counts.len().min(CLOCK_LIMIT as usize + 1));
             [in_time, late].map(|part| {
@@ -58,8 +64,8 @@ impl Statistics {
                     .fold(0u64, |sum, &count| sum.saturating_add(count))
             })
         };
-        let ([wins, cursed], [losses, blessed]) = (split(&side.wins), split(&side.losses));
-        Some([losses, blessed, side.draws, cursed, wins])
+        let ([wins, cursed], [losses, blessed]) = (split(&self.wins), split(&self.losses));
+        [losses, blessed, self.draws, cursed, wins]
     }
 }
 

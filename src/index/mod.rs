@@ -4,7 +4,6 @@ mod combinations;
 mod layout;
 mod symmetry;
 
-pub(crate) use combinations::pawn_number;
 pub use layout::{Layout, Placement};
 pub use symmetry::Symmetry;
 

@@ -8,10 +8,12 @@ use crate::format::{Block, FileId, PageSource, Stream};
 use crate::index::{BLOCK_CELLS, Placement};
 use crate::{CLOCK_LIMIT, Color, Error, Layer, Material, Position, Result, Wdl};
 
+type BlockKey = (FileId, Layer, Color, u64);
+
 /// Keeps the blocks that one request decodes, since neighbouring positions share them.
 pub(super) struct Search<'a, S> {
     prober: Prober<'a, S>,
-    blocks: Option<HashMap<(FileId, Layer, Color, u64), Box<Block>>>,
+    blocks: Option<HashMap<BlockKey, Box<Block>>>,
 }
 
 fn contradiction(layer: Layer, position: &Position) -> Error {

@@ -1,0 +1,85 @@
+//! The commands and their output.
+
+mod annotate;
+mod copy;
+mod eject;
+#[cfg(feature = "generate")]
+mod generate;
+mod info;
+mod line;
+mod manual;
+mod notation;
+#[cfg(feature = "generate")]
+mod plan;
+mod play;
+mod probe;
+#[cfg(feature = "generate")]
+mod repack;
+mod serve;
+mod stats;
+mod status;
+mod tables;
+mod terminal;
+mod uci;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Chess endgame tables: make them, serve them to engines, and study them.
+#[derive(Parser)]
+#[command(name = "endbase", version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[cfg(feature = "generate")]
+    Generate(generate::Args),
+    #[cfg(feature = "generate")]
+    Plan(plan::Args),
+    #[cfg(feature = "generate")]
+    Repack(repack::Args),
+    Copy(copy::Args),
+    Serve(serve::Args),
+    Status(status::Args),
+    Eject(eject::Args),
+    Probe(probe::Args),
+    Line(line::Args),
+    Play(play::Args),
+    Annotate(annotate::Args),
+    Stats(stats::Args),
+    Uci(uci::Args),
+    Info(info::Args),
+    Verify(verify::Args),
+    Manual(manual::Args),
+}
+
+impl Cli {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self.command {
+            #[cfg(feature = "generate")]
+            Command::Generate(args) => generate::run(args),
+            #[cfg(feature = "generate")]
+            Command::Plan(args) => plan::run(args),
+            #[cfg(feature = "generate")]
+            Command::Repack(args) => repack::run(args),
+            Command::Copy(args) => copy::run(args),
+            Command::Serve(args) => serve::run(args),
+            Command::Status(args) => status::run(args),
+            Command::Eject(args) => eject::run(args),
+            Command::Probe(args) => probe::run(args),
+            Command::Line(args) => line::run(args),
+            Command::Play(args) => play::run(args),
+            Command::Annotate(args) => annotate::run(args),
+            Command::Stats(args) => stats::run(args),
+            Command::Uci(args) => uci::run(args),
+            Command::Info(args) => info::run(args),
+            Command::Verify(args) => verify::run(args),
+            Command::Manual(args) => manual::run(args),
+        }
+    }
+}

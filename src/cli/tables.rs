@@ -1,0 +1,1 @@
+//! Finding the daemon or a folder of tables.

@@ -1,0 +1,1 @@
+//! Colour, boards and other output for people.

@@ -1,0 +1,1 @@
+//! What an engine links to use the daemon.

@@ -1,0 +1,1 @@
+//! Drives, the cache and connections.

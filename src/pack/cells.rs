@@ -1,0 +1,36 @@
+use crate::format::{Block, Depths};
+use crate::index::Layout;
+use crate::{Color, Layer, Material, Result};
+
+/// Marks a cell that no reader looks at, so that the writer may store what is cheapest.
+pub const ANY: u16 = u16::MAX;
+
+/// The values of one layer of one ending, in any order of the pieces.
+///
+/// A WDL cell holds its outcome's place in [`crate::Wdl::ALL`], a DTZ cell the plies, and a DTM
+/// cell the winner's moves. A cell is [`ANY`] if it is not live and, in a distance layer, if it
+/// is drawn, checkmated, or in DTZ won in one ply.
+pub trait Cells: Sync {
+    fn ending(&self) -> Material;
+
+    fn layer(&self) -> Layer;
+
+    /// The statistics of the layer's distance; for WDL, those of DTZ.
+    fn depths(&self) -> &Depths;
+
+    /// The order that is cheapest to read.
+    fn natural_layout(&self, side: Color) -> Layout;
+
+    /// Whether `layout` can be read within the memory at hand. Its pawns are always in the
+    /// natural order, and a table too large for memory also needs the kings next.
+    fn supports(&self, layout: &Layout) -> bool;
+
+    /// Threads may call this at once. It is fastest on ascending blocks of one side and layout.
+    fn read_block(
+        &self,
+        side: Color,
+        layout: &Layout,
+        block: u64,
+        values: &mut Block,
+    ) -> Result<()>;
+}

@@ -1,0 +1,85 @@
+//! Packing without a model.
+
+use std::path::Path;
+
+use super::{ANY, Cells, EncodedStream, StreamBuilder};
+use crate::format::Block;
+use crate::format::codec::{Codec, lz4};
+use crate::index::Layout;
+use crate::{Color, Layer, Result};
+
+/// DTM keeps both sides, so that solving a larger ending from it takes no search.
+pub(super) fn stored_sides(cells: &dyn Cells) -> Vec<Color> {
+    let mut sides = cells.ending().sides().to_vec();
+    if cells.layer() == Layer::Dtz {
+        sides.sort_by_key(|&side| stored_distances(cells, side));
+        sides.truncate(1);
+    }
+    sides
+}
+
+/// How many positions a distance layer has to store for `side`.
+pub(super) fn stored_distances(cells: &dyn Cells, side: Color) -> u64 {
+    let depths = &cells.depths().0[side as usize];
+    let implied_wins = if cells.layer() == Layer::Dtz { 2 } else { 0 };
+    depths
+        .wins
+        .iter()
+        .skip(implied_wins)
+        .chain(depths.losses.iter().skip(1))
+        .sum()
+}
+
+/// The one value that all of a side's cells can take, if there is one.
+pub(super) fn constant_value(cells: &dyn Cells, side: Color) -> Option<u16> {
+    if cells.layer() != Layer::Wdl {
+        return (stored_distances(cells, side) == 0).then_some(0);
+    }
+    let outcomes = cells.depths().0[side as usize].outcomes();
+    let mut present = (0..).zip(outcomes).filter(|&(_, count)| count > 0);
+    let (first, _) = present.next()?;
+    present.next().is_none().then_some(first)
+}
+
+/// Lets runs carry on through the cells that may hold anything.
+fn fill_free_cells(values: &mut Block) {
+    let mut last = values
+        .iter()
+        .copied()
+        .find(|&value| value != ANY)
+        .unwrap_or(0);
+    for row in values.as_chunks_mut::<64>().0 {
+        // ANY wraps to 0, so the greatest is that of the cells that count.
+        let least = row.iter().fold(ANY, |least, &value| least.min(value));
+        let greatest = row
+            .iter()
+            .fold(0, |greatest, &value| value.wrapping_add(1).max(greatest));
+        if greatest <= least.saturating_add(1) {
+            last = if least == ANY { last } else { least };
+            row.fill(last);
+            continue;
+        }
+        for value in row {
+            last = std::hint::select_unpredictable(*value == ANY, last, *value);
+            *value = last;
+        }
+    }
+}
+
+pub(super) fn encode(
+    cells: &dyn Cells,
+    side: Color,
+    layout: &Layout,
+    scratch: &Path,
+) -> Result<EncodedStream> {
+    let builder = |codec| StreamBuilder::new(cells.layer(), side, codec, *layout, scratch);
+    if let Some(value) = constant_value(cells, side) {
+        return builder(Codec::Constant)?.finish(&value.to_le_bytes());
+    }
+    let mut builder = builder(Codec::Lz4)?;
+    builder.push_records(cells, |_, values| {
+        fill_free_cells(values);
+        lz4::encode(values)
+    })?;
+    builder.finish(&[])
+}

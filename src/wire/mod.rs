@@ -1,0 +1,1 @@
+//! The socket's messages and the shared cache's layout.
