@@ -1,0 +1,29 @@
+//! Values in words.
+
+use endbase::{Color, Position, Value, Wdl};
+
+/// What `value` means when `turn` is to move, such as `White mates in 35`.
+pub fn outcome(turn: Color, value: &Value) -> String {
+    let winner = if value.wdl > Wdl::Draw { turn } else { !turn };
+    let win = match value.dtm {
+        Some(plies) => format!("{winner:?} mates in {}", plies.unsigned_abs().div_ceil(2)),
+        None => format!("{winner:?} wins"),
+    };
+    match value.category {
+        Some(Wdl::Win | Wdl::Loss) => win,
+        Some(Wdl::Draw) => "Draw".to_owned(),
+        Some(_) => format!("Draw by the fifty-move rule (without it, {win})"),
+        None => format!("{win}, if the fifty-move rule allows"),
+    }
+}
+
+/// Like [`outcome`], and it knows a game that is over.
+pub fn verdict(position: &Position, value: &Value) -> String {
+    if position.is_checkmate() {
+        format!("{:?} is checkmated", position.turn())
+    } else if position.is_stalemate() {
+        "Draw by stalemate".to_owned()
+    } else {
+        outcome(position.turn(), value)
+    }
+}
