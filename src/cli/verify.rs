@@ -1,8 +1,165 @@
+mod blocks;
+mod deep;
+mod score;
+mod values;
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use endbase::format::{Fault, FileId, Header, TableFile};
+use endbase::probe::list_tables;
+use endbase::{Folder, Layer};
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`verify` is not built yet")
+use super::terminal::{counted, list};
+use deep::Sample;
+
+/// Check table files for damage and, with --deep, for wrong values
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  endbase verify /media/usb/tables
+  endbase verify --deep tables/KQvKR.ebt
+  endbase verify --deep --sample 1000000 tables/KRNvKNN.ebt")]
+pub struct Args {
+    /// Also prove that each value follows from the positions one move on. This needs the smaller
+    /// endings, and takes minutes for five pieces
+    #[arg(long)]
+    deep: bool,
+    /// Prove only this many random positions of each layer, as suits six pieces
+    #[arg(long, value_name = "N", requires = "deep", value_parser = clap::value_parser!(u64).range(1..))]
+    sample: Option<u64>,
+    /// Chooses the sample: the same seed checks the same positions
+    #[arg(long, requires = "sample", default_value_t = 0)]
+    seed: u64,
+    /// Where the smaller endings are, if they are not beside the file or among the paths
+    #[arg(long, requires = "deep")]
+    dir: Vec<PathBuf>,
+    /// Tables, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+/// What came of checking one file.
+#[derive(Default)]
+struct Findings {
+    passed: Vec<String>,
+    failed: Vec<String>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let listing = list_tables(&args.paths);
+    let mut out = io::stdout().lock();
+    for skipped in &listing.unreadable {
+        writeln!(out, "{}: {}", skipped.path.display(), skipped.error)?;
+    }
+    let mut failures = listing.unreadable.len();
+    let total = failures + listing.tables.len();
+    let paths = list(args.paths.iter().map(|path| path.display()));
+    anyhow::ensure!(total > 0, "no .ebt file in {paths}");
+    for table in &listing.tables {
+        let mut findings = Findings::default();
+        if let Err(error) = check_file(&args, &table.path, &mut findings) {
+            findings.failed.push(error.to_string());
+        }
+        let path = table.path.display();
+        if findings.failed.is_empty() {
+            writeln!(out, "{path}: OK ({})", findings.passed.join("; "))?;
+        }
+        for failure in &findings.failed {
+            writeln!(out, "{path}: {failure}")?;
+        }
+        failures += usize::from(!findings.failed.is_empty());
+    }
+    let files = counted(total as u64, "file");
+    anyhow::ensure!(failures == 0, "{failures} of {files} did not pass");
+    if total > 1 {
+        writeln!(out, "All {files} passed.")?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn check_file(args: &Args, path: &Path, findings: &mut Findings) -> endbase::Result<()> {
+    let table = TableFile::open(path, FileId::default())?;
+    let describe = |Fault { place, page, error }| match page {
+        Some(page) if !error.to_string().contains("page") => {
+            format!("{place}: page {page}: {error}")
+        }
+        _ => format!("{place}: {error}"),
+    };
+    findings.failed = table.faults().into_iter().map(describe).collect();
+    let pages = counted(table.header().page_count, "page");
+    findings.passed.push(pages);
+    if args.deep && findings.failed.is_empty() {
+        let tables = Folder::open_all(&neighbours(args, path), Folder::DEFAULT_CACHE_BYTES)?;
+        prove_layers(args, table.header(), &tables, findings)?;
+    }
+    Ok(())
+}
+
+/// Where to look for tables. `path` comes first, so that its layers are the ones proved.
+fn neighbours(args: &Args, path: &Path) -> Vec<PathBuf> {
+    // Only the files beside it: its folder may be a home folder, too large to walk.
+    let folder = Path::new(".").join(path).with_file_name("");
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut beside: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    beside.retain(|path| {
+        path.extension()
+            .is_some_and(|found| found.eq_ignore_ascii_case("ebt"))
+    });
+    beside.sort();
+    let others = beside.into_iter().chain(args.paths.iter().cloned());
+    let mut roots = vec![path.to_owned()];
+    roots.extend(others.filter(|path| path.exists()));
+    roots.extend_from_slice(&args.dir);
+    roots
+}
+
+fn prove_layers(
+    args: &Args,
+    header: &Header,
+    tables: &Folder,
+    findings: &mut Findings,
+) -> endbase::Result<()> {
+    let ending = header.ending;
+    let sample = args.sample.map(|positions| Sample {
+        positions,
+        seed: args.seed,
+    });
+    // Proving DTZ proves WDL with it, and exactly, so it is used even from another file.
+    let has_dtz = tables.catalog().layers(ending).contains(Layer::Dtz);
+    let proving = |layer| match layer {
+        Layer::Wdl if has_dtz => Layer::Dtz,
+        layer => layer,
+    };
+    let layers: endbase::Layers = header.layers().iter().map(proving).collect();
+    for layer in layers.iter() {
+        let name = match layer {
+            Layer::Dtz => "WDL and DTZ".to_owned(),
+            layer => layer.to_string(),
+        };
+        let lacking = deep::lacking(tables.catalog(), ending, layer);
+        if !lacking.is_empty() {
+            findings.failed.push(format!(
+                "{name} cannot be proved without {}: name their folder with --dir, \
+                 or make them with `endbase generate`",
+                list(lacking)
+            ));
+            continue;
+        }
+        let proof = deep::prove(tables.prober(), ending, layer, sample)?;
+        let positions = counted(proof.positions, "position");
+        findings.passed.push(match layer {
+            Layer::Wdl => format!("WDL consistent in {positions}, with no DTZ to prove progress"),
+            _ => format!("{name} proved in {positions}"),
+        });
+        if proof.wrong > 0 {
+            findings.failed.extend(proof.examples);
+            let wrong = proof.wrong;
+            findings.failed.push(format!(
+                "{name}: values do not follow in {wrong} of {positions}"
+            ));
+        }
+    }
+    Ok(())
 }

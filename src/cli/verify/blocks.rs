@@ -1,0 +1,88 @@
+//! A cache of whole blocks, which the threads of a proof share.
+
+use std::sync::atomic::AtomicU16;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use endbase::index::BLOCK_CELLS;
+use endbase::{Color, Layer, Result};
+
+/// A gibibyte when full. Prime, since neighbouring blocks lie powers of two apart.
+const SHARED_SLOTS: u64 = 131_071;
+const NEAR_BITS: u32 = 11;
+
+pub type Cells = [AtomicU16; BLOCK_CELLS];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    /// A layer's cells as the file has them.
+    Stored(Layer),
+    /// The scores of the layer under proof, filled in as they are asked for.
+    Scores,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Key {
+    /// The ending's place in the catalog.
+    pub ending: usize,
+    pub side: Color,
+    pub content: Content,
+    pub block: u64,
+}
+
+impl Key {
+    /// Consecutive for the blocks of one stream, with the streams of an ending far apart.
+    #[inline]
+    fn number(&self) -> u64 {
+        let content = match self.content {
+            Content::Stored(Layer::Wdl) => 0,
+            Content::Stored(_) => 2,
+            Content::Scores => 4,
+        };
+        let stream = (content + self.side as u64) * (SHARED_SLOTS / 6);
+        self.ending as u64 * 7919 + stream + self.block
+    }
+}
+
+type Slot = Option<(Key, Arc<Cells>)>;
+
+pub struct SharedBlocks(Vec<Mutex<Slot>>);
+
+impl SharedBlocks {
+    pub fn new() -> Self {
+        Self((0..SHARED_SLOTS).map(|_| Mutex::default()).collect())
+    }
+
+    #[cold]
+    fn get(&self, key: Key, make: impl FnOnce() -> Result<Cells>) -> Result<Arc<Cells>> {
+        let slot = &self.0[(key.number() % SHARED_SLOTS) as usize];
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*slot {
+            Some((held, cells)) if *held == key => Ok(cells.clone()),
+            _ => Ok(slot.insert((key, Arc::new(make()?))).1.clone()),
+        }
+    }
+}
+
+/// One thread's view: the blocks that it used last take no lock.
+pub struct Blocks<'a> {
+    shared: &'a SharedBlocks,
+    near: Vec<Slot>,
+}
+
+impl<'a> Blocks<'a> {
+    pub fn new(shared: &'a SharedBlocks) -> Self {
+        let near = vec![None; 1 << NEAR_BITS];
+        Self { shared, near }
+    }
+
+    #[inline]
+    pub fn get(&mut self, key: Key, make: impl FnOnce() -> Result<Cells>) -> Result<&Cells> {
+        let hash = key.number().wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let slot = &mut self.near[(hash >> (64 - NEAR_BITS)) as usize];
+        slot.take_if(|(held, _)| *held != key);
+        match slot {
+            Some((_, cells)) => Ok(cells),
+            None => Ok(&slot.insert((key, self.shared.get(key, make)?)).1),
+        }
+    }
+}
