@@ -1,8 +1,212 @@
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Context, ensure};
+use endbase::{Color, Layer, Material, Position, SideDepths, Statistics, Wdl};
+use serde_json::{Value, json};
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`stats` is not built yet")
+use super::info::side_name;
+use super::tables::Source;
+use super::terminal::{Style, count, counted};
+
+const MAX_ROWS: usize = 20;
+const BAR_COLUMNS: u128 = 48;
+
+/// Show how often an ending is won, its longest wins, and a histogram of depths
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  endbase stats KQvKR
+  endbase stats --json KBBvKN")]
+pub struct Args {
+    #[command(flatten)]
+    source: Source,
+    /// Write one JSON object, with the count at every depth
+    #[arg(long)]
+    json: bool,
+    /// Draw the histogram of DTZ, not of moves to mate
+    #[arg(long, conflicts_with = "json")]
+    dtz: bool,
+    /// Such as KRPvKR
+    ending: Material,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let ending = args.ending;
+    ensure!(
+        ending != Material::KINGS,
+        "bare kings always draw, and have no table"
+    );
+    let statistics = args.source.open()?.statistics(ending)?;
+    let mut out = io::stdout().lock();
+    if args.json {
+        writeln!(out, "{}", object(ending, &statistics))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let wanted = match args.dtz || statistics.dtm.is_none() {
+        true => Layer::Dtz,
+        false => Layer::Dtm,
+    };
+    let depths = statistics.depths(wanted);
+    let depths = depths.with_context(|| format!("{ending} has no {wanted} statistics"))?;
+    let style = Style::of_stdout();
+    for &turn in ending.sides() {
+        writeln!(
+            out,
+            "{}\n",
+            style.bold(format!("{ending}, {turn:?} to move"))
+        )?;
+        if let Some(outcomes) = statistics.outcomes(turn) {
+            write_outcomes(turn, outcomes, &mut out)?;
+        }
+        write_longest(turn, &statistics, &mut out)?;
+        let side = &depths.0[turn as usize];
+        // The other side's wins would be the same picture a ply later, so only one is drawn.
+        write_histogram(turn, wanted, &side.wins, &mut out)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn sum(counts: &[u64]) -> u64 {
+    counts.iter().fold(0, |sum, &n| sum.saturating_add(n))
+}
+
+fn percent(part: u64, whole: u64) -> String {
+    match 100.0 * part as f64 / whole.max(1) as f64 {
+        share if part > 0 && share < 0.01 => "<0.01%".to_owned(),
+        share if part < whole && share > 99.99 => ">99.99%".to_owned(),
+        share => format!("{share:.2}%"),
+    }
+}
+
+fn write_outcomes(turn: Color, outcomes: [u64; 5], out: &mut impl Write) -> io::Result<()> {
+    let [losses, blessed, draws, cursed, wins] = outcomes;
+    let rows = [
+        (Wdl::Win, format!("{turn:?} wins"), wins),
+        (Wdl::CursedWin, "Cursed win".to_owned(), cursed),
+        (Wdl::Draw, "Draw".to_owned(), draws),
+        (Wdl::BlessedLoss, "Blessed loss".to_owned(), blessed),
+        (Wdl::Loss, format!("{:?} wins", !turn), losses),
+    ];
+    for (outcome, name, positions) in rows {
+        if positions > 0 || outcome as i8 % 2 == 0 {
+            let share = percent(positions, sum(&outcomes));
+            let row = format!("{name:14}{:>16}{share:>9}", count(positions));
+            writeln!(out, "  {}", Style::of_stdout().outcome(outcome, row))?;
+        }
+    }
+    writeln!(out)?;
+    for (winner, spoiled, kept) in [(turn, cursed, wins), (!turn, blessed, losses)] {
+        if spoiled > 0 {
+            let share = percent(spoiled, sum(&[spoiled, kept]));
+            let spoiled = count(spoiled);
+            writeln!(
+                out,
+                "  The fifty-move rule takes away {spoiled} of {winner:?}'s wins ({share})."
+            )?;
+        }
+    }
+    if cursed == 0 && blessed == 0 {
+        writeln!(out, "  The fifty-move rule takes no win away.")?;
+    }
+    writeln!(out)
+}
+
+fn write_longest(turn: Color, statistics: &Statistics, out: &mut impl Write) -> io::Result<()> {
+    for winner in [turn, !turn] {
+        for layer in [Layer::Dtm, Layer::Dtz] {
+            let Some(depths) = statistics.depths(layer) else {
+                continue;
+            };
+            let side = &depths.0[turn as usize];
+            let (counts, examples) = match winner == turn {
+                true => (&side.wins, &side.deepest_wins),
+                false => (&side.losses, &side.deepest_losses),
+            };
+            let Some((&positions, shallower)) = counts.split_last() else {
+                continue;
+            };
+            let plies = shallower.len() as u64;
+            let depth = match layer {
+                Layer::Dtm => format!("mate: {}", counted(plies.div_ceil(2), "move")),
+                _ => format!("DTZ: {}", counted(plies, "ply")),
+            };
+            let positions = counted(positions, "position");
+            writeln!(out, "  {winner:?}'s longest {depth}, in {positions}")?;
+            for example in examples.iter().take(2) {
+                writeln!(out, "    {example}")?;
+            }
+        }
+    }
+    writeln!(out)
+}
+
+fn write_histogram(
+    turn: Color,
+    layer: Layer,
+    wins: &[u64],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let (unit, plies) = match layer {
+        Layer::Dtm => ("moves to mate", 2),
+        _ => ("DTZ in plies", 1),
+    };
+    let by_depth: Vec<u64> = wins
+        .get(1..)
+        .unwrap_or(&[])
+        .chunks(plies)
+        .map(sum)
+        .collect();
+    if by_depth.is_empty() {
+        return Ok(());
+    }
+    let step = by_depth.len().div_ceil(MAX_ROWS);
+    let tallest = by_depth.chunks(step).map(sum).fold(1, u64::max);
+    writeln!(out, "  {turn:?}'s wins by {unit}")?;
+    for (first, row) in (1..).step_by(step).zip(by_depth.chunks(step)) {
+        let depths = match row.len() {
+            1 => format!("{first}"),
+            len => format!("{first}-{}", first + len - 1),
+        };
+        let columns = (u128::from(sum(row)) * BAR_COLUMNS).div_ceil(tallest.into());
+        let bar = Style::of_stdout().bar(columns as usize);
+        let line = format!("{depths:>9}{:>15}  {bar}", count(sum(row)));
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    writeln!(out)
+}
+
+fn depths_object(side: &SideDepths) -> Value {
+    let longest = |counts: &[u64], examples: &[Position]| {
+        let (positions, shallower) = counts.split_last()?;
+        let fens: Vec<String> = examples.iter().map(Position::to_string).collect();
+        Some(json!({"plies": shallower.len(), "positions": positions, "examples": fens}))
+    };
+    json!({
+        "longest_win": longest(&side.wins, &side.deepest_wins),
+        "longest_loss": longest(&side.losses, &side.deepest_losses),
+        "wins": side.wins,
+        "losses": side.losses,
+        "draws": side.draws,
+    })
+}
+
+fn object(ending: Material, statistics: &Statistics) -> Value {
+    let mut object = json!({"ending": ending.to_string()});
+    for turn in Color::ALL {
+        let named = |counts: [u64; 5]| -> Value {
+            Wdl::ALL
+                .map(Wdl::name)
+                .into_iter()
+                .zip(counts)
+                .rev()
+                .collect()
+        };
+        let depths = |layer| Some(depths_object(&statistics.depths(layer)?.0[turn as usize]));
+        object[side_name(turn)] = json!({
+            "outcomes": statistics.outcomes(turn).map(named),
+            "dtz": depths(Layer::Dtz),
+            "dtm": depths(Layer::Dtm),
+        });
+    }
+    object
 }
