@@ -14,6 +14,9 @@ pub mod daemon;
 mod error;
 #[doc(hidden)]
 pub mod format;
+#[cfg(feature = "generate")]
+#[doc(hidden)]
+pub mod generate;
 #[doc(hidden)]
 pub mod index;
 #[cfg(feature = "generate")]
@@ -21,6 +24,11 @@ pub mod index;
 pub mod pack;
 #[doc(hidden)]
 pub mod probe;
+#[cfg(feature = "generate")]
+#[doc(hidden)]
+pub mod solve;
+#[doc(hidden)]
+pub mod space;
 mod value;
 #[doc(hidden)]
 pub mod wire;

@@ -94,6 +94,21 @@ impl Placement {
     }
 }
 
+/// The cells of one piece's 64 squares, all else fixed.
+#[derive(Clone, Copy)]
+pub struct Line {
+    first: u64,
+    stride: u64,
+    symmetry: Symmetry,
+}
+
+impl Line {
+    #[inline]
+    pub fn cell(&self, square: u8) -> u64 {
+        self.first + u64::from(self.symmetry.square(square)) * self.stride
+    }
+}
+
 impl Layout {
     /// Checks an order, and says which rule it breaks.
     pub fn new(order: &[Piece]) -> Result<Self, &'static str> {
@@ -293,6 +308,31 @@ impl Layout {
         let inner = usize::from(self.len) - 2;
         let cell = block << 12 | u64::from(squares[inner]) << 6 | u64::from(squares[inner + 1]);
         Placement { squares, cell }
+    }
+
+    /// A quicker way to [`Layout::locate`] each square of piece `slot`, if that piece has no twin
+    /// and no part in choosing the symmetry.
+    #[inline]
+    pub fn line(&self, squares: Squares, slot: usize) -> Option<Line> {
+        if slot < self.groups[0].end.max(self.pawns).into() || self.repeats >> slot & 3 != 0 {
+            return None;
+        }
+        let later_groups = self
+            .groups()
+            .iter()
+            .filter(|group| usize::from(group.start) > slot);
+        let later_inner = (usize::from(self.len) - 1 - slot).min(2);
+        let stride = later_groups
+            .map(|group| u64::from(group.radix))
+            .product::<u64>()
+            << (6 * later_inner);
+        let placement = self.locate(squares);
+        let first = placement.cell - u64::from(placement.squares[slot]) * stride;
+        Some(Line {
+            first,
+            stride,
+            symmetry: self.symmetry(&squares),
+        })
     }
 
     /// The outer pieces' squares in `block`. The inner pieces get square 0.

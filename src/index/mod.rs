@@ -4,7 +4,7 @@ mod combinations;
 mod layout;
 mod symmetry;
 
-pub use layout::{Layout, Placement};
+pub use layout::{Layout, Line, Placement};
 pub use symmetry::Symmetry;
 
 /// The most pieces that the format can describe.

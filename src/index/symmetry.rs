@@ -33,7 +33,12 @@ impl Symmetry {
 
     #[inline]
     pub fn square(self, square: u8) -> u8 {
-        self.squares([square; 8])[0]
+        let flipped = square ^ self.flip;
+        if self.transpose {
+            flipped >> 3 | (flipped & 7) << 3
+        } else {
+            flipped
+        }
     }
 
     #[inline]

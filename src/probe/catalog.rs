@@ -10,7 +10,7 @@ use crate::index::Placement;
 use crate::{Error, ErrorKind, Layer, Layers, Result};
 
 /// The most pieces for which tables can be made.
-const MAX_GENERATED_PIECES: usize = 6;
+pub const MAX_GENERATED_PIECES: usize = 6;
 
 /// One multiplication, since the look-up is part of every probe and the keys are not hostile.
 #[derive(Default)]

@@ -9,7 +9,7 @@ mod scan;
 mod search;
 mod tablebase;
 
-pub use catalog::{Catalog, Entry, Oriented};
+pub use catalog::{Catalog, Entry, MAX_GENERATED_PIECES, Oriented};
 pub use folder::Folder;
 pub use prober::Prober;
 pub use scan::{Found, Listing, Skipped, list_tables};

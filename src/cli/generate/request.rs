@@ -1,0 +1,95 @@
+//! The flags that `generate`, `plan` and `repack` share.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+use endbase::generate::{MAX_GENERATED_PIECES, Request};
+use endbase::pack::Effort;
+use endbase::probe::Catalog;
+use endbase::{Folder, Layers, Material, space};
+
+#[derive(clap::Args)]
+pub struct MachineArgs {
+    /// The most memory to use, such as 12G. With less, more goes to scratch files [default: three quarters of the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = space::parse_size)]
+    memory: Option<u64>,
+    /// [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl MachineArgs {
+    /// Starts the threads, and returns the memory limit.
+    pub fn apply(&self) -> anyhow::Result<u64> {
+        let threads = self.threads.map_or(0, NonZeroUsize::get);
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build_global()
+            .context("cannot start the threads")?;
+        Ok(self.memory.unwrap_or_else(default_memory))
+    }
+}
+
+pub fn default_memory() -> u64 {
+    space::memory_bytes().unwrap_or(4 << 30) / 4 * 3
+}
+
+#[derive(clap::Args)]
+pub struct RequestArgs {
+    /// Endings, such as KRPvKR
+    #[arg(value_name = "ENDING", required_unless_present = "pieces")]
+    endings: Vec<Material>,
+    /// Every ending of up to N pieces, kings included
+    #[arg(long, value_name = "N")]
+    pieces: Option<usize>,
+    /// The layers to make. Probing a distance takes WDL too
+    #[arg(long, default_value = "wdl,dtz,dtm")]
+    layers: Layers,
+    /// quick, default or max. Quick takes about a tenth of the time, and writes about ten times the bytes
+    #[arg(long, default_value = "default")]
+    effort: Effort,
+    #[command(flatten)]
+    machine: MachineArgs,
+}
+
+impl RequestArgs {
+    pub fn resolve(&self) -> anyhow::Result<Request> {
+        let mut endings = BTreeSet::new();
+        if let Some(pieces) = self.pieces {
+            let possible = 3..=MAX_GENERATED_PIECES;
+            ensure!(
+                possible.contains(&pieces),
+                "--pieces {pieces}: tables can be made for 3 to {MAX_GENERATED_PIECES} pieces, kings included"
+            );
+            endings = Material::all_up_to(pieces);
+        }
+        for &ending in &self.endings {
+            match ending.piece_count() {
+                2 => bail!("{ending} needs no table: bare kings are a draw"),
+                pieces if pieces > MAX_GENERATED_PIECES => {
+                    bail!(
+                        "{ending} has {pieces} pieces, and tables can be made for at most {MAX_GENERATED_PIECES}"
+                    )
+                }
+                _ => endings.insert(ending),
+            };
+        }
+        Ok(Request {
+            endings,
+            layers: self.layers,
+            effort: self.effort,
+            memory: self.machine.apply()?,
+        })
+    }
+}
+
+/// The tables that `dir` has, if it exists.
+pub fn present(dir: &Path) -> anyhow::Result<Catalog> {
+    if !dir.exists() {
+        return Ok(Catalog::default());
+    }
+    ensure!(dir.is_dir(), "{} is not a folder", dir.display());
+    Ok(Folder::open_all(&[dir], 0)?.catalog().clone())
+}

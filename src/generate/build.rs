@@ -1,0 +1,310 @@
+//! One ending, from analysis or from an existing table to a file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::estimate::{analyses, packing_seconds, solving_seconds};
+use super::workshop::Workshop;
+use super::{Estimate, Step};
+use crate::format::{FileId, Header, TableFile};
+use crate::pack::{Cells, Effort, EncodedStream, Job, pack_layer, write_table};
+use crate::solve::{Resources, Stored, solve};
+use crate::{Error, ErrorKind, Folder, Layer, Layers, Material, Result, Statistics};
+
+/// Smaller endings are read in bulk, so few of their pages are wanted twice.
+const PAGE_CACHE_BYTES: usize = 4 << 20;
+
+/// Hears how the work on an ending goes.
+pub trait Progress: Sync {
+    /// `share` of the ending's work is done, and `activity` is under way.
+    fn advance(&self, activity: &str, share: f64);
+
+    /// Something that the user should be told.
+    fn note(&self, message: &str);
+}
+
+/// Makes tables in one folder.
+pub struct Builder<'a> {
+    pub folder: &'a Path,
+    /// Another place for scratch files.
+    pub scratch: Option<&'a Path>,
+    pub effort: Effort,
+    pub progress: &'a dyn Progress,
+}
+
+/// The streams and statistics of a table in the making.
+#[derive(Default)]
+struct Parts {
+    streams: Vec<EncodedStream>,
+    statistics: Statistics,
+}
+
+impl Parts {
+    /// Takes `layers` from `table` as they are.
+    fn keep(&mut self, table: &TableFile, layers: Layers, scratch: &Path) -> Result<()> {
+        let statistics = table.statistics()?;
+        for stream in table
+            .header()
+            .streams
+            .iter()
+            .filter(|stream| layers.contains(stream.layer))
+        {
+            self.streams
+                .push(EncodedStream::copy_of(table, stream, scratch)?);
+            if let Some(depths) = statistics.depths(stream.layer) {
+                self.statistics.set(stream.layer, depths.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn pack(cells: &dyn Cells, job: &Job) -> Result<Self> {
+        let mut parts = Self {
+            streams: pack_layer(cells, job)?,
+            ..Self::default()
+        };
+        parts.statistics.set(cells.layer(), cells.depths().clone());
+        Ok(parts)
+    }
+
+    fn extend(&mut self, other: Self) {
+        self.streams.extend(other.streams);
+        self.statistics.dtz = other.statistics.dtz.or(self.statistics.dtz.take());
+        self.statistics.dtm = other.statistics.dtm.or(self.statistics.dtm.take());
+    }
+
+    /// Writes in the workshop, so that a killed run leaves nothing beside the tables.
+    fn install(mut self, ending: Material, workshop: &Workshop, path: &Path) -> Result<Header> {
+        self.streams
+            .sort_by_key(|encoded| (encoded.stream.layer, encoded.stream.side as u8));
+        let finished = workshop.folder.join("table");
+        let header = write_table(&finished, ending, &self.streams, &self.statistics)?;
+        fs::rename(finished, path).map_err(|error| Error::from(error).at(path.display()))?;
+        Ok(header)
+    }
+}
+
+/// Turns the shares of consecutive activities into the share of the whole.
+struct Clock<'a> {
+    progress: &'a dyn Progress,
+    total: f64,
+    spent: f64,
+}
+
+impl Clock<'_> {
+    fn during<R>(
+        &mut self,
+        activity: &str,
+        seconds: f64,
+        work: impl FnOnce(&(dyn Fn(f64) + Sync)) -> R,
+    ) -> R {
+        let report = |share: f64| {
+            self.progress
+                .advance(activity, (self.spent + share * seconds) / self.total)
+        };
+        report(0.0);
+        let result = work(&report);
+        self.spent += seconds;
+        result
+    }
+}
+
+impl Builder<'_> {
+    fn enter(&self, ending: Material) -> Result<Workshop> {
+        let waiting = || {
+            self.progress.note(&format!(
+                "{ending}: waiting for another run that is making it"
+            ))
+        };
+        fs::create_dir_all(self.folder)
+            .and_then(|()| Workshop::enter(self.folder, self.scratch, ending, waiting))
+            .map_err(|error| {
+                Error::from(error).at(format!("cannot write to {}", self.folder.display()))
+            })
+    }
+
+    /// Where the table of `ending` goes.
+    pub fn path(&self, ending: Material) -> PathBuf {
+        self.folder.join(format!("{ending}.ebt"))
+    }
+
+    /// The table that stands under the ending's name. Anything else there is moved aside.
+    fn existing(&self, ending: Material) -> Result<Option<TableFile>> {
+        let path = self.path(ending);
+        if fs::symlink_metadata(&path).is_err() {
+            return Ok(None);
+        }
+        match TableFile::open(&path, FileId::default()) {
+            Ok(table) if table.header().ending == ending => Ok(Some(table)),
+            Ok(table) => {
+                let message = format!(
+                    "it holds {}, not {ending}: rename it",
+                    table.header().ending
+                );
+                Err(Error::corrupt(message).at(path.display()))
+            }
+            Err(error) if error.kind() == ErrorKind::CorruptTable => {
+                let mut names =
+                    (1..).map(|number| path.with_extension(format!("ebt.unusable-{number}")));
+                let aside = names.find(|name| !name.exists()).unwrap_or_default();
+                fs::rename(&path, &aside).map_err(|error| Error::from(error).at(path.display()))?;
+                self.progress.note(&format!(
+                    "{}: {error}; moved to {}",
+                    path.display(),
+                    aside.display()
+                ));
+                Ok(None)
+            }
+            Err(error) => Err(error.at(path.display())),
+        }
+    }
+
+    /// Adds the step's layers to the ending's table. `None` if another run did so meanwhile.
+    pub fn generate(&self, step: &Step) -> Result<Option<Header>> {
+        let Step {
+            ending, estimate, ..
+        } = *step;
+        let workshop = self.enter(ending)?;
+        let tables = Folder::open_all(&[self.folder], PAGE_CACHE_BYTES)?;
+        let layers = step.layers.without(tables.catalog().layers(ending));
+        if layers.is_empty() {
+            workshop.finish();
+            return Ok(None);
+        }
+        let mut parts = Parts::default();
+        if let Some(table) = self.existing(ending)? {
+            parts
+                .keep(&table, Layers::ALL, &workshop.scratch)
+                .map_err(|error| error.at(self.path(ending).display()))?;
+        }
+        let mut clock = Clock {
+            progress: self.progress,
+            total: estimate.core_seconds,
+            spent: 0.0,
+        };
+        for (metric, layers) in analyses(layers) {
+            let saved = |layer: Layer| {
+                workshop
+                    .scratch
+                    .join(format!("{}.{}.layer", layer.name(), self.effort.name()))
+            };
+            let mut lacking = layers;
+            for layer in layers.iter() {
+                let mut resumed = Parts::default();
+                let table = TableFile::open(&saved(layer), FileId::default());
+                if table
+                    .and_then(|table| resumed.keep(&table, layer.into(), &workshop.scratch))
+                    .is_ok()
+                {
+                    self.progress.note(&format!(
+                        "{ending}: resuming with the finished {layer} layer"
+                    ));
+                    parts.extend(resumed);
+                    lacking = lacking.without(layer.into());
+                }
+            }
+            if lacking.is_empty() {
+                continue;
+            }
+            let journal = workshop.scratch.join(format!("{}.journal", metric.name()));
+            if journal.exists() {
+                self.progress
+                    .note(&format!("{ending}: resuming the {metric} analysis"));
+            }
+            let solution = clock.during(
+                &format!("solving {metric}"),
+                solving_seconds(ending),
+                |progress| {
+                    let journal =
+                        (estimate.journal || journal.exists()).then_some(journal.as_path());
+                    solve(
+                        &tables,
+                        ending,
+                        metric,
+                        &Resources {
+                            cache_bytes: estimate.cache,
+                            journal,
+                            progress,
+                        },
+                    )
+                },
+            )?;
+            for layer in lacking.iter() {
+                let packed = self.pack(&solution.cells(layer), &workshop, &estimate, &mut clock)?;
+                if estimate.journal {
+                    write_table(&saved(layer), ending, &packed.streams, &packed.statistics)?;
+                }
+                parts.extend(packed);
+            }
+            let _ = fs::remove_file(journal);
+        }
+        let header = parts.install(ending, &workshop, &self.path(ending))?;
+        workshop.finish();
+        Ok(Some(header))
+    }
+
+    fn pack(
+        &self,
+        cells: &dyn Cells,
+        workshop: &Workshop,
+        estimate: &Estimate,
+        clock: &mut Clock,
+    ) -> Result<Parts> {
+        let memory = (estimate.least_memory / 2).max(estimate.cache / 2);
+        clock.during(
+            &format!("packing {}", cells.layer()),
+            packing_seconds(cells.ending(), self.effort),
+            |progress| {
+                let job = Job {
+                    effort: self.effort,
+                    scratch: &workshop.scratch,
+                    memory,
+                    progress,
+                };
+                Parts::pack(cells, &job)
+                    .map_err(|error| error.at(format!("packing in {}", workshop.scratch.display())))
+            },
+        )
+    }
+
+    /// Writes `layers` of the table at `source` to `path`, which is in this builder's folder. With
+    /// `tables`, which begin with that file, they are encoded anew; without, they are copied.
+    pub fn repack(
+        &self,
+        source: &Path,
+        tables: Option<&Folder>,
+        layers: Layers,
+        memory: u64,
+        path: &Path,
+    ) -> Result<Header> {
+        let in_source = |error: Error| error.at(source.display());
+        let table = TableFile::open(source, FileId::default()).map_err(in_source)?;
+        let ending = table.header().ending;
+        let workshop = self.enter(ending)?;
+        let mut parts = Parts::default();
+        match tables {
+            None => parts
+                .keep(&table, layers, &workshop.scratch)
+                .map_err(in_source)?,
+            Some(tables) => {
+                let estimate = Estimate::new(ending, layers, self.effort, memory);
+                let total = layers.iter().count() as f64 * packing_seconds(ending, self.effort);
+                let mut clock = Clock {
+                    progress: self.progress,
+                    total,
+                    spent: 0.0,
+                };
+                for layer in layers.iter() {
+                    let cells = Stored::new(
+                        tables,
+                        ending,
+                        layer,
+                        (memory / 2).min(16 * crate::solve::cell_count(ending)),
+                    )?;
+                    parts.extend(self.pack(&cells, &workshop, &estimate, &mut clock)?);
+                }
+            }
+        }
+        parts.install(ending, &workshop, path)
+    }
+}

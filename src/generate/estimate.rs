@@ -1,0 +1,114 @@
+//! What one ending is likely to take. The rates are those of two AMD EPYC Zen 4 cores.
+
+use crate::index::Layout;
+use crate::pack::Effort;
+use crate::{Layer, Layers, Material, solve};
+
+/// The program itself, the trainer's samples and small buffers.
+const BASE_BYTES: u64 = 32 << 20;
+/// What five pieces can make use of, and still stay under 2 GB with their logs.
+const FIVE_PIECE_CACHE_BYTES: u64 = 850 << 20;
+const SIX_PIECE_CACHE_BYTES: u64 = 8 << 30;
+
+/// Estimates for making some layers of one ending.
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    /// The least memory with which it can be done.
+    pub least_memory: u64,
+    /// The memory that it will use, within the limit that it was given.
+    pub memory: u64,
+    /// The part of `memory` for decoded blocks.
+    pub cache: u64,
+    /// Whether finished levels go to a file, from which an interrupted run resumes.
+    pub journal: bool,
+    pub scratch: u64,
+    /// The size of the table. Real sizes differ widely with how drawn the ending is.
+    pub bytes: u64,
+    /// Seconds for one core.
+    pub core_seconds: f64,
+}
+
+/// Bits for each cell of one side, on average over the five-piece endings.
+fn bits_per_cell(layer: Layer, effort: Effort) -> f64 {
+    match (effort, layer) {
+        (Effort::Quick, Layer::Wdl) => 0.5,
+        (Effort::Quick, Layer::Dtz) => 0.4,
+        (Effort::Quick, Layer::Dtm) => 2.6,
+        (_, Layer::Wdl) => 0.06,
+        (_, Layer::Dtz) => 0.1,
+        (_, Layer::Dtm) => 0.3,
+    }
+}
+
+/// Core-seconds to solve one metric.
+pub(super) fn solving_seconds(ending: Material) -> f64 {
+    solve::cell_count(ending) as f64 * 16e-9
+}
+
+/// Core-seconds to pack one layer.
+pub(super) fn packing_seconds(ending: Material, effort: Effort) -> f64 {
+    let nanoseconds = match effort {
+        Effort::Quick => 6.0,
+        Effort::Default => 200.0,
+        Effort::Max => 600.0,
+    };
+    Layout::standard(ending).cell_count() as f64 * nanoseconds * 1e-9
+}
+
+/// The metrics to solve for `layers`, each with the layers that it gives.
+pub(super) fn analyses(layers: Layers) -> impl Iterator<Item = (Layer, Layers)> {
+    let parts = [
+        (Layer::Dtz, layers.without(Layers::DTM)),
+        (Layer::Dtm, layers.without(Layers::WDL | Layers::DTZ)),
+    ];
+    parts.into_iter().filter(|(_, layers)| !layers.is_empty())
+}
+
+impl Estimate {
+    pub fn new(ending: Material, layers: Layers, effort: Effort, memory_limit: u64) -> Self {
+        let (bitmap, cells) = (solve::bitmap_bytes(ending), solve::cell_count(ending));
+        let threads = rayon::current_num_threads() as u64;
+        // Three bitmaps a side, the exits, and the level being found. Pawns add their moves' scores
+        // and a whole stage's log, and small stages are solved one for each thread.
+        let stage = match ending.pawn_count() {
+            0 => 10 * bitmap,
+            _ => {
+                32 * bitmap
+                    * if ending.piece_count() < 6 {
+                        threads.min(8)
+                    } else {
+                        1
+                    }
+            }
+        };
+        // Two scores a cell for a slice in each thread, and the list of logs.
+        let buffers = threads * bitmap / 12 + cells / 64 * u64::from(ending.pawn_count() > 0) / 2;
+        let least_cache = (2 * bitmap).min(1 << 30);
+        let least_memory = BASE_BYTES + stage + buffers + least_cache;
+        let logs = 2 * cells;
+        let most_cache = if ending.piece_count() < 6 {
+            FIVE_PIECE_CACHE_BYTES.min(8 * cells)
+        } else {
+            SIX_PIECE_CACHE_BYTES
+        };
+        let spare = memory_limit.saturating_sub(least_memory);
+        let journal = ending.piece_count() >= 6 || spare < logs + most_cache;
+        let cache = (least_cache + spare / 2).min(most_cache);
+        let cache = if journal { cache } else { most_cache };
+        let table_cells = Layout::standard(ending).cell_count() as f64;
+        let bytes = layers
+            .iter()
+            .map(|layer| (table_cells * bits_per_cell(layer, effort) / 8.0) as u64 + 4096)
+            .sum();
+        Self {
+            least_memory,
+            memory: least_memory - least_cache + cache + if journal { 0 } else { logs },
+            cache,
+            journal,
+            scratch: 2 * bytes + if journal { logs } else { 0 },
+            bytes,
+            core_seconds: analyses(layers).count() as f64 * solving_seconds(ending)
+                + layers.iter().count() as f64 * packing_seconds(ending, effort),
+        }
+    }
+}

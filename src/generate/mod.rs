@@ -1,0 +1,10 @@
+//! Making tables: what a request needs, and each ending from analysis to file.
+
+mod build;
+mod estimate;
+mod plan;
+mod workshop;
+
+pub use build::{Builder, Progress};
+pub use estimate::Estimate;
+pub use plan::{MAX_GENERATED_PIECES, Request, Step};

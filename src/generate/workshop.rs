@@ -1,0 +1,96 @@
+//! The hidden folder in which one run at a time works on one ending.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::Material;
+
+/// Holds the ending's lock. Dropped unfinished, it leaves only what a later run can resume from.
+pub(super) struct Workshop {
+    /// Beside the tables, so that a finished one is renamed into place.
+    pub folder: PathBuf,
+    /// For journals and finished layers. It is `folder` unless the user chose another drive.
+    pub scratch: PathBuf,
+    _lock: File,
+}
+
+impl Workshop {
+    /// Calls `waiting` if another run has the lock, and then waits for it.
+    pub fn enter(
+        tables: &Path,
+        scratch: Option<&Path>,
+        ending: Material,
+        waiting: impl Fn(),
+    ) -> io::Result<Self> {
+        let folder = tables.join(format!(".{ending}.work"));
+        let lock_path = folder.join("lock");
+        let lock = loop {
+            let opened = fs::create_dir_all(&folder).and_then(|()| File::create(&lock_path));
+            let lock = match opened {
+                // The other run is just removing the folder.
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists
+                    ) && tables.is_dir()
+                        && !folder.is_file() =>
+                {
+                    continue;
+                }
+                other => other?,
+            };
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) => {
+                    waiting();
+                    lock.lock()?;
+                }
+                other => other?,
+            }
+            let held = lock.metadata()?.ino();
+            if fs::metadata(&lock_path).is_ok_and(|named| named.ino() == held) {
+                break lock;
+            }
+        };
+        let scratch = match scratch {
+            // Runs on different folders may share a scratch drive, and the lock does not cover that.
+            Some(scratch) => {
+                let owner = crc32fast::hash(tables.canonicalize()?.as_os_str().as_encoded_bytes());
+                scratch.join(format!(".{ending}.{owner:08x}.work"))
+            }
+            None => folder.clone(),
+        };
+        fs::create_dir_all(&scratch)?;
+        let workshop = Self {
+            folder,
+            scratch,
+            _lock: lock,
+        };
+        workshop.remove_files(|path| path.extension().is_some_and(|kind| kind == "partial"));
+        Ok(workshop)
+    }
+
+    fn remove_files(&self, doomed: impl Fn(&Path) -> bool) {
+        let files = [&self.scratch, &self.folder]
+            .into_iter()
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten();
+        for path in files.map(|entry| entry.path()).filter(|path| doomed(path)) {
+            let _ = fs::remove_file(path);
+        }
+    }
+
+    pub fn finish(self) {
+        self.remove_files(|path| !path.ends_with("lock"));
+    }
+}
+
+impl Drop for Workshop {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(self.folder.join("lock"));
+        let _ = fs::remove_dir(&self.scratch);
+        let _ = fs::remove_dir(&self.folder);
+    }
+}

@@ -1,0 +1,90 @@
+//! A value as one number that the side to move wants to be high.
+
+use crate::{CLOCK_LIMIT, Layer, Wdl};
+
+/// A win in `n` plies is `TOP - n`, a loss in `n` plies its negation, and a draw 0.
+pub(super) type Score = i16;
+
+const TOP: Score = 30_000;
+pub(super) const DRAW: Score = 0;
+/// No such position, or no such move. It is below every score.
+pub(super) const NONE: Score = Score::MIN;
+
+/// The scores of the cells of one word of a bitmap.
+pub(super) type Scores = [Score; 64];
+
+pub(super) const fn win(plies: u16) -> Score {
+    TOP - plies as Score
+}
+
+pub(super) const fn loss(plies: u16) -> Score {
+    -win(plies)
+}
+
+/// The plies of a win or a loss.
+#[inline(always)]
+pub(super) fn plies(score: Score) -> u16 {
+    TOP.wrapping_sub(score.wrapping_abs()) as u16
+}
+
+/// The score of a move to a position with score `after`.
+#[inline(always)]
+pub(super) fn before_move(after: Score) -> Score {
+    if after == NONE {
+        NONE
+    } else {
+        after.signum().wrapping_sub(after)
+    }
+}
+
+/// What DTZ makes of a position that a capture or pawn move has just led to: a result that the
+/// fifty-move rule allows is at hand, and one that it spoils is 100 plies away.
+#[inline(always)]
+pub(super) fn zeroed(score: Score) -> Score {
+    let size = if plies(score) > CLOCK_LIMIT as u16 {
+        win(CLOCK_LIMIT as u16)
+    } else {
+        TOP
+    };
+    if score == NONE {
+        NONE
+    } else {
+        size.wrapping_mul(score.signum())
+    }
+}
+
+/// A score that [`zeroed`] turns into that of `wdl`.
+#[inline(always)]
+pub(super) fn of_outcome(wdl: Wdl) -> Score {
+    let late = win(CLOCK_LIMIT as u16 + 1);
+    [-TOP, -late, DRAW, late, TOP][(wdl as i8 + 2) as usize]
+}
+
+/// The score in `metric` of a capture or pawn move to a position with score `after`.
+#[inline(always)]
+pub(super) fn before_zeroing(metric: Layer, after: Score) -> Score {
+    before_move(after_zeroing(metric, after))
+}
+
+#[inline(always)]
+pub(super) fn after_zeroing(metric: Layer, score: Score) -> Score {
+    if metric == Layer::Dtm {
+        score
+    } else {
+        zeroed(score)
+    }
+}
+
+/// What a cell of `layer` holds for `score`. See [`crate::pack::Cells`].
+#[inline(always)]
+pub(super) fn cell_value(layer: Layer, score: Score) -> u16 {
+    let size = 1 + Score::from(plies(score) <= CLOCK_LIMIT as u16);
+    match layer {
+        _ if score == NONE => crate::pack::ANY,
+        Layer::Wdl => (2 + size * score.signum()) as u16,
+        _ if score == DRAW => crate::pack::ANY,
+        Layer::Dtz if score == win(1) => crate::pack::ANY,
+        Layer::Dtz => plies(score),
+        Layer::Dtm => plies(score).div_ceil(2),
+    }
+}

@@ -1,0 +1,290 @@
+//! A finished analysis, read block by block in any order of the pieces.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::journal::{Key, Kind};
+use super::log::raise_to_log;
+use super::score::{self, DRAW, NONE, Score, Scores};
+use super::simd::dispatch;
+use super::{Analysis, depths};
+use crate::chess::squares_of;
+use crate::format::{Block, Depths};
+use crate::index::{BLOCK_CELLS, Layout, Squares};
+use crate::pack::Cells;
+use crate::{Color, Layer, Material, Result, Role};
+
+/// Enough of a stage's slices for each thread to keep the one it is reading.
+const SLICES_KEPT: u64 = 64;
+
+/// A slice's wins and losses cell by cell, made on first use. The other cells hold `NONE`.
+type Expanded = OnceLock<Result<Vec<Scores>>>;
+
+/// One slice, or all of a stage's where the order of the pieces has a block draw on many.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Region {
+    stage: usize,
+    side: Color,
+    slice: Option<usize>,
+}
+
+#[derive(Default)]
+struct Regions {
+    held: HashMap<Region, Arc<[Expanded]>>,
+    oldest_first: VecDeque<Region>,
+    slices: usize,
+}
+
+/// The scores of an ending in one metric.
+pub struct Solution {
+    analysis: Analysis,
+    depths: Depths,
+    cache_bytes: u64,
+    regions: Mutex<Regions>,
+}
+
+impl Solution {
+    pub(super) fn new(analysis: Analysis, cache_bytes: u64) -> Result<Self> {
+        let depths = Depths([
+            depths::count(&analysis, Color::White)?,
+            depths::count(&analysis, Color::Black)?,
+        ]);
+        Ok(Self {
+            analysis,
+            depths,
+            cache_bytes,
+            regions: Mutex::default(),
+        })
+    }
+
+    pub fn depths(&self) -> &Depths {
+        &self.depths
+    }
+
+    /// The solution as a layer: DTM, or WDL or DTZ if it was solved for DTZ.
+    pub fn cells(&self, layer: Layer) -> impl Cells {
+        assert_eq!(
+            layer == Layer::Dtm,
+            self.analysis.metric == Layer::Dtm,
+            "the solution lacks that layer"
+        );
+        LayerOf {
+            solution: self,
+            layer,
+        }
+    }
+
+    pub(super) fn layout(&self) -> &Layout {
+        &self.analysis.geometry.layout
+    }
+
+    /// Whether each block of `layout` lies within one slice, and neighbouring blocks share it.
+    fn stays_in_slices(&self, layout: &Layout) -> bool {
+        let geometry = &self.analysis.geometry;
+        let kings = &layout.pieces()[geometry.pawns..geometry.inner.start];
+        kings.iter().all(|piece| piece.role == Role::King)
+            && (kings.len() != 1 || kings[0].color == Color::White)
+    }
+
+    fn region(&self, region: Region) -> Arc<[Expanded]> {
+        let geometry = &self.analysis.geometry;
+        let mut regions = self.regions.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(held) = regions.held.get(&region) {
+            return held.clone();
+        }
+        let slices = if region.slice.is_some() {
+            1
+        } else {
+            geometry.slices.len()
+        };
+        let affordable = self.cache_bytes / (geometry.rows() * size_of::<Block>()) as u64;
+        let limit = affordable.min(SLICES_KEPT.max(2 * slices as u64)) as usize;
+        while regions.slices + slices > limit
+            && let Some(oldest) = regions.oldest_first.pop_front()
+        {
+            regions.slices -= regions.held.remove(&oldest).map_or(0, |held| held.len());
+        }
+        let fresh: Arc<[Expanded]> = (0..slices).map(|_| OnceLock::new()).collect();
+        regions.held.insert(region, fresh.clone());
+        regions.oldest_first.push_back(region);
+        regions.slices += slices;
+        fresh
+    }
+
+    #[inline]
+    fn expand<'a>(
+        &self,
+        place: &'a Expanded,
+        stage: usize,
+        side: Color,
+        slice: usize,
+    ) -> Result<&'a [Score]> {
+        let scores = place.get_or_init(|| {
+            let mut log = Vec::new();
+            self.analysis.logs.read(
+                Key {
+                    kind: Kind::Solved,
+                    stage,
+                    side,
+                    slice,
+                },
+                &mut log,
+            )?;
+            let mut scores = vec![[NONE; 64]; self.analysis.geometry.rows() * 64];
+            raise_to_log(&log, &mut scores);
+            Ok(scores)
+        });
+        Ok(scores.as_ref().map_err(Clone::clone)?.as_flattened())
+    }
+
+    /// Copies the scores of the `live` cells of the block with `outer` squares, and maybe others.
+    fn read_scores(
+        &self,
+        side: Color,
+        layout: &Layout,
+        outer: Squares,
+        live: &[u64; 64],
+        out: &mut [Scores; 64],
+    ) -> Result<()> {
+        let Analysis {
+            geometry, stages, ..
+        } = &self.analysis;
+        // The place in `layout` of each of the solver's pieces; like pieces keep their order.
+        let mut places = [7; 8];
+        for (slot, piece) in geometry.pieces().iter().enumerate() {
+            let twins_before = geometry.pieces()[..slot]
+                .iter()
+                .filter(|&other| other == piece)
+                .count();
+            places[slot] = layout
+                .pieces()
+                .iter()
+                .position(|other| other == piece)
+                .unwrap_or(0)
+                + twins_before;
+        }
+        let arranged = |offset| {
+            let squares = layout.with_inner(outer, offset);
+            places.map(|place| squares[place & 7])
+        };
+        let kings = |squares: &Squares| [squares[geometry.pawns], squares[geometry.pawns + 1]];
+        let (stage, _) = stages.find(outer);
+        let inner = layout.pieces().len() - 2;
+        if places[geometry.pawns..geometry.inner.start]
+            .iter()
+            .all(|&place| place < inner)
+        {
+            let Some((slice, symmetry)) = geometry.slice_of(kings(&arranged(0))) else {
+                return Ok(());
+            };
+            let alone = self.stays_in_slices(layout);
+            let region = self.region(Region {
+                stage,
+                side,
+                slice: alone.then_some(slice),
+            });
+            let scores = self.expand(&region[if alone { 0 } else { slice }], stage, side, slice)?;
+            let cell = |offset| geometry.cell_of(&symmetry.squares(arranged(offset)));
+            // Each inner piece sets its own digit of the cell, so their effects combine by xor.
+            let (first, columns): (usize, [usize; 64]) = (cell(0), std::array::from_fn(cell));
+            let is_run = columns
+                .iter()
+                .enumerate()
+                .all(|(at, &column)| column == first + at);
+            for (row, out) in out
+                .iter_mut()
+                .enumerate()
+                .filter(|&(row, _)| live[row] != 0)
+            {
+                let start = cell(row * 64);
+                match is_run {
+                    true => out.copy_from_slice(&scores[start..][..64]),
+                    false => *out = columns.map(|column| scores[start ^ first ^ column]),
+                }
+            }
+            return Ok(());
+        }
+        let region = self.region(Region {
+            stage,
+            side,
+            slice: None,
+        });
+        for (row, out) in out.iter_mut().enumerate() {
+            for column in squares_of(live[row]).map(usize::from) {
+                let squares = arranged(row * 64 + column);
+                if let Some((slice, symmetry)) = geometry.slice_of(kings(&squares)) {
+                    out[column] = self.expand(&region[slice], stage, side, slice)?
+                        [geometry.cell_of(&symmetry.squares(squares))];
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+dispatch! {
+    /// Turns scores into cell values. A live cell without a score is a draw.
+    fn to_values<V>(layer: Layer, live: &[u64; 64], scores: &mut [Scores; 64], values: &mut Block) {
+        for (scores, &live) in scores.iter_mut().zip(live) {
+            V::raise(scores, live & V::cells_with(scores, NONE), DRAW);
+            V::raise(scores, !live, Score::MAX);
+        }
+        let cells = values.iter_mut().zip(scores.as_flattened());
+        let value = |layer, score| score::cell_value(layer, if score == Score::MAX { NONE } else { score });
+        // One loop for each layer, so that each is vectorised.
+        match layer {
+            Layer::Wdl => for (cell, &score) in cells { *cell = value(Layer::Wdl, score) },
+            Layer::Dtz => for (cell, &score) in cells { *cell = value(Layer::Dtz, score) },
+            Layer::Dtm => for (cell, &score) in cells { *cell = value(Layer::Dtm, score) },
+        }
+    }
+}
+
+struct LayerOf<'a> {
+    solution: &'a Solution,
+    layer: Layer,
+}
+
+impl Cells for LayerOf<'_> {
+    fn ending(&self) -> Material {
+        self.solution.analysis.geometry.ending
+    }
+
+    fn layer(&self) -> Layer {
+        self.layer
+    }
+
+    fn depths(&self) -> &Depths {
+        &self.solution.depths
+    }
+
+    fn natural_layout(&self, _: Color) -> Layout {
+        *self.solution.layout()
+    }
+
+    fn supports(&self, layout: &Layout) -> bool {
+        let geometry = &self.solution.analysis.geometry;
+        let stage_fits = geometry.stage_cells() / BLOCK_CELLS as u64 * size_of::<Block>() as u64
+            <= self.solution.cache_bytes;
+        layout.pieces()[..geometry.pawns] == geometry.pieces()[..geometry.pawns]
+            && (stage_fits || self.solution.stays_in_slices(layout))
+    }
+
+    fn read_block(
+        &self,
+        side: Color,
+        layout: &Layout,
+        block: u64,
+        values: &mut Block,
+    ) -> Result<()> {
+        let outer = layout.outer_squares(block);
+        let live = layout.live_cells(&outer, side);
+        let mut scores = [[NONE; 64]; 64];
+        if live != [0; 64] {
+            self.solution
+                .read_scores(side, layout, outer, &live, &mut scores)?;
+        }
+        to_values(self.layer, &live, &mut scores, values);
+        Ok(())
+    }
+}

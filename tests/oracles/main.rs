@@ -1,0 +1,24 @@
+//! Our tables against other people's.
+//!
+//! `ENDBASE_REFERENCE` names a folder with `oracles/` and `syzygy/`, and `ENDBASE_TABLES` the
+//! tables to check. Every ending found there is checked; `docs/testing.md` has the commands.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod published;
+mod syzygy;
+
+use std::path::PathBuf;
+
+use endbase::Folder;
+
+fn reference() -> PathBuf {
+    common::reference().expect("ENDBASE_REFERENCE names the reference folder")
+}
+
+fn tables() -> Folder {
+    let folder = std::env::var_os("ENDBASE_TABLES").map(PathBuf::from);
+    let tables = Folder::open(folder.as_deref().unwrap_or_else(|| common::small_tables())).unwrap();
+    assert!(tables.skipped().is_empty(), "{:?}", tables.skipped());
+    tables
+}
