@@ -1,4 +1,4 @@
-//! What one ending is likely to take. The rates are those of two AMD EPYC Zen 4 cores.
+//! What one ending is likely to take. The rates are those of two AMD EPYC Zen 3 cores.
 
 use crate::index::Layout;
 use crate::pack::Effort;

@@ -171,9 +171,7 @@ impl Exits<'_> {
         let has_pawn = self.slots(self.side).any(|(_, piece)| piece.is_pawn());
         if has_pawn && geometry.fixed_occupancy(&fixed).is_some() {
             self.pawn_moves(buffers)?;
-            for (&legal, scores) in legal.iter().flat_map(|row| &row.0).zip(&mut buffers.scores) {
-                squares_of(!legal).for_each(|cell| scores[usize::from(cell)] = NONE);
-            }
+            keep_cells(legal, &mut buffers.scores);
         }
         let scores = buffers.scores.as_flattened_mut();
         for (capturer, _) in self.slots(!self.side).filter(|(_, piece)| !piece.is_pawn()) {
@@ -346,6 +344,16 @@ dispatch! {
     fn raise_by_move<V>(metric: Layer, after: &[Score], scores: &mut [Score]) {
         for (score, &after) in scores.iter_mut().zip(after) {
             *score = score::before_zeroing(metric, after).max(*score);
+        }
+    }
+}
+
+dispatch! {
+    fn keep_cells<V>(cells: &[Row], scores: &mut [Scores]) {
+        for (row, scores) in cells.iter().zip(scores.chunks_mut(64)) {
+            for (&cells, scores) in row.0.iter().zip(scores) {
+                V::keep(scores, cells);
+            }
         }
     }
 }

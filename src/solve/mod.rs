@@ -8,6 +8,8 @@
 //! takes its value from the smaller ending. Captures then cost nothing extra: they are moves
 //! onto such cells.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod bulk;
 mod depths;
 mod exits;

@@ -75,16 +75,19 @@ pub(super) fn after_zeroing(metric: Layer, score: Score) -> Score {
     }
 }
 
-/// What a cell of `layer` holds for `score`. See [`crate::pack::Cells`].
+/// What a cell of `layer` holds for `score`. See [`crate::pack::Cells`]; `ANY` has every bit set.
 #[inline(always)]
 pub(super) fn cell_value(layer: Layer, score: Score) -> u16 {
-    let size = 1 + Score::from(plies(score) <= CLOCK_LIMIT as u16);
+    // Masks and no branches, so that loops over cells are vectorised.
+    let any_if = |is_free: bool| u16::from(is_free).wrapping_neg();
+    let is_empty = any_if(score == NONE);
     match layer {
-        _ if score == NONE => crate::pack::ANY,
-        Layer::Wdl => (2 + size * score.signum()) as u16,
-        _ if score == DRAW => crate::pack::ANY,
-        Layer::Dtz if score == win(1) => crate::pack::ANY,
-        Layer::Dtz => plies(score),
-        Layer::Dtm => plies(score).div_ceil(2),
+        Layer::Wdl => {
+            let late = win(CLOCK_LIMIT as u16 + 1);
+            let steps = [score >= -late, score >= DRAW, score > DRAW, score > late].map(u16::from);
+            (steps[0] + steps[1] + steps[2] + steps[3]) | is_empty
+        }
+        Layer::Dtz => plies(score) | is_empty | any_if(score == DRAW) | any_if(score == win(1)),
+        Layer::Dtm => plies(score).wrapping_add(1) >> 1 | is_empty | any_if(score == DRAW),
     }
 }

@@ -1,9 +1,6 @@
 //! Eight words at a time, with the instructions chosen at run time.
-#![allow(unsafe_code)]
 
-use std::sync::LazyLock;
-
-use super::score::{Score, Scores};
+use super::score::{NONE, Score, Scores};
 
 /// The cells of the last two pieces: word `a`, bit `b` has them on squares `a` and `b`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +31,8 @@ pub(super) trait Lanes: Copy {
     fn cells_with(scores: &Scores, score: Score) -> u64;
     /// Raises the scores of `cells` to at least `score`.
     fn raise(scores: &mut Scores, cells: u64, score: Score);
+    /// Gives the cells outside `cells` the score `NONE`.
+    fn keep(scores: &mut Scores, cells: u64);
     /// Which bytes of `word` are not zero, and those bytes moved together.
     fn squeeze(word: u64) -> (u8, u64);
     /// The inverse of `squeeze`. Surplus bytes of `packed` are ignored.
@@ -129,6 +128,10 @@ impl Lanes for Plain {
         }
     }
     #[inline(always)]
+    fn keep(scores: &mut Scores, cells: u64) {
+        crate::chess::squares_of(!cells).for_each(|cell| scores[usize::from(cell)] = NONE);
+    }
+    #[inline(always)]
     fn squeeze(word: u64) -> (u8, u64) {
         let bytes = word.to_le_bytes().into_iter().rev();
         bytes.fold((0, 0), |(present, packed), byte| {
@@ -147,155 +150,15 @@ impl Lanes for Plain {
     }
 }
 
+/// Whether the processor has AVX2 and BMI2, unless `ENDBASE_SIMD=portable` asks to do without.
 #[cfg(target_arch = "x86_64")]
-pub(super) use avx512::Avx512;
-
-#[cfg(target_arch = "x86_64")]
-mod avx512 {
-    use std::arch::x86_64::*;
-
-    use super::{Lanes, Row, Score, Scores};
-
-    /// Only [`super::dispatch`] names this type, after it has found the instructions.
-    #[derive(Clone, Copy)]
-    pub(in crate::solve) struct Avx512(__m512i);
-
-    macro_rules! found {
-        ($body:expr) => {
-            // SAFETY: the type is in use only on a processor with these instructions, and every
-            // pointer comes from a reference to at least the 64 bytes that are accessed.
-            unsafe { $body }
-        };
-    }
-
-    impl Lanes for Avx512 {
-        #[inline(always)]
-        fn splat(word: u64) -> Self {
-            Self(found!(_mm512_set1_epi64(word as i64)))
-        }
-        #[inline(always)]
-        fn load(row: &Row, rank: usize) -> Self {
-            Self(found!(_mm512_loadu_epi64(
-                row.0.as_chunks::<8>().0[rank].as_ptr().cast()
-            )))
-        }
-        #[inline(always)]
-        fn store(self, row: &mut Row, rank: usize) {
-            found!(_mm512_storeu_epi64(
-                row.0.as_chunks_mut::<8>().0[rank].as_mut_ptr().cast(),
-                self.0
-            ));
-        }
-        #[inline(always)]
-        fn or(self, other: Self) -> Self {
-            Self(found!(_mm512_or_si512(self.0, other.0)))
-        }
-        #[inline(always)]
-        fn and(self, other: Self) -> Self {
-            Self(found!(_mm512_and_si512(self.0, other.0)))
-        }
-        #[inline(always)]
-        fn xor(self, other: Self) -> Self {
-            Self(found!(_mm512_xor_si512(self.0, other.0)))
-        }
-        #[inline(always)]
-        fn shift_bits(self, by: i32) -> Self {
-            let count = Self::splat(by.unsigned_abs().into()).0;
-            Self(match by >= 0 {
-                true => found!(_mm512_sllv_epi64(self.0, count)),
-                false => found!(_mm512_srlv_epi64(self.0, count)),
-            })
-        }
-        #[inline(always)]
-        fn shift_lanes(self, by: i32) -> Self {
-            let inside = if by >= 0 { 0xff >> by } else { 0xff << -by };
-            let from = found!(_mm512_add_epi64(
-                _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7),
-                _mm512_set1_epi64(by.into())
-            ));
-            Self(found!(_mm512_maskz_permutexvar_epi64(inside, from, self.0)))
-        }
-        #[inline(always)]
-        fn keep_lanes(self, lanes: u8) -> Self {
-            Self(found!(_mm512_maskz_mov_epi64(lanes, self.0)))
-        }
-        #[inline(always)]
-        fn nonzero_lanes(self) -> u8 {
-            found!(_mm512_test_epi64_mask(self.0, self.0))
-        }
-        #[inline(always)]
-        fn cells_with(scores: &Scores, score: Score) -> u64 {
-            let mut cells = 0;
-            for (half, shift) in scores.as_chunks::<32>().0.iter().zip([0, 32]) {
-                let equal = found!(_mm512_cmpeq_epi16_mask(
-                    _mm512_loadu_epi16(half.as_ptr()),
-                    _mm512_set1_epi16(score)
-                ));
-                cells |= u64::from(equal) << shift;
-            }
-            cells
-        }
-        #[inline(always)]
-        fn raise(scores: &mut Scores, cells: u64, score: Score) {
-            for (half, shift) in scores.as_chunks_mut::<32>().0.iter_mut().zip([0, 32]) {
-                let held = found!(_mm512_loadu_epi16(half.as_ptr()));
-                let raised = found!(_mm512_mask_max_epi16(
-                    held,
-                    (cells >> shift) as u32,
-                    held,
-                    _mm512_set1_epi16(score)
-                ));
-                found!(_mm512_storeu_epi16(half.as_mut_ptr(), raised));
-            }
-        }
-        #[inline(always)]
-        fn squeeze(word: u64) -> (u8, u64) {
-            let bytes = found!(_mm_cvtsi64_si128(word as i64));
-            let present = found!(_mm_test_epi8_mask(bytes, bytes)) as u8;
-            (present, found!(_pext_u64(word, byte_mask(present))))
-        }
-        #[inline(always)]
-        fn spread(present: u8, packed: u64) -> u64 {
-            found!(_pdep_u64(packed, byte_mask(present)))
-        }
-    }
-
-    #[inline(always)]
-    fn byte_mask(present: u8) -> u64 {
-        found!(_pdep_u64(present.into(), 0x0101_0101_0101_0101)).wrapping_mul(0xff)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Level {
-    Portable,
-    Avx2,
-    Avx512,
-}
-
-/// The best that the processor has. `ENDBASE_SIMD=portable` or `avx2` lowers it.
-pub(super) static LEVEL: LazyLock<Level> = LazyLock::new(|| {
-    let allowed = match std::env::var("ENDBASE_SIMD").as_deref() {
-        Ok("portable") => Level::Portable,
-        Ok("avx2") => Level::Avx2,
-        _ => Level::Avx512,
-    };
-    detect().min(allowed)
+pub(super) static HAS_AVX2: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+    use std::arch::is_x86_feature_detected as has;
+    let allowed = std::env::var_os("ENDBASE_SIMD").is_none_or(|level| level != "portable");
+    allowed && has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt")
 });
 
-fn detect() -> Level {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::is_x86_feature_detected as has;
-        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
-            let wide = has!("avx512f") && has!("avx512bw") && has!("avx512vl") && has!("avx512dq");
-            return if wide { Level::Avx512 } else { Level::Avx2 };
-        }
-    }
-    Level::Portable
-}
-
-/// Defines a function whose body, generic over `V: Lanes`, is compiled for each [`Level`].
+/// Defines a function whose body, generic over `V: Lanes`, runs with the best lanes at hand.
 macro_rules! dispatch {
     ($(#[$doc:meta])* $vis:vis fn $name:ident<$lanes:ident>($($arg:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block) => {
         $(#[$doc])*
@@ -305,22 +168,13 @@ macro_rules! dispatch {
             #[inline(always)]
             fn generic<$lanes: simd::Lanes>($($arg: $type),*) $(-> $result)? $body
             #[cfg(target_arch = "x86_64")]
-            {
+            if *simd::HAS_AVX2 {
                 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
                 fn avx2($($arg: $type),*) $(-> $result)? {
-                    generic::<simd::Plain>($($arg),*)
+                    generic::<$crate::solve::avx2::Avx2>($($arg),*)
                 }
-                #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512vl,avx512dq")]
-                fn avx512($($arg: $type),*) $(-> $result)? {
-                    generic::<simd::Avx512>($($arg),*)
-                }
-                match *simd::LEVEL {
-                    // SAFETY: `LEVEL` is no higher than what the processor reports.
-                    simd::Level::Avx512 => return unsafe { avx512($($arg),*) },
-                    // SAFETY: likewise.
-                    simd::Level::Avx2 => return unsafe { avx2($($arg),*) },
-                    simd::Level::Portable => {}
-                }
+                // SAFETY: the processor has just reported these instructions.
+                return unsafe { avx2($($arg),*) };
             }
             generic::<simd::Plain>($($arg),*)
         }

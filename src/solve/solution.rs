@@ -185,21 +185,27 @@ impl Solution {
             });
             let scores = self.expand(&region[if alone { 0 } else { slice }], stage, side, slice)?;
             let cell = |offset| geometry.cell_of(&symmetry.squares(arranged(offset)));
-            // Each inner piece sets its own digit of the cell, so their effects combine by xor.
-            let (first, columns): (usize, [usize; 64]) = (cell(0), std::array::from_fn(cell));
-            let is_run = columns
-                .iter()
-                .enumerate()
-                .all(|(at, &column)| column == first + at);
+            // Each bit of a square flips one bit of the cell, so their effects combine by xor.
+            let first = cell(0);
+            let bits: [usize; 12] = std::array::from_fn(|bit| cell(1 << bit) ^ first);
+            let [columns, rows] = [&bits[..6], &bits[6..]].map(|bits| {
+                let mut changes = [0; 64];
+                for square in 1..64usize {
+                    changes[square] =
+                        changes[square & (square - 1)] ^ bits[square.trailing_zeros() as usize];
+                }
+                changes
+            });
+            let is_run = first % 64 == 0 && bits[..6] == [1, 2, 4, 8, 16, 32];
             for (row, out) in out
                 .iter_mut()
                 .enumerate()
                 .filter(|&(row, _)| live[row] != 0)
             {
-                let start = cell(row * 64);
+                let start = first ^ rows[row];
                 match is_run {
                     true => out.copy_from_slice(&scores[start..][..64]),
-                    false => *out = columns.map(|column| scores[start ^ first ^ column]),
+                    false => *out = columns.map(|column| scores[start ^ column]),
                 }
             }
             return Ok(());
@@ -227,15 +233,14 @@ dispatch! {
     fn to_values<V>(layer: Layer, live: &[u64; 64], scores: &mut [Scores; 64], values: &mut Block) {
         for (scores, &live) in scores.iter_mut().zip(live) {
             V::raise(scores, live & V::cells_with(scores, NONE), DRAW);
-            V::raise(scores, !live, Score::MAX);
+            V::keep(scores, live);
         }
         let cells = values.iter_mut().zip(scores.as_flattened());
-        let value = |layer, score| score::cell_value(layer, if score == Score::MAX { NONE } else { score });
         // One loop for each layer, so that each is vectorised.
         match layer {
-            Layer::Wdl => for (cell, &score) in cells { *cell = value(Layer::Wdl, score) },
-            Layer::Dtz => for (cell, &score) in cells { *cell = value(Layer::Dtz, score) },
-            Layer::Dtm => for (cell, &score) in cells { *cell = value(Layer::Dtm, score) },
+            Layer::Wdl => for (cell, &score) in cells { *cell = score::cell_value(Layer::Wdl, score) },
+            Layer::Dtz => for (cell, &score) in cells { *cell = score::cell_value(Layer::Dtz, score) },
+            Layer::Dtm => for (cell, &score) in cells { *cell = score::cell_value(Layer::Dtm, score) },
         }
     }
 }
