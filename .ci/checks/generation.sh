@@ -1,0 +1,23 @@
+# The solver against other people's tables, a full drive, and the Snakemake workflow.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+python tests/oracles/gaviota.py "$ENDBASE" "$ENDBASE_TABLES" &
+gaviota=$!
+
+snakemake --quiet all --snakefile workflow/Snakefile --directory "$work" --cores 2 \
+    --config endbase="$ENDBASE" dir="by snakemake" pieces=4 effort=quick threads=1 2>"$work/log" ||
+    { cat "$work/log"; exit 1; }
+for table in "$ENDBASE_TABLES"/*.ebt; do
+    cmp "$table" "$work/by snakemake/$(basename "$table")"
+done
+echo "Snakemake made the same $(ls "$work/by snakemake" | wc -l) tables"
+wait "$gaviota"
+
+cargo test --workspace --test generate -- --ignored
+
+if [ -n "${ENDBASE_REFERENCE:-}" ]; then
+    "$ENDBASE" generate KBBvKN --effort quick --dir "$work/by snakemake"
+    ENDBASE_TABLES="$work/by snakemake" ENDBASE_ONE_IN=7 \
+        cargo test --workspace --test oracles -- --ignored --nocapture
+fi

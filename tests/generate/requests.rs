@@ -1,0 +1,97 @@
+//! What a request makes, skips and refuses.
+
+use std::fs;
+
+use tempfile::TempDir;
+
+use crate::{assert_usual, common, fails_saying, generate, names, succeeds};
+
+#[test]
+fn an_ending_brings_its_smaller_ones_and_a_second_run_skips_them() {
+    let folder = TempDir::new().unwrap();
+    let log = succeeds(&mut generate(folder.path(), &["kkp"]));
+    assert!(log.contains("[1/5]") && log.contains("left"), "{log}");
+    assert_eq!(
+        names(folder.path()),
+        ["KBvK.ebt", "KNvK.ebt", "KPvK.ebt", "KQvK.ebt", "KRvK.ebt"]
+    );
+    assert!(succeeds(&mut generate(folder.path(), &["--pieces", "3"])).contains("already has"));
+}
+
+#[test]
+fn impossible_requests_are_refused_before_anything_is_written() {
+    let parent = TempDir::new().unwrap();
+    let folder = parent.path().join("tables");
+    for (args, words) in [
+        (&["KQRBvKRN"][..], "7 pieces"),
+        (&["--pieces", "7"], "3 to 6 pieces"),
+        (&["KvK"], "needs no table"),
+        (&["KQXvK"], "not an ending"),
+        (&["KQvK", "--layers", "dtc"], "not a layer"),
+        (&["KQvK", "--memory", "lots"], "not a size"),
+        (&["KRNvKNN", "--memory", "1G"], "raise --memory"),
+        (&["--pieces", "6", "--memory", "1T"], "of space"),
+        (&["KQvKR", "--only"], "endbase generate KRvK"),
+    ] {
+        fails_saying(&mut generate(&folder, args), words);
+    }
+    assert!(!folder.exists());
+}
+
+#[test]
+fn a_file_that_is_in_the_way_is_never_lost() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("KQvK.ebt"), "half a download").unwrap();
+    assert!(succeeds(&mut generate(folder.path(), &["KQvK"])).contains("moved to"));
+    assert_usual(folder.path(), "KQvK");
+    assert_eq!(
+        fs::read(folder.path().join("KQvK.ebt.unusable-1")).unwrap(),
+        b"half a download"
+    );
+
+    fs::rename(
+        folder.path().join("KQvK.ebt"),
+        folder.path().join("KRvK.ebt"),
+    )
+    .unwrap();
+    fails_saying(&mut generate(folder.path(), &["KRvK"]), "holds KQvK");
+}
+
+#[test]
+fn a_damaged_smaller_ending_stops_the_work_and_is_named() {
+    let folder = crate::ready_for("KQvKR");
+    let path = folder.path().join("KQvK.ebt");
+    let mut bytes = fs::read(&path).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    fs::write(&path, bytes).unwrap();
+    fails_saying(&mut generate(folder.path(), &["KQvKR"]), "KQvK.ebt");
+    assert!(!folder.path().join("KQvKR.ebt").exists());
+}
+
+#[test]
+fn a_plan_lists_each_ending_after_those_it_needs_and_leaves_out_what_is_there() {
+    let steps = |args: &[&str]| {
+        let output = common::endbase()
+            .args(["plan", "--json"])
+            .args(args)
+            .output()
+            .unwrap();
+        let plan: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        plan["steps"].as_array().unwrap().clone()
+    };
+    let all = steps(&["--pieces", "6", "--memory", "20G", "--threads", "2"]);
+    assert_eq!(all.len(), 510);
+    for (at, step) in all.iter().enumerate() {
+        let is_earlier = |need| all[..at].iter().any(|earlier| &earlier["ending"] == need);
+        assert!(
+            step["needs"].as_array().unwrap().iter().all(is_earlier),
+            "{step}"
+        );
+        assert!(step["memory_bytes"].as_u64().unwrap() <= 20 << 30, "{step}");
+    }
+    let rest = steps(&["KBBvKN", "--dir", common::small_tables().to_str().unwrap()]);
+    assert_eq!(
+        rest.iter().map(|step| &step["ending"]).collect::<Vec<_>>(),
+        ["KBBvKN"]
+    );
+}
