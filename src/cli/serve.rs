@@ -1,8 +1,106 @@
+//! `endbase serve`.
+
+mod settings;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Context;
+use endbase::daemon::{self, Config};
+use endbase::{EndingInfo, client};
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`serve` is not built yet")
+use settings::Settings;
+
+/// Serve tables to engines and other programs over a Unix socket
+///
+/// With no --dir and no --config it serves your data folder, and first makes the tables of 3 and 4
+/// pieces if that has none. SIGTERM stops it. SIGHUP reloads the configuration and rescans.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  endbase serve\n  endbase serve --dir /mnt/usb/tables --cache 2G --pin KRPvKR:wdl"
+)]
+pub struct Args {
+    /// A TOML file whose keys are the flags below, such as `cache = "1G"`. A flag overrides its key
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Args {
+    fn resolve(&self) -> anyhow::Result<Config> {
+        let mut settings = self.settings.clone();
+        if let Some(path) = &self.config {
+            settings = settings.or(Settings::read(path).context(path.display().to_string())?);
+        }
+        settings.into_config()
+    }
+}
+
+pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
+    let uses_data_folder = args.config.is_none() && args.settings.dir.is_empty();
+    if uses_data_folder {
+        let folder = client::default_data_dir();
+        args.settings.dir = vec![folder.context("there is no home folder: name one with --dir")?];
+    }
+    let config = args.resolve()?;
+    daemon::start_logging(config.log_level);
+    #[cfg(feature = "generate")]
+    if uses_data_folder {
+        let folder = &config.dirs[0];
+        make_first_tables(folder).context(folder.display().to_string())?;
+    }
+    let reload = || args.resolve().map_err(|error| format!("{error:#}"));
+    daemon::serve(config, reload, |socket, endings| {
+        if args.config.is_none() {
+            suggest_probe(socket, endings);
+        }
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Fills an empty `folder`, or finishes what an interrupted first run began there.
+#[cfg(feature = "generate")]
+fn make_first_tables(folder: &Path) -> anyhow::Result<()> {
+    let marker = folder.join(".first-run");
+    if marker.exists() || endbase::probe::list_tables(&[folder]).tables.is_empty() {
+        log::info!(
+            "making the tables of 3 and 4 pieces in {}",
+            folder.display()
+        );
+        std::fs::create_dir_all(folder)?;
+        std::fs::write(&marker, "")?;
+        super::generate::first_run(folder)?;
+        let _ = std::fs::remove_file(marker);
+    }
+    Ok(())
+}
+
+/// Prints a command that works with these tables.
+fn suggest_probe(socket: &Path, endings: &[EndingInfo]) {
+    let examples = [
+        ("KQvKR", "K3r3/8/5k2/Q7/8/8/8/8 w"),
+        ("KRvK", "8/8/8/4k3/8/8/8/R3K3 w"),
+        ("KQvK", "8/8/8/4k3/8/8/8/3QK3 w"),
+    ];
+    let is_served = |name: &str| endings.iter().any(|info| info.ending.to_string() == name);
+    let Some((_, fen)) = examples.iter().find(|(name, _)| is_served(name)) else {
+        return;
+    };
+    let quoted = |path: &Path| format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"));
+    // Under `cargo run` the program is not on the PATH.
+    let program = match std::env::args_os().next().map(PathBuf::from) {
+        Some(path) if path != Path::new("endbase") => {
+            quoted(&std::env::current_exe().unwrap_or(path))
+        }
+        _ => "endbase".to_owned(),
+    };
+    let is_found = socket == client::user_socket() && std::env::var_os("ENDBASE_SOCKET").is_none();
+    let flag = match is_found {
+        true => String::new(),
+        false => format!(" --socket {}", quoted(socket)),
+    };
+    let command = format!("{program} probe{flag} \"{fen}\"");
+    let _ = writeln!(io::stdout(), "Try this in another terminal:\n  {command}");
 }

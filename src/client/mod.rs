@@ -1,1 +1,312 @@
-//! What an engine links to use the daemon.
+//! What an engine links: answers from the daemon's shared cache, and from its socket on a miss.
+
+mod asking;
+mod connection;
+mod link;
+mod notes;
+mod paths;
+mod pool;
+mod view;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub(crate) use asking::not_yet;
+use asking::{deadline_after, unexpected, wait_ms};
+#[cfg(feature = "daemon")]
+pub(crate) use connection::dial;
+use link::Link;
+pub(crate) use paths::is_squatted;
+pub use paths::{SYSTEM_SOCKET, default_data_dir, default_socket, user_socket};
+
+use crate::probe::Prober;
+use crate::wire::{Positions, Reply, Request};
+use crate::{
+    Depths, EndingInfo, Error, ErrorKind, Layer, Layers, Material, Position, RankedMove, Result,
+    Statistics, Tablebase, Value, Wdl,
+};
+
+/// The tables of a running `endbase serve`. Share one client among all threads.
+///
+/// A probe whose pages are in the shared cache takes no system call, lock or allocation, and works
+/// even after the daemon has died. Otherwise the methods of [`Tablebase`] wait for the daemon, up
+/// to the timeout, and [`Client::try_probe_wdl`] does not. The client connects when it is first
+/// used, and again whenever the daemon comes back.
+///
+/// ```no_run
+/// use std::time::Duration;
+///
+/// use endbase::client::Client;
+/// use endbase::{Color, Layers, Position, Setup};
+///
+/// let client = Client::new();
+///
+/// // At the root, from a FEN, with a deadline.
+/// let root: Position = "K3r3/8/5k2/Q7/8/8/8/8 w - - 0 1".parse()?;
+/// let moves = client.moves_within(&root, Layers::DTZ, Duration::from_millis(200))?;
+/// println!("bestmove {}", moves[0].mv);
+///
+/// // Inside the search, from bitboards, without waiting.
+/// let (white_king, white_rook, black_king) = (1 << 4, 1 << 0, 1 << 60);
+/// let node = Position::try_from(Setup {
+///     by_color: [white_king | white_rook, black_king],
+///     by_role: [0, 0, 0, white_rook, 0, white_king | black_king],
+///     ..Setup::new(Color::White)
+/// })?;
+/// if node.piece_count() <= client.max_pieces()
+///     && let Ok(wdl) = client.try_probe_wdl(&node)
+/// {
+///     println!("{}", wdl.name());
+/// }
+/// # Ok::<(), endbase::Error>(())
+/// ```
+pub struct Client {
+    link: Arc<Link>,
+    timeout: Duration,
+    shares_cache: bool,
+}
+
+impl Client {
+    /// How long a call waits, unless [`Client::with_timeout`] says otherwise.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+    /// A client of the daemon at [`default_socket`], which need not be running yet.
+    pub fn new() -> Self {
+        Self::linked(None)
+    }
+
+    /// A client of the daemon at `socket`, which need not be running yet.
+    pub fn at(socket: impl Into<PathBuf>) -> Self {
+        Self::linked(Some(socket.into()))
+    }
+
+    fn linked(socket: Option<PathBuf>) -> Self {
+        Self {
+            link: Arc::new(Link::new(socket)),
+            timeout: Self::DEFAULT_TIMEOUT,
+            shares_cache: true,
+        }
+    }
+
+    /// Sets how long a call waits before it fails with [`ErrorKind::StorageUnavailable`]. A long
+    /// batch is sent in parts, and each has this long.
+    #[must_use]
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout;
+        self
+    }
+
+    /// Sends every probe over the socket, and starts no thread. [`Client::try_probe_wdl`] and
+    /// [`Client::max_pieces`] then wait for the daemon, though never for the drive.
+    #[must_use]
+    pub fn without_shared_cache(mut self) -> Self {
+        self.link.close();
+        self.link = Arc::new(Link::new(self.link.pool.named_socket()));
+        self.shares_cache = false;
+        self
+    }
+
+    /// The path at which the daemon is sought.
+    pub fn socket(&self) -> PathBuf {
+        self.link.pool.socket()
+    }
+
+    /// Connects now, to learn whether there is a daemon. If not, the client keeps trying.
+    pub fn connect(&self) -> Result<()> {
+        let deadline = deadline_after(self.timeout);
+        let attached = self.link.pool.open(deadline).and_then(|mut opened| {
+            let attach = || self.link.attach(&mut opened, deadline);
+            let attached = self.shares_cache.then(attach).transpose();
+            attached.map_err(|error| connection::unreachable(&opened.socket, &error))
+        });
+        self.wake();
+        attached.map(drop)
+    }
+
+    /// The outcome with the clock at 0, for use inside a search. It never waits.
+    ///
+    /// If a page is not in the cache this fails with [`ErrorKind::NotYet`] and has it fetched.
+    /// While there is no daemon to fetch it, the error is [`ErrorKind::StorageUnavailable`].
+    pub fn try_probe_wdl(&self, position: &Position) -> Result<Wdl> {
+        let view = self.link.view.load();
+        let Some(view) = &*view else {
+            return self.try_unattached(position);
+        };
+        let answer = Prober::new(&view.catalog, &self.pages(view, true)).wdl(position);
+        match answer {
+            Ok(_) => self.link.notes.count(true),
+            Err(ref error) if error.kind() == ErrorKind::NotYet || !view.is_current() => {
+                return Err(self.miss());
+            }
+            Err(_) => {}
+        }
+        answer
+    }
+
+    #[cold]
+    fn try_unattached(&self, position: &Position) -> Result<Wdl> {
+        match self.shares_cache {
+            true => Err(self.miss()),
+            false => Ok(self.ask_one(position, Layers::WDL, 0, self.timeout)?.wdl),
+        }
+    }
+
+    #[cold]
+    fn miss(&self) -> Error {
+        self.link.wake();
+        if self.link.is_down() {
+            let message = "the daemon is not there to fetch a page";
+            return Error::new(ErrorKind::StorageUnavailable, message);
+        }
+        self.link.notes.count(false);
+        not_yet()
+    }
+
+    /// [`Tablebase::probe`] with a timeout of its own.
+    pub fn probe_within(
+        &self,
+        position: &Position,
+        layers: Layers,
+        timeout: Duration,
+    ) -> Result<Value> {
+        self.answer_locally(|prober| prober.probe(position, layers))
+            .unwrap_or_else(|| self.ask_one(position, layers, wait_ms(timeout), timeout))
+    }
+
+    /// [`Tablebase::moves`] with a timeout of its own.
+    pub fn moves_within(
+        &self,
+        position: &Position,
+        layers: Layers,
+        timeout: Duration,
+    ) -> Result<Vec<RankedMove>> {
+        let deadline = deadline_after(timeout);
+        if let Some(moves) = self.answer_locally(|prober| prober.moves(position, layers)) {
+            return moves;
+        }
+        let request = Request::Moves {
+            layers,
+            wait_ms: wait_ms(deadline.saturating_duration_since(Instant::now())),
+            position: Positions::Legal(std::slice::from_ref(position)),
+        };
+        match self.link.pool.call(&request, deadline)? {
+            Reply::Moves(moves) => Ok(moves),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// The piece count of the largest ending with WDL, or 0 until a daemon with tables is reached.
+    /// It never waits.
+    #[inline]
+    pub fn max_pieces(&self) -> usize {
+        match &*self.link.view.load() {
+            Some(view) => view.cache.max_pieces(),
+            None => self.max_pieces_unattached(),
+        }
+    }
+
+    #[cold]
+    fn max_pieces_unattached(&self) -> usize {
+        if self.shares_cache {
+            self.link.wake();
+            return 0;
+        }
+        let endings = self.endings().unwrap_or_default().into_iter();
+        let answerable = endings.filter(|info| info.layers.contains(Layer::Wdl));
+        answerable.fold(0, |most, info| most.max(info.ending.piece_count()))
+    }
+
+    /// The daemon's state as one JSON object, as `endbase status --json` prints it.
+    pub fn status(&self) -> Result<String> {
+        match self.call_apart(&Request::Status)? {
+            Reply::Status(json) => Ok(json),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// Has the daemon let go of all its files, so that their drives can be unmounted. Only root and
+    /// the daemon's own user may.
+    pub fn eject(&self) -> Result<()> {
+        self.call_apart(&Request::Eject(None)).map(drop)
+    }
+
+    /// Like [`Client::eject`], for the daemon's folders at, under or above `folder`.
+    pub fn eject_folder(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let folder = std::path::absolute(folder)?;
+        self.call_apart(&Request::Eject(Some(&folder))).map(drop)
+    }
+
+    /// Ends an ejection, and returns once the daemon has looked at its folders again. Only root and
+    /// the daemon's own user may.
+    pub fn rescan(&self) -> Result<()> {
+        self.call_apart(&Request::Rescan).map(drop)
+    }
+}
+
+impl Default for Client {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.link.close();
+    }
+}
+
+impl Tablebase for Client {
+    fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
+        self.probe_within(position, layers, self.timeout)
+    }
+
+    fn probe_wdl(&self, position: &Position) -> Result<Wdl> {
+        self.answer_locally(|prober| prober.wdl(position))
+            .unwrap_or_else(|| {
+                let wait_ms = wait_ms(self.timeout);
+                let value = self.ask_one(position, Layers::WDL, wait_ms, self.timeout);
+                value.map(|value| value.wdl)
+            })
+    }
+
+    fn probe_batch(&self, positions: &[Position], layers: Layers) -> Vec<Result<Value>> {
+        if !self.shares_cache {
+            return self.ask_all(positions, layers);
+        }
+        let mut missed = Vec::new();
+        let answer = |position: &Position| {
+            let answer = self.answer_locally(|prober| prober.probe(position, layers));
+            missed.extend(answer.is_none().then_some(*position));
+            answer
+        };
+        let answers: Vec<_> = positions.iter().map(answer).collect();
+        let mut fetched = self.ask_all(&missed, layers).into_iter();
+        let complete = |answer: Option<_>| answer.or_else(|| fetched.next());
+        answers.into_iter().filter_map(complete).collect()
+    }
+
+    fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
+        self.moves_within(position, layers, self.timeout)
+    }
+
+    fn endings(&self) -> Result<Vec<EndingInfo>> {
+        match self.call(&Request::Endings)? {
+            Reply::Endings(endings) => Ok(endings),
+            _ => Err(unexpected()),
+        }
+    }
+
+    fn statistics(&self, ending: Material) -> Result<Statistics> {
+        let Reply::Statistics(sections) = self.call(&Request::Statistics(ending))? else {
+            return Err(unexpected());
+        };
+        let mut statistics = Statistics::default();
+        for (number, bytes) in sections {
+            if let Some(layer @ (Layer::Dtz | Layer::Dtm)) = Layer::from_number(number) {
+                statistics.set(layer, Depths::decode(ending.ending(), &bytes)?);
+            }
+        }
+        Ok(statistics)
+    }
+}

@@ -1,1 +1,24 @@
-//! The socket's messages and the shared cache's layout.
+//! The socket's messages (`spec/protocol.md`) and the shared cache's layout (`spec/shared-cache.md`).
+
+mod fields;
+mod frame;
+mod key;
+mod reply;
+mod request;
+mod shared;
+mod slot;
+
+pub use frame::{Frame, HEADER_BYTES, Inbox, Kind, Refusal, Status, write_message};
+pub use key::Key;
+pub use reply::{Attachment, Reply};
+pub use request::{Positions, Request, Usage};
+pub use shared::{CacheWriter, FRAME_BYTES, SharedCache, receive_with_descriptor};
+pub use slot::{Hit, Slot, Word};
+
+pub const PROTOCOL_VERSION: u16 = 1;
+pub const MAX_REQUEST_BYTES: usize = 128 << 10;
+pub const MAX_REPLY_BYTES: usize = 16 << 20;
+/// The most positions in one request.
+pub const MAX_BATCH: usize = 1024;
+
+const MAGIC: [u8; 4] = *b"EBTP";

@@ -1,0 +1,134 @@
+//! A client's two ways to an answer: the shared cache, and the socket.
+
+use std::time::{Duration, Instant};
+
+use super::view::{CachedPages, View};
+use super::{Client, connection};
+use crate::probe::Prober;
+use crate::wire::{MAX_BATCH, Positions, Reply, Request};
+use crate::{Error, ErrorKind, Layers, Position, Result, Value};
+
+/// Distances take up to milliseconds each, and a request has to end within the timeout.
+const MAX_DISTANCE_BATCH: usize = 64;
+/// Stands in for longer timeouts, which the clock may not be able to add.
+const LONGEST_TIMEOUT: Duration = Duration::from_millis(u32::MAX as u64);
+
+pub(crate) fn not_yet() -> Error {
+    Error::new(ErrorKind::NotYet, "a page is still on its way")
+}
+
+pub(super) fn unexpected() -> Error {
+    let message = "the daemon's reply does not fit the request";
+    Error::new(ErrorKind::StorageUnavailable, message)
+}
+
+pub(super) fn deadline_after(timeout: Duration) -> Instant {
+    Instant::now() + timeout.min(LONGEST_TIMEOUT)
+}
+
+/// The daemon gives up a little before the client, so that its reason arrives.
+pub(super) fn wait_ms(timeout: Duration) -> u32 {
+    ((timeout - timeout / 8).min(LONGEST_TIMEOUT).as_millis() as u32).max(1)
+}
+
+impl Client {
+    pub(super) fn wake(&self) {
+        if self.shares_cache {
+            self.link.wake();
+        }
+    }
+
+    #[inline]
+    pub(super) fn pages<'a>(&'a self, view: &'a View, fetch: bool) -> CachedPages<'a> {
+        CachedPages {
+            cache: &view.cache,
+            notes: &self.link.notes,
+            fetch,
+        }
+    }
+
+    /// `None` if the daemon has to be asked. It holds what it reads for as long as the answer takes,
+    /// so that even a cache under constant eviction cannot starve a probe.
+    #[inline]
+    pub(super) fn answer_locally<T>(
+        &self,
+        answer: impl FnOnce(Prober<CachedPages>) -> Result<T>,
+    ) -> Option<Result<T>> {
+        let view = self.link.view.load();
+        let Some(view) = (view.as_ref()).filter(|view| view.is_current() || self.link.is_down())
+        else {
+            self.wake();
+            return None;
+        };
+        match answer(Prober::new(&view.catalog, &self.pages(view, false))) {
+            Ok(answer) => {
+                self.link.notes.count(true);
+                Some(Ok(answer))
+            }
+            // The daemon that comes back may have other tables.
+            Err(error) if error.kind() == ErrorKind::NotYet || self.link.is_down() => None,
+            Err(error) => Some(Err(error)),
+        }
+    }
+
+    fn ask(
+        &self,
+        positions: &[Position],
+        layers: Layers,
+        wait_ms: u32,
+        timeout: Duration,
+    ) -> Result<Vec<Result<Value>>> {
+        let request = Request::Probe {
+            layers,
+            wait_ms,
+            positions: Positions::Legal(positions),
+        };
+        match self.link.pool.call(&request, deadline_after(timeout))? {
+            Reply::Values(values) if values.len() == positions.len() => Ok(values),
+            _ => Err(unexpected()),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn ask_one(
+        &self,
+        position: &Position,
+        layers: Layers,
+        wait_ms: u32,
+        timeout: Duration,
+    ) -> Result<Value> {
+        self.ask(std::slice::from_ref(position), layers, wait_ms, timeout)?
+            .remove(0)
+    }
+
+    /// An answer for each position. Once the daemon fails, the rest fail without more waiting.
+    pub(super) fn ask_all(&self, positions: &[Position], layers: Layers) -> Vec<Result<Value>> {
+        let part = match layers.without(Layers::WDL).is_empty() {
+            true => MAX_BATCH,
+            false => MAX_DISTANCE_BATCH,
+        };
+        let mut answers = Vec::with_capacity(positions.len());
+        for part in positions.chunks(part) {
+            match self.ask(part, layers, wait_ms(self.timeout), self.timeout) {
+                Ok(values) => answers.extend(values),
+                Err(error) => {
+                    answers.resize(positions.len(), Err(error));
+                    break;
+                }
+            }
+        }
+        answers
+    }
+
+    /// Asks on a new connection, which probes that wait for a slow drive cannot hold up.
+    pub(super) fn call_apart(&self, request: &Request) -> Result<Reply> {
+        let deadline = deadline_after(self.timeout);
+        let mut opened = self.link.pool.open(deadline)?;
+        let reply = opened.call(request, deadline);
+        Ok(reply.map_err(|error| connection::unreachable(&opened.socket, &error))??)
+    }
+
+    pub(super) fn call(&self, request: &Request) -> Result<Reply> {
+        self.link.pool.call(request, deadline_after(self.timeout))
+    }
+}

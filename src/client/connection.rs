@@ -1,0 +1,178 @@
+//! One connection to the daemon, on which no call outlasts its deadline.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::socket::{self, AddressFamily, MsgFlags, SockFlag, SockType, UnixAddr};
+
+use crate::wire::{
+    Inbox, Kind, MAX_REPLY_BYTES, PROTOCOL_VERSION, Refusal, Reply, Request, Status,
+    receive_with_descriptor,
+};
+use crate::{Error, Result};
+
+/// Connects without waiting. A listener whose queue is full gives `WouldBlock`.
+pub(crate) fn dial(path: &Path) -> io::Result<UnixStream> {
+    let flags = SockFlag::SOCK_CLOEXEC | SockFlag::SOCK_NONBLOCK;
+    let socket = socket::socket(AddressFamily::Unix, SockType::Stream, flags, None)?;
+    socket::connect(socket.as_raw_fd(), &UnixAddr::new(path)?)?;
+    let stream = UnixStream::from(socket);
+    stream.set_nonblocking(false)?;
+    Ok(stream)
+}
+
+fn time_left(deadline: Instant) -> io::Result<Duration> {
+    let left = deadline.saturating_duration_since(Instant::now());
+    match left.is_zero() {
+        true => Err(ErrorKind::TimedOut.into()),
+        false => Ok(left),
+    }
+}
+
+/// Says what went wrong with the daemon at `socket`, and what to do.
+pub(super) fn unreachable(socket: &Path, cause: &io::Error) -> Error {
+    let socket = socket.display();
+    let message = match cause.kind() {
+        ErrorKind::NotFound | ErrorKind::ConnectionRefused => {
+            format!("no daemon listens at {socket}: start one with `endbase serve`")
+        }
+        ErrorKind::PermissionDenied => {
+            format!("this user may not connect to {socket}: join the socket's group")
+        }
+        ErrorKind::TimedOut => format!("the daemon at {socket} did not answer in time"),
+        _ => format!("the daemon at {socket}: {cause}"),
+    };
+    Error::new(crate::ErrorKind::StorageUnavailable, message)
+}
+
+pub(super) struct Connection {
+    stream: UnixStream,
+    pub socket: PathBuf,
+    inbox: Inbox,
+    outbox: Vec<u8>,
+    tag: u32,
+    /// The socket's read timeout, which costs a system call to change.
+    read_timeout: Duration,
+    /// The descriptor that came with the last reply to `ATTACH`.
+    pub received: Option<File>,
+}
+
+impl Connection {
+    pub fn open(socket: PathBuf, deadline: Instant) -> Result<Self> {
+        Self::greet(&socket, deadline).map_err(|error| unreachable(&socket, &error))
+    }
+
+    fn greet(socket: &Path, deadline: Instant) -> io::Result<Self> {
+        if super::is_squatted(socket) {
+            return Err(io::Error::other("another user owns its folder"));
+        }
+        let stream = loop {
+            match dial(socket) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    std::thread::sleep(time_left(deadline)?.min(Duration::from_millis(5)));
+                }
+                dialled => break dialled?,
+            }
+        };
+        let mut connection = Self {
+            stream,
+            socket: socket.to_owned(),
+            inbox: Inbox::default(),
+            outbox: Vec::new(),
+            tag: 0,
+            read_timeout: Duration::MAX,
+            received: None,
+        };
+        let (lowest, highest) = (PROTOCOL_VERSION, PROTOCOL_VERSION);
+        let greeting = connection.call(&Request::Hello { lowest, highest }, deadline)?;
+        greeting.map_err(io::Error::other)?;
+        Ok(connection)
+    }
+
+    /// After an `Err` the connection is of no more use. After a refusal it goes on.
+    pub fn call(
+        &mut self,
+        request: &Request,
+        deadline: Instant,
+    ) -> io::Result<Result<Reply, Refusal>> {
+        match self.send(request, deadline) {
+            // The daemon's reason for closing may be there to read.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
+            sent => sent?,
+        }
+        let kind = request.kind();
+        loop {
+            if let Some((frame, body)) = self.inbox.take() {
+                let refusal = || Refusal::new(frame.status, String::from_utf8_lossy(body));
+                return match ((frame.tag, frame.kind) == (self.tag, kind), frame.status) {
+                    (true, Status::OK) => {
+                        Reply::decode(kind, body).map(Ok).map_err(io::Error::other)
+                    }
+                    (true, _) => Ok(Err(refusal())),
+                    (false, Status::OK) => Err(io::Error::other("it answered another request")),
+                    (false, _) => Err(io::Error::other(refusal())),
+                };
+            }
+            self.receive(kind, deadline)?;
+        }
+    }
+
+    /// Sends without raising SIGPIPE, which a host program in C may not ignore.
+    pub fn send(&mut self, request: &Request, deadline: Instant) -> io::Result<()> {
+        self.tag = self.tag.wrapping_add(1);
+        self.outbox.clear();
+        request.encode(self.tag, &mut self.outbox);
+        let mut rest = &self.outbox[..];
+        while !rest.is_empty() {
+            let flags = MsgFlags::MSG_NOSIGNAL | MsgFlags::MSG_DONTWAIT;
+            match socket::send(self.stream.as_raw_fd(), rest, flags) {
+                Ok(sent) => rest = &rest[sent..],
+                Err(Errno::EAGAIN | Errno::EINTR) => {
+                    self.is_ready(PollFlags::POLLOUT, time_left(deadline)?);
+                }
+                Err(errno) => return Err(errno.into()),
+            }
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, kind: Kind, deadline: Instant) -> io::Result<()> {
+        if (self.inbox.peek()).is_some_and(|frame| frame.length > MAX_REPLY_BYTES) {
+            return Err(io::Error::other("it does not speak the Endbase protocol"));
+        }
+        // The kernel's timers may run an eighth late, so wake early and look at the clock.
+        let left = time_left(deadline)?;
+        if !(left / 2..=left - left / 8).contains(&self.read_timeout) {
+            self.read_timeout = left - left / 4;
+            self.stream.set_read_timeout(Some(self.read_timeout))?;
+        }
+        let read = self.inbox.fill(|buffer| match kind {
+            Kind::ATTACH => receive_with_descriptor(&self.stream, buffer, &mut self.received),
+            _ => self.stream.read(buffer),
+        });
+        match read.map_err(|error| (error.kind(), error)) {
+            Ok(0) => Err(io::Error::new(
+                ErrorKind::ConnectionReset,
+                "it closed the connection",
+            )),
+            Ok(_) | Err((ErrorKind::WouldBlock | ErrorKind::Interrupted, _)) => Ok(()),
+            Err((_, error)) => Err(error),
+        }
+    }
+
+    /// Whether the daemon has ended this connection, on which no reply is due.
+    pub fn is_closed(&self) -> bool {
+        self.is_ready(PollFlags::POLLIN, Duration::ZERO)
+    }
+
+    fn is_ready(&self, events: PollFlags, timeout: Duration) -> bool {
+        let timeout = PollTimeout::try_from(timeout).unwrap_or(PollTimeout::MAX);
+        poll(&mut [PollFd::new(self.stream.as_fd(), events)], timeout) == Ok(1)
+    }
+}

@@ -1,0 +1,152 @@
+//! Answering one request for values, moves or statistics.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::loader::Quota;
+use super::snapshot::Snapshot;
+use super::table::{Item, Table};
+use super::{Daemon, unavailable};
+use crate::client::not_yet;
+use crate::format::{PAYLOAD_BYTES, PageSource, Payload, Stream};
+use crate::probe::Prober;
+use crate::wire::{Key, Positions, Usage};
+use crate::{Layers, Material, Position, RankedMove, Result, Value};
+
+/// The tables as one request sees them. As a source of pages it tries the cache, then the drive.
+pub(super) struct Answers<'a> {
+    daemon: &'static Daemon,
+    snapshot: &'a Snapshot,
+    quota: &'a Quota,
+    /// `None` while the request may not wait.
+    deadline: Cell<Option<Instant>>,
+    has_missed: Cell<bool>,
+}
+
+impl<'a> Answers<'a> {
+    pub fn new(daemon: &'static Daemon, snapshot: &'a Snapshot, quota: &'a Quota) -> Self {
+        Self {
+            daemon,
+            snapshot,
+            quota,
+            deadline: Cell::new(None),
+            has_missed: Cell::new(false),
+        }
+    }
+
+    pub fn may_wait(self, since: Instant, wait_ms: u32) -> Self {
+        let deadline = (wait_ms > 0).then(|| since + Duration::from_millis(wait_ms.into()));
+        self.deadline.set(deadline);
+        self
+    }
+
+    /// A batch first goes through without waiting, so that the drive gets its reads together.
+    pub fn values(&self, positions: Positions, layers: Layers) -> Vec<Result<Value>> {
+        let deadline = self.deadline.get();
+        self.deadline
+            .set(deadline.filter(|_| positions.count() == 1));
+        let value = |at| self.prober().probe(&positions.get(at)?, layers);
+        let mut missed = Vec::new();
+        let first_try = |at| {
+            let answer = value(at);
+            missed.extend(self.has_missed.take().then_some(at));
+            answer
+        };
+        let mut answers: Vec<_> = (0..positions.count()).map(first_try).collect();
+        if deadline != self.deadline.replace(deadline) {
+            for &at in &missed {
+                if answers[at].is_err() {
+                    answers[at] = value(at);
+                }
+            }
+        }
+        let is_hit = |at: usize| answers[at].is_ok() && missed.binary_search(&at).is_err();
+        self.daemon.metrics.count_usage(Usage {
+            hits: (0..answers.len()).filter(|&at| is_hit(at)).count() as u64,
+            misses: missed.len() as u64,
+        });
+        answers
+    }
+
+    pub fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
+        let moves = self.prober().moves(position, layers);
+        self.daemon.metrics.count_usage(Usage {
+            hits: (moves.is_ok() && !self.has_missed.get()).into(),
+            misses: self.has_missed.get().into(),
+        });
+        moves
+    }
+
+    pub fn statistics(&self, ending: Material) -> Result<Vec<(u8, Vec<u8>)>> {
+        let catalog = &self.snapshot.catalog;
+        let entry = catalog.entry(ending);
+        let sections = &entry.ok_or_else(|| catalog.why_absent(ending))?.statistics;
+        let sections = sections.iter().map(|&(file, section)| {
+            let bytes = self.fetch(Key::statistics(file, section.layer))?;
+            Ok((section.layer as u8, bytes.to_vec()))
+        });
+        sections.collect()
+    }
+
+    /// Has the items fetched or kept. Keys that name nothing are passed over.
+    pub fn want(&self, keys: &[Key]) {
+        for (table, item) in keys.iter().filter_map(|&key| self.find(key)) {
+            let _ = self.daemon.want(table, item, self.quota);
+        }
+    }
+
+    #[inline]
+    fn prober(&self) -> Prober<'_, Self> {
+        Prober::new(&self.snapshot.catalog, self)
+    }
+
+    fn find(&self, key: Key) -> Option<(&'a Arc<Table>, Item)> {
+        let table = self.snapshot.tables.get(&key.file())?;
+        Some((table, table.item(key)?))
+    }
+
+    #[cold]
+    fn fetch(&self, key: Key) -> Result<Arc<Vec<u8>>> {
+        self.has_missed.set(true);
+        let found = self.find(key);
+        let (table, item) = found.ok_or(unavailable("a page lies outside its stream"))?;
+        match self.deadline.get() {
+            Some(deadline) => self.daemon.load(table, item, deadline),
+            None => Err(self
+                .daemon
+                .want(table, item, self.quota)
+                .err()
+                .unwrap_or_else(not_yet)),
+        }
+    }
+
+    #[inline(always)]
+    fn read<R>(&self, key: Key, len: usize, mut read: impl FnMut(&[u8]) -> R) -> Result<R> {
+        let Some(hit) = self.daemon.shared.read(key, len, &mut read) else {
+            return Ok(read(&self.fetch(key)?));
+        };
+        if hit.cool {
+            self.daemon.cache().touch(key);
+        }
+        Ok(hit.value)
+    }
+}
+
+impl PageSource for Answers<'_> {
+    #[inline]
+    fn with_guide<R>(&self, stream: &Stream, read: impl FnMut(&[u8]) -> R) -> Result<R> {
+        self.read(Key::guide(stream), stream.guide.len as usize, read)
+    }
+
+    #[inline]
+    fn with_page<R>(
+        &self,
+        stream: &Stream,
+        number: u64,
+        mut read: impl FnMut(&Payload) -> R,
+    ) -> Result<R> {
+        let key = Key::page(stream.file, number);
+        self.read(key, PAYLOAD_BYTES, |bytes| read(&bytes.as_chunks().0[0]))
+    }
+}

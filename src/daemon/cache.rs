@@ -1,0 +1,339 @@
+//! The daemon's side of the shared cache: which item lies in which frames.
+//!
+//! Pinned items fill the frames from the bottom, pages take the lowest free frame, and longer items
+//! a run near the top.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use super::eviction::{Class, Eviction};
+use super::table::Item;
+use crate::Layer;
+use crate::wire::{CacheWriter, FRAME_BYTES, Key};
+
+/// How many frames are weighed, beyond its own length, to place a long item.
+const RUN_SEARCH: usize = 4096;
+
+#[derive(Clone, Copy)]
+struct Resident {
+    slot: usize,
+    first: u32,
+    frames: u32,
+    class: Class,
+}
+
+impl Resident {
+    fn run(&self) -> Range<usize> {
+        self.first as usize..(self.first + self.frames) as usize
+    }
+}
+
+pub(super) fn frames_for(bytes: usize) -> usize {
+    bytes.div_ceil(FRAME_BYTES).max(1)
+}
+
+fn class_of(item: &Item) -> Class {
+    match item.layer {
+        Layer::Wdl => Class::Wdl,
+        _ => Class::Distance,
+    }
+}
+
+pub(super) struct Cache {
+    writer: CacheWriter,
+    residents: HashMap<Key, Resident>,
+    /// For each frame, its item or `Key::NONE`.
+    owners: Vec<Key>,
+    free: BTreeSet<u32>,
+    /// The frames below this hold pinned items.
+    pinned: usize,
+    eviction: Eviction,
+}
+
+impl Cache {
+    pub fn new(writer: CacheWriter) -> Self {
+        let frames = writer.cache().frame_count();
+        Self {
+            writer,
+            residents: HashMap::new(),
+            owners: vec![Key::NONE; frames],
+            free: (0..frames as u32).collect(),
+            pinned: 0,
+            eviction: Eviction::default(),
+        }
+    }
+
+    pub fn used_bytes(&self) -> usize {
+        (self.owners.len() - self.free.len()) * FRAME_BYTES
+    }
+
+    pub fn pinned_bytes(&self) -> usize {
+        self.pinned * FRAME_BYTES
+    }
+
+    /// The frames that are not pinned.
+    pub fn capacity(&self) -> usize {
+        self.owners.len() - self.pinned
+    }
+
+    pub fn announce(&mut self, generation: u64, max_pieces: usize) {
+        self.writer.announce(generation, max_pieces);
+    }
+
+    /// Records a use of `key`, and says whether it is here.
+    pub fn touch(&mut self, key: Key) -> bool {
+        let Some(resident) = self.residents.get(&key) else {
+            return false;
+        };
+        if resident.run().start >= self.pinned {
+            if self.eviction.is_cool(key) {
+                self.writer.slot(resident.slot).set_cool(false);
+            }
+            self.eviction.add(key, resident.class, resident.run().len());
+        }
+        true
+    }
+
+    /// A copy, which cannot be torn, since nobody else writes.
+    pub fn copy(&self, key: Key, len: usize) -> Option<Vec<u8>> {
+        Some(self.writer.cache().read(key, len, <[u8]>::to_vec)?.value)
+    }
+
+    /// Stores `bytes`, unless pinned items leave no room.
+    pub fn insert(&mut self, item: &Item, bytes: &[u8]) {
+        let (class, frames) = (class_of(item), frames_for(bytes.len()));
+        if self.touch(item.key) || frames > self.capacity() {
+            return;
+        }
+        let Some(slot) = self.clear_slot(item.key) else {
+            return;
+        };
+        item.guide.map(|guide| self.touch(guide));
+        while self.free.len() < frames {
+            let victim = (self.eviction).victim(class, frames, self.capacity(), item.guide);
+            self.evict(victim.expect("a frame that is neither free nor pinned can be evicted"));
+        }
+        let first = self.take_run(frames);
+        self.place(item, slot, first, bytes);
+        self.eviction.add(item.key, class, frames);
+        // A cache with room to spare evicts nothing, and need not hear from its clients.
+        while self.free.len() < self.capacity() / 4
+            && let Some(key) = self.eviction.cool_one()
+        {
+            self.writer.slot(self.residents[&key].slot).set_cool(true);
+        }
+    }
+
+    /// Stores `bytes` until [`Cache::unpin_all`]. The caller leaves room for other items.
+    pub fn pin(&mut self, item: &Item, bytes: &[u8]) {
+        let run = self.pinned..self.pinned + frames_for(bytes.len());
+        if (self.residents.get(&item.key)).is_some_and(|it| it.run().start < self.pinned) {
+            return;
+        }
+        self.evict(item.key);
+        if let Some(slot) = self.clear_slot(item.key) {
+            for frame in run.clone() {
+                self.evict(self.owners[frame]);
+                self.free.remove(&(frame as u32));
+            }
+            self.place(item, slot, run.start as u32, bytes);
+            self.pinned = run.end;
+        }
+    }
+
+    pub fn unpin_all(&mut self) {
+        for frame in 0..std::mem::take(&mut self.pinned) {
+            self.touch(self.owners[frame]);
+        }
+    }
+
+    fn place(&mut self, item: &Item, slot: usize, first: u32, bytes: &[u8]) {
+        let resident = Resident {
+            slot,
+            first,
+            frames: frames_for(bytes.len()) as u32,
+            class: class_of(item),
+        };
+        self.writer.write(first, bytes);
+        self.writer.slot(slot).publish(item.key, first);
+        self.owners[resident.run()].fill(item.key);
+        self.residents.insert(item.key, resident);
+    }
+
+    fn evict(&mut self, key: Key) {
+        if let Some(resident) = self.residents.remove(&key) {
+            self.writer.slot(resident.slot).withdraw();
+            self.owners[resident.run()].fill(Key::NONE);
+            self.free.extend(resident.run().map(|frame| frame as u32));
+            self.eviction.remove(key);
+        }
+    }
+
+    /// An empty slot for `key`, unless pinned items hold all its candidates.
+    fn clear_slot(&mut self, key: Key) -> Option<usize> {
+        let mut spare = None;
+        for slot in self.writer.candidates(key) {
+            let holder = self.writer.slot(slot).key();
+            match self.residents.get(&holder) {
+                None => return Some(slot),
+                Some(resident) if resident.run().start < self.pinned => {}
+                Some(_) => spare = Some((slot, holder)),
+            }
+        }
+        let (slot, holder) = spare?;
+        self.evict(holder);
+        Some(slot)
+    }
+
+    /// Takes consecutive frames out of the free set, which has at least that many somewhere.
+    ///
+    /// Pages that are in the way move, so that a model's arrival evicts only what is due to go.
+    fn take_run(&mut self, frames: usize) -> u32 {
+        if frames == 1 {
+            return self.free.pop_first().expect("room was made");
+        }
+        let run = self.cheapest_run(frames);
+        for frame in run.clone() {
+            let key = self.owners[frame];
+            if self.residents.get(&key).is_some_and(|it| it.frames > 1) {
+                self.evict(key);
+            }
+        }
+        for frame in run.clone() {
+            self.free.remove(&(frame as u32));
+        }
+        for frame in run.clone() {
+            self.relocate(self.owners[frame]);
+        }
+        run.start as u32
+    }
+
+    fn cheapest_run(&self, frames: usize) -> Range<usize> {
+        let cost = |frame: usize| match self.residents.get(&self.owners[frame]) {
+            None => 0u64,
+            Some(Resident { frames: 1, .. }) => 1,
+            Some(resident) if resident.class == Class::Distance => 1 << 12,
+            Some(_) => 1 << 24,
+        };
+        let top = self.free.last().map_or(0, |&last| last as usize + 1);
+        let bottom = top.saturating_sub(frames + RUN_SEARCH).max(self.pinned);
+        let top = self.owners.len().min(bottom + frames + RUN_SEARCH);
+        let mut sum: u64 = (top - frames..top).map(cost).sum();
+        let mut best = (sum, top - frames);
+        for first in (bottom..top - frames).rev() {
+            if best.0 == 0 {
+                break;
+            }
+            sum = sum + cost(first) - cost(first + frames);
+            if sum < best.0 {
+                best = (sum, first);
+            }
+        }
+        best.1..best.1 + frames
+    }
+
+    /// Moves an item of one frame to a free one. Its old frame is the caller's.
+    fn relocate(&mut self, key: Key) {
+        let bytes = self.copy(key, FRAME_BYTES);
+        if let (Some(resident), Some(bytes)) = (self.residents.get_mut(&key), bytes) {
+            resident.first = self.free.pop_first().expect("room was made");
+            self.owners[resident.first as usize] = key;
+            self.writer.write(resident.first, &bytes);
+            let slot = self.writer.slot(resident.slot);
+            slot.withdraw();
+            slot.publish(key, resident.first);
+            slot.set_cool(self.eviction.is_cool(key));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::{Extent, FileId};
+
+    /// Every sixteenth item is long, and every third is WDL. No two have the same bytes.
+    fn item(number: u64) -> (Item, Vec<u8>) {
+        let len = if number.is_multiple_of(16) {
+            1 + number * 97 % 40_000
+        } else {
+            4092
+        };
+        let item = Item {
+            key: Key::page(FileId(1), number),
+            extent: Extent { offset: 0, len },
+            layer: Layer::ALL[number as usize % 3],
+            guide: Some(Key::page(FileId(1), number / 16 * 16)),
+        };
+        (
+            item,
+            (number as u32).to_le_bytes().repeat(10_000)[..len as usize].to_vec(),
+        )
+    }
+
+    fn cache(frames: usize) -> Cache {
+        Cache::new(CacheWriter::create(frames * FRAME_BYTES).unwrap().0)
+    }
+
+    fn insert(cache: &mut Cache, number: u64) {
+        let (item, bytes) = item(number);
+        cache.insert(&item, &bytes);
+    }
+
+    fn holds(cache: &Cache, number: u64) -> bool {
+        let (item, bytes) = item(number);
+        let found = cache.copy(item.key, bytes.len());
+        found.inspect(|found| assert!(*found == bytes)).is_some()
+    }
+
+    #[test]
+    fn items_keep_their_bytes_through_evictions_moves_and_pins() {
+        let (mut cache, mut random) = (cache(64), fastrand::Rng::with_seed(1));
+        let mut pinned = Vec::new();
+        for _ in 0..5000 {
+            let number = random.u64(..400);
+            match random.u8(..50) {
+                0 => {
+                    cache.unpin_all();
+                    pinned.clear();
+                }
+                1..5 if cache.pinned < 30 => {
+                    let (item, bytes) = item(number);
+                    cache.pin(&item, &bytes);
+                    pinned.push(number);
+                }
+                _ => insert(&mut cache, number),
+            }
+            assert!(pinned.iter().all(|&number| holds(&cache, number)));
+            assert!(cache.residents.keys().all(|key| holds(&cache, key.item())));
+            let frames: usize = cache.residents.values().map(|it| it.run().len()).sum();
+            assert_eq!(frames * FRAME_BYTES, cache.used_bytes());
+        }
+    }
+
+    #[test]
+    fn distances_with_long_models_leave_wdl_alone() {
+        let mut cache = cache(256);
+        let wdl = || (0..450).filter(|number| number % 3 == 0 && number % 16 != 0);
+        for number in 0..5000 {
+            if number % 3 != 0 || wdl().any(|wdl| wdl == number) {
+                insert(&mut cache, number);
+            }
+        }
+        assert!(wdl().all(|number| holds(&cache, number)));
+    }
+
+    #[test]
+    fn an_item_that_is_reported_whenever_it_cools_outlives_a_scan() {
+        let mut cache = cache(64);
+        let (hot, unused) = (3, 6);
+        for number in (3..3000).step_by(3).filter(|number| number % 16 != 0) {
+            insert(&mut cache, number);
+            let key = item(hot).0.key;
+            if cache.writer.cache().read(key, 0, |_| ()).unwrap().cool {
+                cache.touch(key);
+            }
+        }
+        assert!(holds(&cache, hot) && !holds(&cache, unused));
+    }
+}

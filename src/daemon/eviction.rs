@@ -1,0 +1,123 @@
+//! Which item leaves a full cache.
+//!
+//! Clients cannot write to the cache, so they cannot mark what they use. Instead the oldest items
+//! are marked *cool* for a while before they go, and a client that hits one says so.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::{Duration, Instant};
+
+use crate::wire::Key;
+
+/// Distances may push out WDL only until they fill this part of the cache.
+const DISTANCE_SHARE: usize = 8;
+/// This part of each class is kept cool.
+const COOL_SHARE: usize = 4;
+/// WDL that stays cool for so long is not in use, and anything may take its place.
+const FORGOTTEN: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Class {
+    Wdl,
+    Distance,
+}
+
+#[derive(Clone, Copy)]
+struct Standing {
+    class: Class,
+    frames: usize,
+    /// Its place in its queue.
+    ticket: u64,
+    cooled: Option<Instant>,
+}
+
+/// Oldest first.
+#[derive(Default)]
+struct Queue {
+    keys: BTreeMap<u64, Key>,
+    frames: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Eviction {
+    standings: HashMap<Key, Standing>,
+    /// For each class, the warm items and the cool ones.
+    queues: [[Queue; 2]; 2],
+    tickets: u64,
+}
+
+impl Eviction {
+    /// Adds `key` as the newest of its class.
+    pub fn add(&mut self, key: Key, class: Class, frames: usize) {
+        self.enqueue(key, class, frames, None);
+    }
+
+    fn enqueue(&mut self, key: Key, class: Class, frames: usize, cooled: Option<Instant>) {
+        self.remove(key);
+        self.tickets += 1;
+        let ticket = self.tickets;
+        let queue = &mut self.queues[class as usize][usize::from(cooled.is_some())];
+        queue.keys.insert(ticket, key);
+        queue.frames += frames;
+        let standing = Standing {
+            class,
+            frames,
+            ticket,
+            cooled,
+        };
+        self.standings.insert(key, standing);
+    }
+
+    pub fn remove(&mut self, key: Key) {
+        if let Some(standing) = self.standings.remove(&key) {
+            let is_cool = standing.cooled.is_some();
+            let queue = &mut self.queues[standing.class as usize][usize::from(is_cool)];
+            queue.keys.remove(&standing.ticket);
+            queue.frames -= standing.frames;
+        }
+    }
+
+    pub fn is_cool(&self, key: Key) -> bool {
+        (self.standings.get(&key)).is_some_and(|standing| standing.cooled.is_some())
+    }
+
+    /// Marks one more item cool, if too few are.
+    pub fn cool_one(&mut self) -> Option<Key> {
+        let is_short =
+            |[warm, cool]: &&[Queue; 2]| cool.frames < (warm.frames + cool.frames) / COOL_SHARE;
+        let [warm, _] = self.queues.iter().find(is_short)?;
+        let key = *warm.keys.values().next()?;
+        let Standing { class, frames, .. } = self.standings[&key];
+        self.enqueue(key, class, frames, Some(Instant::now()));
+        Some(key)
+    }
+
+    /// The item that should make room for `incoming` frames of `class`, in a cache of `capacity`
+    /// frames. `spared` goes only if nothing else is left.
+    pub fn victim(
+        &self,
+        class: Class,
+        incoming: usize,
+        capacity: usize,
+        spared: Option<Key>,
+    ) -> Option<Key> {
+        let oldest = |[warm, cool]: &[Queue; 2]| {
+            let mut keys = cool.keys.values().chain(warm.keys.values()).copied();
+            keys.find(|&key| Some(key) != spared)
+        };
+        let [wdl, distance] = self.queues.each_ref().map(oldest);
+        let [warm, cool] = &self.queues[Class::Distance as usize];
+        let coming = if class == Class::Distance {
+            incoming
+        } else {
+            0
+        };
+        let has_share = warm.frames + cool.frames + coming > capacity / DISTANCE_SHARE;
+        let cooled = wdl.and_then(|key| self.standings[&key].cooled);
+        let is_forgotten = cooled.is_some_and(|since| since.elapsed() > FORGOTTEN);
+        let victim = match has_share && !is_forgotten {
+            true => distance.or(wdl),
+            false => wdl.or(distance),
+        };
+        victim.or(spared.filter(|key| self.standings.contains_key(key)))
+    }
+}

@@ -1,0 +1,118 @@
+//! All of the daemon's folders, and the snapshot that is made from them.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use arc_swap::ArcSwap;
+
+use super::scanner::Scanner;
+use super::snapshot::Snapshot;
+use super::watch::{Order, Watch};
+use super::{Daemon, lock, spawn, unavailable};
+use crate::format::{FileId, Header, PAYLOAD_BYTES};
+use crate::{Error, ErrorKind, Result};
+
+#[derive(Default)]
+pub(super) struct Library {
+    /// Also held while a snapshot is made, so that snapshots appear in order.
+    watches: Mutex<Vec<Arc<Watch>>>,
+    /// By content ID and header checksum. A number is never given to other content, so no cached
+    /// page can be taken for a replacement's, and a drive that comes back finds its pages again.
+    ids: Mutex<HashMap<(u64, u32), FileId>>,
+    has_changed: AtomicBool,
+    pub snapshot: ArcSwap<Snapshot>,
+}
+
+impl Library {
+    pub fn identify(&self, header: &Header) -> FileId {
+        let checksum = crc32fast::hash(&header.to_page()[..PAYLOAD_BYTES]);
+        let mut ids = lock(&self.ids);
+        let next = FileId(ids.len() as u32 + 1);
+        *ids.entry((header.content_id, checksum)).or_insert(next)
+    }
+
+    pub fn mark_changed(&self) {
+        self.has_changed.store(true, SeqCst);
+    }
+
+    pub fn watches(&self) -> Vec<Arc<Watch>> {
+        lock(&self.watches).clone()
+    }
+
+    pub fn is_settled(&self) -> bool {
+        let now = Instant::now();
+        self.watches().iter().all(|watch| watch.settles_by(now))
+    }
+
+    /// Gives `order` to the folders at, under or above `place`, and waits for them.
+    pub fn command(&self, order: Order, place: Option<&Path>, deadline: Instant) -> Result<()> {
+        let mut watches = self.watches();
+        if let Some(place) = place {
+            watches.retain(|it| it.root.starts_with(place) || place.starts_with(&it.root));
+            if watches.is_empty() {
+                let message = format!("the daemon serves no folder in {}", place.display());
+                return Err(Error::new(ErrorKind::MissingTable, message));
+            }
+        }
+        watches.iter().for_each(|watch| watch.order(order));
+        match watches.iter().find(|watch| !watch.settles_by(deadline)) {
+            Some(late) => Err(unavailable("the drive is still busy").at(late.root.display())),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Daemon {
+    /// Serves `roots`, the earlier first, and has each of them looked at.
+    pub(super) fn set_folders(&'static self, roots: &[PathBuf]) -> io::Result<()> {
+        let mut watches = lock(&self.library.watches);
+        let find = |among: &[Arc<Watch>], root: &Path| {
+            among.iter().find(|watch| watch.root == root).cloned()
+        };
+        let mut kept = Vec::new();
+        for root in roots {
+            if find(&kept, root).is_some() {
+                continue;
+            }
+            kept.push(match find(&watches, root) {
+                Some(watch) => watch,
+                None => {
+                    let watch = Arc::new(Watch::new(root.clone()));
+                    let watched = watch.clone();
+                    spawn("scanner", move || Scanner::run(self, watched))?;
+                    watch
+                }
+            });
+        }
+        for watch in std::mem::replace(&mut *watches, kept) {
+            if !roots.contains(&watch.root) {
+                watch.order(Order::Close);
+            }
+        }
+        watches.iter().for_each(|watch| watch.order(Order::Rescan));
+        self.library.mark_changed();
+        Ok(())
+    }
+
+    /// Makes what the scanners have found so far the tables that are served.
+    pub(super) fn publish(&self) {
+        let watches = lock(&self.library.watches);
+        if !self.library.has_changed.swap(false, SeqCst) {
+            return;
+        }
+        let previous = self.library.snapshot.load_full();
+        let snapshot = Arc::new(Snapshot::of(&watches, &previous));
+        self.library.snapshot.store(snapshot.clone());
+        (self.cache()).announce(snapshot.attachment.generation, snapshot.max_pieces);
+        drop(watches);
+        self.pins.review();
+        if snapshot.attachment.files != previous.attachment.files {
+            log::info!("{}", snapshot.summary());
+        }
+    }
+}

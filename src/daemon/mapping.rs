@@ -1,0 +1,81 @@
+//! A mapped file that can be read without any risk of `SIGBUS`.
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+use std::fs::File;
+use std::io::{self, IoSliceMut};
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::ptr::NonNull;
+
+use nix::sys::mman::{MapFlags, MmapAdvise, ProtFlags, madvise, mmap, munmap};
+use nix::sys::uio::{RemoteIoVec, process_vm_readv};
+use nix::unistd::Pid;
+
+use crate::format::PAGE_BYTES;
+
+/// No kernel has larger pages, and by default a fault maps neighbours within this span.
+const SPAN: usize = 64 << 10;
+
+/// It keeps no descriptor, so the number of tables is not bound by the descriptor limit.
+pub(super) struct Mapping {
+    base: NonNull<c_void>,
+    len: usize,
+}
+
+// SAFETY: the pointer is never dereferenced. It is only given to system calls.
+unsafe impl Send for Mapping {}
+// SAFETY: as above.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    pub fn new(file: &File, len: u64) -> io::Result<Self> {
+        let len = usize::try_from(len).ok().and_then(NonZeroUsize::new);
+        let len = len.ok_or(io::ErrorKind::FileTooLarge)?;
+        let (protection, flags) = (ProtFlags::PROT_READ, MapFlags::MAP_SHARED);
+        // SAFETY: a new mapping at an address of the kernel's choice overlaps nothing.
+        let base = unsafe { mmap(None, len, protection, flags, file, 0)? };
+        let len = len.get();
+        let mapping = Self { base, len };
+        // Read-ahead would multiply the traffic on a slow drive.
+        mapping.advise(0..len, MmapAdvise::MADV_RANDOM);
+        Ok(mapping)
+    }
+
+    /// Fails where a load would raise `SIGBUS`: past the end of a truncated file, or on an I/O error.
+    pub fn copy(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        let (start, len) = (offset as usize, buffer.len());
+        if offset.saturating_add(len as u64) > self.len as u64 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        if len > PAGE_BYTES {
+            // One large read, in place of a fault for each page.
+            self.advise(start..start + len, MmapAdvise::MADV_WILLNEED);
+        }
+        let base = self.base.addr().get() + start;
+        let source = [RemoteIoVec { base, len }];
+        let copied = process_vm_readv(Pid::this(), &mut [IoSliceMut::new(buffer)], &source);
+        // The cache has its copy now, so the resident set need not grow with all that is ever read.
+        let touched = start / SPAN * SPAN..(start + len).next_multiple_of(SPAN);
+        self.advise(touched, MmapAdvise::MADV_DONTNEED);
+        match copied? == len {
+            true => Ok(()),
+            false => Err(io::ErrorKind::UnexpectedEof.into()),
+        }
+    }
+
+    /// Advice is only that: the kernel may refuse it.
+    fn advise(&self, range: Range<usize>, advice: MmapAdvise) {
+        let (start, end) = (range.start.min(self.len), range.end.min(self.len));
+        // SAFETY: the range lies inside the mapping, which is read-only and has no references into
+        // it, so no advice can lose or change anything.
+        let _ = unsafe { madvise(self.base.byte_add(start), end - start, advice) };
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: this is the whole mapping, and nothing points into it.
+        let _ = unsafe { munmap(self.base, self.len) };
+    }
+}

@@ -1,0 +1,165 @@
+//! The thread that follows one folder as its drive comes and goes.
+//!
+//! It looks at intervals: inotify misses mounts, and changes behind FUSE and network file systems.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::table::Table;
+use super::watch::{FileState, Identity, Order, Watch};
+use super::{Daemon, unavailable};
+use crate::ErrorKind;
+use crate::probe::{Found, Listing, Skipped, list_tables};
+
+pub(super) struct Scanner {
+    daemon: &'static Daemon,
+    watch: Arc<Watch>,
+    /// While ejected, a file on each drive. When one of them leaves, the drive has been unmounted,
+    /// and whatever comes next is served.
+    witnesses: HashMap<u64, PathBuf>,
+}
+
+impl Scanner {
+    pub fn run(daemon: &'static Daemon, watch: Arc<Watch>) {
+        let mut scanner = Self {
+            daemon,
+            watch: watch.clone(),
+            witnesses: HashMap::new(),
+        };
+        watch.obey(daemon.config.rescan_interval, |order| {
+            let is_ejected = watch.contents().is_ejected;
+            match order {
+                Some(Order::Eject) => scanner.eject(),
+                None if is_ejected && !scanner.has_drive_left() => {}
+                _ => scanner.scan(order == Some(Order::Rescan)),
+            }
+            daemon.publish();
+        });
+    }
+
+    fn has_drive_left(&self) -> bool {
+        let device_of = |path: &PathBuf| Some(Identity::from(&path.metadata().ok()?).device);
+        (self.witnesses.iter()).any(|(&device, path)| device_of(path) != Some(device))
+    }
+
+    fn eject(&mut self) {
+        let mut contents = self.watch.contents();
+        let mut closing = Vec::new();
+        for file in std::mem::take(&mut contents.files) {
+            if let Ok(table) = file.table {
+                contents.gone.insert(table.header.ending, table.ejected());
+                closing.push(table.close());
+                self.witnesses.insert(table.device, file.path);
+            }
+        }
+        contents.is_ejected = true;
+        drop(contents);
+        self.daemon.library.mark_changed();
+        self.daemon.publish();
+        while closing.iter().any(|file| file.strong_count() > 0) {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        log::info!("{}: ejected", self.watch.root.display());
+    }
+
+    fn scan(&mut self, afresh: bool) {
+        self.witnesses.clear();
+        let listing = list_tables(&[&self.watch.root]);
+        let files = self.take_listing(&listing);
+        for (place, (file, found)) in files.into_iter().zip(&listing.tables).enumerate() {
+            self.watch.note_answer();
+            if let Some(file) = self.examine(file, found) {
+                let mut contents = self.watch.contents();
+                if let Ok(lost) = &contents.files[place].table
+                    && let Err(error) = &file.table
+                {
+                    let (ending, error) = (lost.header.ending, error.clone());
+                    contents.gone.insert(ending, error.at(file.path.display()));
+                }
+                if let Ok(table) = &file.table {
+                    contents.gone.remove(&table.header.ending);
+                }
+                contents.files[place] = file;
+                self.daemon.library.mark_changed();
+            }
+        }
+        if afresh {
+            self.watch.contents().gone.clear();
+            self.daemon.library.mark_changed();
+        }
+    }
+
+    /// Brings the list of files in line with `listing`, and returns it. New files are not yet open.
+    fn take_listing(&self, listing: &Listing) -> Vec<FileState> {
+        let mut contents = self.watch.contents();
+        let paths = listing.tables.iter().map(|found| &found.path);
+        let is_known = |new: &Skipped| contents.unreadable.iter().any(|old| old.path == new.path);
+        let new_faults: Vec<_> = listing
+            .unreadable
+            .iter()
+            .filter(|it| !is_known(it))
+            .collect();
+        let is_same = paths.clone().eq(contents.files.iter().map(|it| &it.path))
+            && new_faults.is_empty()
+            && contents.unreadable.len() == listing.unreadable.len()
+            && contents.syzygy_files == listing.syzygy_files
+            && !contents.is_ejected;
+        if is_same {
+            return contents.files.clone();
+        }
+        let by_path = |file: FileState| (file.path.clone(), file);
+        let mut known: HashMap<_, _> = contents.files.drain(..).map(by_path).collect();
+        let state_of = |path: &PathBuf| {
+            known.remove(path).unwrap_or_else(|| FileState {
+                path: path.clone(),
+                identity: None,
+                table: Err(unavailable("the drive has not yet delivered its header")),
+            })
+        };
+        let files: Vec<_> = paths.map(state_of).collect();
+        for table in known.into_values().filter_map(|file| file.table.ok()) {
+            let error = unavailable("the file has gone: was its drive pulled out?");
+            (contents.gone).insert(table.header.ending, error.at(table.path.display()));
+        }
+        contents.files.clone_from(&files);
+        contents.unreadable.clone_from(&listing.unreadable);
+        (contents.syzygy_files, contents.is_ejected) = (listing.syzygy_files, false);
+        drop(contents);
+        self.daemon.library.mark_changed();
+        for Skipped { path, error } in new_faults {
+            log::warn!("{}: {}", path.display(), super::status::with_cure(error));
+        }
+        files
+    }
+
+    /// Opens the file if it is new, changed, failing or suspect. `None` keeps what there is.
+    fn examine(&self, old: FileState, found: &Found) -> Option<FileState> {
+        let identity = Some(Identity::from(&found.metadata));
+        let is_same_file = old.identity == identity;
+        if is_same_file && old.table.as_ref().is_ok_and(|it| !it.take_suspicion()) {
+            return None;
+        }
+        let table = Table::open(&old.path, |header| self.daemon.library.identify(header));
+        let is_news = match (&old.table, &table) {
+            _ if !is_same_file => true,
+            (Ok(old), Ok(new)) => old.id != new.id,
+            // What is cached of a file on a failing drive is still good.
+            (Ok(_), Err(error)) => error.kind() == ErrorKind::CorruptTable,
+            (Err(old), new) => new.as_ref().err() != Some(old),
+        };
+        if let Err(error) = &table
+            && is_news
+            && (old.identity.is_none() || old.table.is_ok())
+        {
+            let why = super::status::with_cure(error);
+            log::warn!("skipping {}: {why}", old.path.display());
+        }
+        is_news.then(|| FileState {
+            path: old.path,
+            identity,
+            table: table.map(Arc::new),
+        })
+    }
+}

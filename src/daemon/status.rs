@@ -1,0 +1,136 @@
+//! The daemon's state, for `endbase status`.
+
+use std::io;
+use std::sync::LazyLock;
+
+use nix::unistd::{User, geteuid};
+use serde_json::{Value, json};
+
+use super::Daemon;
+use super::metrics::Latencies;
+use super::snapshot::Snapshot;
+use crate::{Error, Layer};
+
+/// A drive full of bad files must not make the reply too long to send.
+const MAX_PROBLEMS: usize = 1000;
+
+static USER: LazyLock<String> = LazyLock::new(|| match User::from_uid(geteuid()) {
+    Ok(Some(user)) => user.name,
+    _ => geteuid().to_string(),
+});
+
+/// The message of `error`, and the cure if it is a lack of permission.
+pub(super) fn with_cure(error: &Error) -> String {
+    let user = &*USER;
+    match *error == io::Error::from_raw_os_error(nix::libc::EACCES).into() {
+        true => format!(
+            "the daemon's user, {user}, may not read it. Mount the drive where every user can \
+             (exFAT and FAT need `-o umask=022`), or run `setfacl -m u:{user}:rX` on it and on \
+             the folders above it"
+        ),
+        false => error.to_string(),
+    }
+}
+
+fn latency(latencies: &Latencies) -> Value {
+    let [p50, p99] = [50, 99].map(|percent| latencies.percentile(percent));
+    json!({"p50": p50, "p99": p99, "max": latencies.longest()})
+}
+
+/// DTZ starts anew at each capture, so it needs only the WDL of smaller endings.
+fn incomplete(snapshot: &Snapshot) -> Vec<Value> {
+    let mut incomplete = Vec::new();
+    for layer in [Layer::Wdl, Layer::Dtm] {
+        for (ending, needs) in snapshot.gaps(layer) {
+            let needs: Vec<_> = needs.iter().map(ToString::to_string).collect();
+            let ending = ending.to_string();
+            incomplete.push(json!({"ending": ending, "layer": layer.name(), "needs": needs}));
+        }
+    }
+    incomplete
+}
+
+impl Daemon {
+    pub(super) fn status(&self) -> Value {
+        let (snapshot, metrics) = (self.library.snapshot.load_full(), &self.metrics);
+        let (hits, misses) = (metrics.hits.get(), metrics.misses.get());
+        let (used_bytes, pinned_bytes) = {
+            let cache = self.cache();
+            (cache.used_bytes(), cache.pinned_bytes())
+        };
+        let folders = self.folders();
+        let (clients, connections) = self.clients.count();
+        json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "pid": std::process::id(),
+            "uptime_seconds": metrics.started.elapsed().as_secs(),
+            "ejected": folders.iter().any(|folder| folder["state"] == "ejected"),
+            "folders": folders,
+            "tables": snapshot.tables.len(),
+            "endings": snapshot.catalog.entries().len(),
+            "max_pieces": snapshot.max_pieces,
+            "clients": clients,
+            "connections": connections,
+            "cache": {
+                "bytes": self.shared.bytes(),
+                "used_bytes": used_bytes,
+                "pinned_bytes": pinned_bytes,
+            },
+            "probes": {
+                "hits": hits,
+                "misses": misses,
+                "hit_rate": (hits > 0 || misses > 0)
+                    .then(|| hits as f64 / (hits as f64 + misses as f64)),
+            },
+            "requests": metrics.requests.count(),
+            "request_latency_us": latency(&metrics.requests),
+            "reads": {
+                "count": metrics.reads.count(),
+                "bytes": metrics.bytes_read.get(),
+                "pending": self.pending_reads(),
+                "latency_us": latency(&metrics.reads),
+            },
+            "faults": {
+                "corrupt": metrics.corrupt.get(),
+                "unavailable": metrics.unavailable.get(),
+                "refused": metrics.refused.get(),
+            },
+            "incomplete": incomplete(&snapshot),
+            "problems": self.problems(&snapshot),
+        })
+    }
+
+    fn folders(&self) -> Vec<Value> {
+        let watches = self.library.watches();
+        let folders = watches.iter().map(|watch| {
+            let hangs = watch.busy_for() > self.config.read_timeout;
+            let contents = watch.contents();
+            let state = match contents.unreadable.iter().any(|it| it.path == watch.root) {
+                _ if hangs => "hanging",
+                _ if contents.is_ejected => "ejected",
+                true => "unreadable",
+                false => "ready",
+            };
+            json!({
+                "path": watch.root.to_string_lossy(),
+                "state": state,
+                "tables": contents.files.iter().filter(|it| it.table.is_ok()).count(),
+                "gone": contents.gone.len(),
+            })
+        });
+        folders.collect()
+    }
+
+    fn problems(&self, snapshot: &Snapshot) -> Vec<Value> {
+        let of_pins = self.pins.problems().into_iter();
+        let of_pins = of_pins.map(|message| json!({"path": null, "message": message}));
+        let of_files = (snapshot.problems.iter())
+            .map(|it| json!({"path": it.path.to_string_lossy(), "message": it.message}));
+        let of_reads = snapshot.tables.values().filter_map(|table| {
+            let message = format!("a read has failed: {}", table.first_fault()?);
+            Some(json!({"path": table.path.to_string_lossy(), "message": message}))
+        });
+        let problems = of_pins.chain(of_reads).chain(of_files);
+        problems.take(MAX_PROBLEMS).collect()
+    }
+}

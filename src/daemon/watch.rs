@@ -1,0 +1,135 @@
+//! One of the daemon's folders: what was last found there, and orders for the thread that looks.
+
+use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use super::table::Table;
+use super::{lock, wait_until};
+use crate::probe::Skipped;
+use crate::{Error, Material, Result};
+
+/// What tells a file from its replacement without opening it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Identity {
+    pub device: u64,
+    inode: u64,
+    len: u64,
+    times: [i64; 4],
+}
+
+impl From<&Metadata> for Identity {
+    fn from(it: &Metadata) -> Self {
+        Self {
+            device: it.dev(),
+            inode: it.ino(),
+            len: it.len(),
+            times: [it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()],
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct FileState {
+    pub path: PathBuf,
+    /// `None` until the first attempt to open it.
+    pub identity: Option<Identity>,
+    pub table: Result<Arc<Table>>,
+}
+
+#[derive(Default)]
+pub(super) struct Contents {
+    pub files: Vec<FileState>,
+    pub unreadable: Vec<Skipped>,
+    /// Endings that were served from here. They are unavailable, which is not the same as missing.
+    pub gone: BTreeMap<Material, Error>,
+    pub syzygy_files: usize,
+    pub is_ejected: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Order {
+    /// Also ends an ejection, and forgets the endings that have gone.
+    Rescan,
+    Eject,
+    Close,
+}
+
+#[derive(Default)]
+struct Progress {
+    order: Option<Order>,
+    ordered: u64,
+    obeyed: u64,
+    /// When the drive last answered, while the thread waits for it.
+    busy_since: Option<Instant>,
+}
+
+pub(super) struct Watch {
+    pub root: PathBuf,
+    contents: Mutex<Contents>,
+    progress: Mutex<Progress>,
+    changed: Condvar,
+}
+
+impl Watch {
+    pub fn new(root: PathBuf) -> Self {
+        Self {
+            root,
+            contents: Mutex::default(),
+            progress: Mutex::default(),
+            changed: Condvar::new(),
+        }
+    }
+
+    /// Nobody holds this while touching the drive.
+    pub fn contents(&self) -> MutexGuard<'_, Contents> {
+        lock(&self.contents)
+    }
+
+    /// Replaces any order that has not been taken up.
+    pub fn order(&self, order: Order) {
+        let mut progress = lock(&self.progress);
+        if progress.order != Some(Order::Close) {
+            progress.order = Some(order);
+        }
+        progress.ordered += 1;
+        self.changed.notify_all();
+    }
+
+    /// Whether all orders so far are carried out by `deadline`.
+    pub fn settles_by(&self, deadline: Instant) -> bool {
+        let progress = lock(&self.progress);
+        let ordered = progress.ordered;
+        wait_until(&self.changed, progress, deadline, |it| it.obeyed >= ordered).obeyed >= ordered
+    }
+
+    pub fn busy_for(&self) -> Duration {
+        (lock(&self.progress).busy_since).map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    pub fn note_answer(&self) {
+        lock(&self.progress).busy_since = Some(Instant::now());
+    }
+
+    /// Calls `work` with each order, and with `None` after each `interval` without one.
+    pub fn obey(&self, interval: Duration, mut work: impl FnMut(Option<Order>)) {
+        let mut progress = lock(&self.progress);
+        loop {
+            let deadline = Instant::now() + interval;
+            progress = wait_until(&self.changed, progress, deadline, |it| it.order.is_some());
+            let (order, ordered) = (progress.order.take(), progress.ordered);
+            if order == Some(Order::Close) {
+                return;
+            }
+            progress.busy_since = Some(Instant::now());
+            drop(progress);
+            work(order);
+            progress = lock(&self.progress);
+            (progress.obeyed, progress.busy_since) = (ordered, None);
+            self.changed.notify_all();
+        }
+    }
+}

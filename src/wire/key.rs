@@ -1,0 +1,54 @@
+//! The names of the things that the shared cache holds.
+
+use crate::Layer;
+use crate::format::{FileId, Stream};
+
+/// A file's number, above the number of an item in it. No file has number 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key(pub u64);
+
+impl Key {
+    pub const NONE: Self = Self(0);
+    /// Item numbers below this are pages.
+    pub const PAGE_LIMIT: u64 = 0xffff_0000;
+    /// How many slots may hold a key.
+    pub const CANDIDATES: usize = 8;
+
+    const GUIDES: u64 = Self::PAGE_LIMIT;
+    const STATISTICS: u64 = Self::PAGE_LIMIT + 0x200;
+
+    #[inline]
+    pub fn page(file: FileId, number: u64) -> Self {
+        Self(u64::from(file.0) << 32 | number)
+    }
+
+    #[inline]
+    pub fn guide(stream: &Stream) -> Self {
+        let number = Self::GUIDES + 2 * stream.layer as u64 + stream.side as u64;
+        Self::page(stream.file, number)
+    }
+
+    pub fn statistics(file: FileId, layer: Layer) -> Self {
+        Self::page(file, Self::STATISTICS + layer as u64)
+    }
+
+    pub fn file(self) -> FileId {
+        FileId((self.0 >> 32) as u32)
+    }
+
+    pub fn item(self) -> u64 {
+        self.0 & u64::from(u32::MAX)
+    }
+
+    /// Where to look, in order, in a table of `mask + 1` slots.
+    ///
+    /// Sixteen neighbouring pages get neighbouring slots, so a layer takes few lines of CPU cache.
+    #[inline]
+    pub fn candidates(self, mask: usize) -> impl Iterator<Item = usize> {
+        let mut mixed = self.0 >> 4;
+        (0..Self::CANDIDATES).map(move |_| {
+            mixed = mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            (mixed >> 32).wrapping_add(self.0) as usize & mask
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! What the daemon sends back.
+
+use super::fields::{Fields, malformed, put_error, put_list, put_text, put_value};
+use super::{Kind, MAGIC, Refusal};
+use crate::format::{FileId, Header, PAGE_BYTES, PAYLOAD_BYTES};
+use crate::{EndingInfo, Error, Material, Move, RankedMove, Role, Square, Value};
+
+/// What a client needs beside the shared cache to answer by itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Attachment {
+    /// The cache's header shows another number once this list is out of date.
+    pub generation: u64,
+    /// Where two supply one layer, the earlier is used.
+    pub files: Vec<(FileId, Header)>,
+    /// Endings whose file is damaged or gone.
+    pub unusable: Vec<(Material, Error)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    Hello {
+        version: u16,
+        max_request_bytes: u32,
+        max_batch: u32,
+    },
+    Values(Vec<crate::Result<Value>>),
+    Moves(Vec<RankedMove>),
+    Endings(Vec<EndingInfo>),
+    /// Layer numbers, and the bytes of their sections.
+    Statistics(Vec<(u8, Vec<u8>)>),
+    Status(String),
+    Done,
+    Attached(Attachment),
+}
+
+impl Reply {
+    /// Appends the body.
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Hello {
+                version,
+                max_request_bytes,
+                max_batch,
+            } => {
+                out.extend(MAGIC);
+                out.extend(version.to_le_bytes());
+                out.extend(max_request_bytes.to_le_bytes());
+                out.extend(max_batch.to_le_bytes());
+            }
+            Self::Values(answers) => put_list(out, answers, |out, answer| match answer {
+                Ok(value) => {
+                    out.push(0);
+                    put_value(out, value);
+                }
+                Err(error) => put_error(out, error),
+            }),
+            Self::Moves(moves) => put_list(out, moves, put_move),
+            Self::Endings(endings) => put_list(out, endings, |out, info| {
+                put_text(out, &info.ending.to_string());
+                out.push(info.layers.bits());
+                out.extend(info.bytes.to_le_bytes());
+            }),
+            Self::Statistics(sections) => put_list(out, sections, |out, (layer, bytes)| {
+                out.push(*layer);
+                out.extend((bytes.len() as u32).to_le_bytes());
+                out.extend(bytes);
+            }),
+            Self::Status(json) => out.extend(json.as_bytes()),
+            Self::Done => {}
+            Self::Attached(attachment) => {
+                out.extend(attachment.generation.to_le_bytes());
+                put_list(out, &attachment.files, put_file);
+                put_list(out, &attachment.unusable, |out, (ending, error)| {
+                    put_text(out, &ending.to_string());
+                    put_error(out, error);
+                });
+            }
+        }
+    }
+
+    /// Reads the body of a successful reply. Any bytes at all give a result.
+    pub fn decode(kind: Kind, body: &[u8]) -> Result<Self, Refusal> {
+        let fields = &mut Fields(body);
+        Ok(match kind {
+            Kind::HELLO if fields.array()? == MAGIC => Self::Hello {
+                version: fields.u16()?,
+                max_request_bytes: fields.u32()?,
+                max_batch: fields.u32()?,
+            },
+            Kind::PROBE => Self::Values(fields.list(|fields| match fields.u8()? {
+                0 => fields.value().map(Ok),
+                status => fields.error(status).map(Err),
+            })?),
+            Kind::MOVES => Self::Moves(fields.list(take_move)?),
+            Kind::ENDINGS => Self::Endings(fields.list(|fields| {
+                Ok(EndingInfo {
+                    ending: fields.ending()?,
+                    layers: fields.layers()?,
+                    bytes: fields.u64()?,
+                })
+            })?),
+            Kind::STATISTICS => Self::Statistics(fields.list(|fields| {
+                let (layer, len) = (fields.u8()?, fields.u32()?);
+                Ok((layer, fields.bytes(len as usize)?.to_vec()))
+            })?),
+            Kind::STATUS => Self::Status(String::from_utf8_lossy(body).into_owned()),
+            Kind::RESCAN | Kind::EJECT => Self::Done,
+            Kind::ATTACH => Self::Attached(Attachment {
+                generation: fields.u64()?,
+                files: fields.list(take_file)?,
+                unusable: fields.list(|fields| {
+                    let (ending, status) = (fields.ending()?, fields.u8()?);
+                    Ok((ending, fields.error(status)?))
+                })?,
+            }),
+            _ => return Err(malformed("this is no reply of the Endbase protocol")),
+        })
+    }
+}
+
+fn put_move(out: &mut Vec<u8>, ranked: &RankedMove) {
+    let mv = ranked.mv;
+    let promotion = mv.promotion.map_or(0, |role| role as u8);
+    let flags = u8::from(ranked.zeroing) | u8::from(ranked.checkmate) << 1;
+    out.extend([mv.from as u8, mv.to as u8, promotion, flags]);
+    put_value(out, &ranked.value);
+}
+
+fn take_move(fields: &mut Fields) -> Result<RankedMove, Refusal> {
+    let [from @ 0..64, to @ 0..64, promotion @ 0..5, flags] = fields.array()? else {
+        return Err(malformed("a move is out of range"));
+    };
+    Ok(RankedMove {
+        mv: Move {
+            from: Square::index(from.into()),
+            to: Square::index(to.into()),
+            promotion: (promotion != 0).then(|| Role::index(promotion.into())),
+        },
+        value: fields.value()?,
+        zeroing: flags & 1 != 0,
+        checkmate: flags & 2 != 0,
+    })
+}
+
+/// A header travels as a first page without the zeros that pad it.
+fn put_file(out: &mut Vec<u8>, (id, header): &(FileId, Header)) {
+    let page = header.to_page();
+    let len = Header::encoded_len(header.streams.len() + header.statistics.len());
+    out.extend(id.0.to_le_bytes());
+    out.extend((len as u16).to_le_bytes());
+    out.extend(&page[..len]);
+    out.extend(&page[PAYLOAD_BYTES..]);
+}
+
+fn take_file(fields: &mut Fields) -> Result<(FileId, Header), Refusal> {
+    let (id, len) = (FileId(fields.u32()?), usize::from(fields.u16()?));
+    if len > PAYLOAD_BYTES {
+        return Err(malformed("a table's header is longer than a page"));
+    }
+    let mut page = [0; PAGE_BYTES];
+    page[..len].copy_from_slice(fields.bytes(len)?);
+    page[PAYLOAD_BYTES..].copy_from_slice(fields.bytes(PAGE_BYTES - PAYLOAD_BYTES)?);
+    Ok((id, Header::parse(&page, id)?))
+}
