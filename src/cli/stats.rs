@@ -122,7 +122,7 @@ fn write_longest(turn: Color, statistics: &Statistics, out: &mut impl Write) -> 
                 true => (&side.wins, &side.deepest_wins),
                 false => (&side.losses, &side.deepest_losses),
             };
-            let Some((&positions, shallower)) = counts.split_last() else {
+            let Some((&positions, shallower @ [_, ..])) = counts.split_last() else {
                 continue;
             };
             let plies = shallower.len() as u64;

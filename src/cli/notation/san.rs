@@ -48,3 +48,112 @@ fn origin(position: &Position, mv: Move) -> String {
         mv.from.to_string()
     }
 }
+
+/// Such as `69.` or `69...`.
+pub fn move_number(position: &Position) -> String {
+    let dots = [".", "..."][position.turn() as usize];
+    format!("{}{dots}", position.setup().move_number)
+}
+
+/// The ways to type `mv` without punctuation. Some may fit other moves too.
+fn spellings(position: &Position, mv: Move) -> Vec<String> {
+    let (file, rank) = (mv.from.file(), mv.from.rank());
+    let mut starts = vec![mv.from.to_string()];
+    match mover(position, mv) {
+        Some(Role::Pawn) | None if file == mv.to.file() => starts.push(String::new()),
+        Some(Role::Pawn) | None => starts.push(file.to_string()),
+        Some(role) => {
+            let origins = [
+                String::new(),
+                file.to_string(),
+                rank.to_string(),
+                mv.from.to_string(),
+            ];
+            starts.extend(origins.map(|origin| format!("{}{origin}", letter(role))));
+        }
+    }
+    let promotion: String = mv.promotion.map(letter).into_iter().collect();
+    let ends = |start| {
+        [
+            format!("{start}{}", mv.to),
+            format!("{start}{}{promotion}", mv.to),
+        ]
+    };
+    starts.iter().flat_map(ends).collect()
+}
+
+/// Reads SAN or UCI as people type it: in any case, and with or without `x`, `+` and `=`.
+pub fn read_move(position: &Position, text: &str) -> Result<Move, String> {
+    let unnumbered = text.trim_start_matches(|c: char| c.is_ascii_digit() || ". ".contains(c));
+    let bare = unnumbered
+        .replace("e.p.", "")
+        .replace(|c| "xX:-=+#!? ".contains(c), "");
+    let fitting = |same: fn(&str, &str) -> bool| -> Vec<Move> {
+        let moves = position.successors().into_iter().map(|(mv, _)| mv);
+        let fits = |&mv: &Move| spellings(position, mv).iter().any(|form| same(form, &bare));
+        moves.filter(fits).collect()
+    };
+    // The case decides only where it matters: bxc4 is the pawn's, if a pawn can.
+    let mut moves = fitting(str::eq);
+    if moves.is_empty() {
+        moves = fitting(str::eq_ignore_ascii_case);
+    }
+    match moves[..] {
+        [mv] => Ok(mv),
+        [] => Err(format!("{text:?} is not a legal move here")),
+        _ => {
+            let names: Vec<String> = moves.iter().map(|&mv| san(position, mv)).collect();
+            Err(format!("{text:?} could be {}", names.join(" or ")))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use shakmaty::san::SanPlus;
+    use shakmaty::uci::UciMove;
+
+    use super::*;
+    use crate::cli::notation::read_full_fen;
+
+    #[test]
+    fn random_games_are_written_as_shakmaty_writes_them_and_read_back() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..10 {
+            let mut position: Position =
+                "4k3/1P1p1p2/8/2P1P3/Q6Q/5n1n/1B4p1/Q5KB w".parse().unwrap();
+            for _ in 0..30 {
+                let theirs = read_full_fen(&position.to_string()).unwrap();
+                for (mv, _) in position.successors() {
+                    let uci: UciMove = mv.to_string().parse().unwrap();
+                    let expected =
+                        SanPlus::from_move(theirs.clone(), uci.to_move(&theirs).unwrap());
+                    assert_eq!(san(&position, mv), expected.to_string(), "{position}");
+                    assert_eq!(read_move(&position, &expected.to_string()), Ok(mv));
+                    assert_eq!(read_move(&position, &mv.to_string()), Ok(mv));
+                }
+                position = random
+                    .choice(position.successors())
+                    .map_or(position, |next| next.1);
+            }
+        }
+    }
+
+    #[test]
+    fn typed_moves_are_read_or_explained() {
+        let position: Position = "7k/4P3/8/8/2r5/1P1B4/8/RK3R2 w".parse().unwrap();
+        let read = |text| read_move(&position, text).map(|mv| mv.to_string());
+        for (text, uci) in [
+            ("bxc4", "b3c4"),
+            ("Bc4", "d3c4"),
+            ("be4", "d3e4"),
+            ("1. e8q", "e7e8q"),
+            ("Ra1-a8+", "a1a8"),
+            ("KB2", "b1b2"),
+        ] {
+            assert_eq!(read(text).as_deref(), Ok(uci));
+        }
+        assert!(read("e8").unwrap_err().contains("e8=Q+ or e8=R+"));
+        assert!(read("Kc1").unwrap_err().contains("not a legal move"));
+    }
+}

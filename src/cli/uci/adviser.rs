@@ -1,0 +1,140 @@
+//! Asking the tables on a thread of their own, so that a hung drive holds up nothing.
+
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+use std::time::Instant;
+
+use endbase::{ErrorKind, Layers, Move, Result, Tablebase, Wdl};
+
+use super::Event;
+use crate::cli::play::history::History;
+use crate::cli::play::strategy::{Choice, choices};
+use crate::cli::tables::Source;
+
+/// Stockfish's score for a tablebase win, which chess programs know.
+const WIN_CENTIPAWNS: i32 = 20_000;
+
+pub struct Question {
+    pub number: u64,
+    pub history: History,
+    pub allowed: Vec<Move>,
+    pub variations: usize,
+    /// When to stop looking ahead and lengthening lines.
+    pub deadline: Instant,
+}
+
+#[derive(Clone)]
+pub struct Variation {
+    /// Such as `mate 35` or `cp 0`.
+    pub score: String,
+    pub moves: Vec<Move>,
+}
+
+pub struct Advice {
+    pub question: u64,
+    /// Best first. With none, the engine is to play.
+    pub variations: Result<Vec<Variation>>,
+    /// If not, the same moves will follow with longer lines.
+    pub is_final: bool,
+}
+
+pub struct Adviser(Sender<Question>);
+
+impl Adviser {
+    pub fn start(source: Source, events: Sender<Event>) -> Self {
+        let (sender, questions) = mpsc::channel::<Question>();
+        thread::spawn(move || {
+            let mut opened = source.open().ok();
+            while let Ok(question) = questions.recv() {
+                // The session has given up on any question but the latest.
+                let question = questions.try_iter().last().unwrap_or(question);
+                let tell = |variations, is_final| {
+                    let question = question.number;
+                    let _ = events.send(Event::Tables(Advice {
+                        question,
+                        variations,
+                        is_final,
+                    }));
+                };
+                let tables = opened.take().map_or_else(|| source.open(), Ok);
+                let variations = tables.and_then(|tables| {
+                    let found = advise(&*tables, &question, |early| tell(Ok(early), false));
+                    // After a failure, look afresh: the daemon or the drive may have arrived.
+                    let failure = found.as_ref().err().map(endbase::Error::kind);
+                    opened =
+                        matches!(failure, None | Some(ErrorKind::TooManyPieces)).then_some(tables);
+                    found
+                });
+                tell(variations, true);
+            }
+        });
+        Self(sender)
+    }
+
+    pub fn ask(&self, question: Question) {
+        // If the thread is gone, the wait for its answer times out and the engine plays.
+        let _ = self.0.send(question);
+    }
+}
+
+fn advise(
+    tables: &dyn Tablebase,
+    question: &Question,
+    tell_early: impl Fn(Vec<Variation>),
+) -> Result<Vec<Variation>> {
+    let Question {
+        history,
+        allowed,
+        deadline,
+        ..
+    } = question;
+    let mut choices = choices(tables, history, allowed, *deadline)?;
+    if !choices.first().is_some_and(is_playable) {
+        return Ok(Vec::new());
+    }
+    choices.truncate(question.variations);
+    let variation = |choice: &Choice| Variation {
+        score: score(choice),
+        moves: vec![choice.mv],
+    };
+    let mut variations: Vec<Variation> = choices.iter().map(variation).collect();
+    tell_early(variations.clone());
+    for (choice, variation) in choices.iter().zip(&mut variations) {
+        let mut position = choice.after;
+        let plies = choice.mate.map_or(0, |plies| plies.unsigned_abs() as usize);
+        while variation.moves.len() < plies && Instant::now() < *deadline {
+            let moves = tables.moves(&position, Layers::DTM).unwrap_or_default();
+            let left = (plies - variation.moves.len()) as i32;
+            let on_line = |dtm: i32| dtm.abs() == left && (dtm > 0) == (left % 2 == 1);
+            let next = moves
+                .iter()
+                .find(|ranked| ranked.value.dtm.is_some_and(on_line));
+            let Some((mv, after)) = next.and_then(|next| Some((next.mv, position.play(next.mv)?)))
+            else {
+                break;
+            };
+            variation.moves.push(mv);
+            position = after;
+        }
+    }
+    Ok(variations)
+}
+
+/// Without a distance, the engine presses and resists better than a move picked by outcome.
+fn is_playable(best: &Choice) -> bool {
+    let has_distance = best.value.dtz.is_some() || best.mate.is_some();
+    best.proven && (has_distance || matches!(best.outcome, Wdl::Win | Wdl::Draw))
+}
+
+fn score(choice: &Choice) -> String {
+    if let Some(plies) = choice.mate {
+        return format!("mate {}", (plies + plies.signum()) / 2);
+    }
+    let centipawns = match choice.outcome {
+        Wdl::Win | Wdl::Loss if choice.proven => {
+            choice.outcome.signum() * WIN_CENTIPAWNS - choice.value.dtz.unwrap_or(0)
+        }
+        _ => 0,
+    };
+    format!("cp {centipawns}")
+}

@@ -1,0 +1,103 @@
+//! The two commands that say what to search: `position` and `go`.
+
+use std::time::Duration;
+
+use endbase::{Color, Move};
+use shakmaty::uci::UciMove;
+use shakmaty::{Chess, Position as _};
+
+use crate::cli::notation::{read_full_fen, table_position};
+use crate::cli::play::history::History;
+
+/// Even under a shorter `movetime` the tables get this long, since the engine might spoil a win.
+const LEAST_MOVE_TIME: Duration = Duration::from_millis(250);
+/// The tables may take this part of the time on the clock.
+const CLOCK_SHARE: u32 = 8;
+
+/// The game in the words after `position`, from where it entered the tables, if it has.
+pub fn read_position(words: &[&str]) -> Option<History> {
+    let mut parts = words.splitn(2, |&word| word == "moves");
+    let mut game = match parts.next()? {
+        ["startpos", ..] => Chess::default(),
+        ["fen", fields @ ..] => read_full_fen(&fields.join(" ")).ok()?,
+        _ => return None,
+    };
+    let mut history = table_position(&game).map(History::new);
+    for word in parts.next().unwrap_or_default() {
+        game.play_unchecked(word.parse::<UciMove>().ok()?.to_move(&game).ok()?);
+        match (&mut history, table_position(&game)) {
+            (Some(history), Some(position)) => history.push(position),
+            (_, position) => history = position.map(History::new),
+        }
+    }
+    history
+}
+
+/// The words after `go`.
+pub struct Go(Vec<String>);
+
+impl Go {
+    pub fn new(words: &[&str]) -> Self {
+        Self(words.iter().map(|&word| word.to_owned()).collect())
+    }
+
+    pub fn has(&self, keyword: &str) -> bool {
+        self.0.iter().any(|word| word == keyword)
+    }
+
+    /// Whether `bestmove` must wait for `stop` or `ponderhit`.
+    pub fn is_open_ended(&self) -> bool {
+        self.has("infinite") || self.has("ponder")
+    }
+
+    pub fn end_pondering(&mut self) {
+        self.0.retain(|word| word != "ponder");
+    }
+
+    fn after(&self, keyword: &str) -> impl Iterator<Item = &String> {
+        self.0
+            .iter()
+            .skip_while(move |&word| word != keyword)
+            .skip(1)
+    }
+
+    pub fn search_moves(&self) -> Vec<Move> {
+        let words = self.after("searchmoves");
+        words.map_while(|word| word.parse().ok()).collect()
+    }
+
+    fn time(&self, keyword: &str) -> Option<Duration> {
+        let millis: i64 = self.after(keyword).next()?.parse().ok()?;
+        Some(Duration::from_millis(millis.max(0) as u64))
+    }
+
+    /// How long to wait for the tables and still leave the engine time to move.
+    pub fn patience(&self, turn: Color, timeout: Duration) -> Duration {
+        let by_clock = self
+            .time(clock_keyword(turn))
+            .map(|left| left / CLOCK_SHARE);
+        let by_move = self
+            .time("movetime")
+            .map(|time| LEAST_MOVE_TIME.max(time / 2));
+        by_clock
+            .into_iter()
+            .chain(by_move)
+            .fold(timeout, Duration::min)
+    }
+
+    /// The command for the engine, less the time that the tables have `spent`.
+    pub fn for_engine(&self, turn: Color, spent: Duration) -> String {
+        let mut words = self.0.clone();
+        for keyword in [clock_keyword(turn), "movetime"] {
+            let place = words.iter().position(|word| word == keyword);
+            if let Some((at, time)) = place.zip(self.time(keyword)) {
+                words[at + 1] = time.saturating_sub(spent).as_millis().max(1).to_string();
+            }
+        }
+        format!("go {}", words.join(" "))
+    }
+}
+
+fn clock_keyword(turn: Color) -> &'static str {
+    ["wtime", "btime"][turn as usize]
+}
