@@ -1,8 +1,128 @@
+mod image;
+mod manifest;
+mod plan;
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Context, bail, ensure};
+use endbase::{Folder, Layers, Material, space};
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`copy` is not built yet")
+use super::terminal::{self, bytes, counted};
+use manifest::{MANIFEST, Manifest};
+use plan::{Job, Plan};
+
+/// Put endings on a drive, with the smaller ones that they need
+///
+/// Space is checked first, every file is read back, and SHA256SUMS lists the result. Run the same
+/// command again to resume or to repair.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  endbase copy KRPvKR --from tables --to /media/usb/tables
+  endbase copy --pieces 5 --layers wdl,dtz --from tables --to /media/usb/tables")]
+pub struct Args {
+    /// Such as KRPvKR [default: all that are there]
+    #[arg(value_name = "ENDING")]
+    endings: Vec<Material>,
+    /// Copy every ending of up to this many pieces
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(3..=7))]
+    pieces: Option<u8>,
+    /// Such as wdl,dtz [default: all that are there]
+    #[arg(long)]
+    layers: Option<Layers>,
+    /// A folder of tables. May be given several times
+    #[arg(long, visible_alias = "dir", value_name = "DIR", required = true)]
+    from: Vec<PathBuf>,
+    /// The folder to fill. It is made if need be
+    #[arg(long, value_name = "DIR")]
+    to: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let source = Folder::open_all(&args.from, 0)?;
+    let wanted = plan::wanted(&source, endings(&args, &source)?, args.layers)?;
+    let target = args.to.display();
+    fs::create_dir_all(&args.to).with_context(|| format!("cannot make the folder {target}"))?;
+    let folder = File::open(&args.to).context(target.to_string())?;
+    // A file system that cannot lock is still worth copying to.
+    if let Err(TryLockError::WouldBlock) = folder.try_lock() {
+        bail!("another copy to {target} is running");
+    }
+    let mut manifest = Manifest::read(&args.to)?;
+    let Plan { kept, jobs } = Plan::new(&source, &wanted, &args.to)?;
+    check_room(&jobs, &args.to)?;
+    let mut out = io::stdout().lock();
+    let kept_count = kept.len() as u64;
+    for (name, digest) in kept {
+        manifest.set(&name, &digest);
+    }
+    manifest.write()?;
+    for job in &jobs {
+        let (digest, resumed) = job.run(&args.to)?;
+        manifest.set(&job.name, &digest);
+        manifest.write()?;
+        let resumed = match resumed {
+            0 => String::new(),
+            kept => format!(", resumed after {}", bytes(kept)),
+        };
+        let header = job.image.header();
+        let (layers, size) = (header.layers(), bytes(header.file_bytes()));
+        // The copy goes on when nobody reads about it.
+        let _ = writeln!(out, "{} ({layers}): {size}{resumed}", job.name);
+    }
+    if let Err(error) = folder.sync_all() {
+        terminal::warn(format_args!(
+            "unmount the drive before you pull it: {error}"
+        ));
+    }
+    writeln!(
+        out,
+        "Copied {} ({}) to {target}, and found {kept_count} there intact. {MANIFEST} lists them.",
+        counted(jobs.len() as u64, "file"),
+        bytes(jobs.iter().map(|job| job.image.header().file_bytes()).sum()),
+    )?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The endings that were asked for, without those that they lead to.
+fn endings(args: &Args, source: &Folder) -> anyhow::Result<Vec<Material>> {
+    let mut endings = args.endings.clone();
+    if let Some(pieces) = args.pieces {
+        endings.extend(Material::all_up_to(pieces.into()));
+    } else if endings.is_empty() {
+        let catalog = source.catalog();
+        endings.extend(catalog.entries().iter().map(|entry| entry.ending));
+        endings.extend(catalog.unusable().map(|(ending, _)| ending));
+        let folders = terminal::list(args.from.iter().map(|folder| folder.display()));
+        ensure!(!endings.is_empty(), "no table in {folders}");
+    }
+    if let Some(large) = endings
+        .iter()
+        .find(|ending| ending.piece_count() > endbase::index::MAX_PIECES)
+    {
+        return Err(source.catalog().why_absent(*large).into());
+    }
+    Ok(endings)
+}
+
+fn check_room(jobs: &[Job], folder: &Path) -> anyhow::Result<()> {
+    let mut needed = 0u64;
+    for job in jobs {
+        let size = job.image.header().file_bytes();
+        space::check_file_size(folder, size)
+            .with_context(|| format!("{} would have {}", job.name, bytes(size)))?;
+        let begun = fs::metadata(job.partial_path(folder)).map_or(0, |partial| partial.len());
+        needed = needed.saturating_add(size.saturating_sub(begun));
+    }
+    let free = space::free_bytes(folder).with_context(|| folder.display().to_string())?;
+    ensure!(
+        needed <= free,
+        "the tables need {} more, and {} has {} free: choose fewer endings or --layers",
+        bytes(needed),
+        folder.display(),
+        bytes(free)
+    );
+    Ok(())
 }
