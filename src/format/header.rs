@@ -122,8 +122,14 @@ impl Header {
             header.add_section(entry, file)?;
         }
         let wdl_sides = header.streams_of(Layer::Wdl).count();
-        let whole = wdl_sides == 0 || wdl_sides == header.ending.sides().len();
-        ensure(whole, "the WDL layer lacks a side to move")?;
+        if wdl_sides != 0 && wdl_sides != header.ending.sides().len() {
+            // A side in a later codec costs this release the layer, and not the whole file.
+            let is_wdl =
+                |entry: &&[u8]| LE::read_u16(entry) == KIND_STREAM && entry[4] == Layer::Wdl as u8;
+            let listed = entries.chunks_exact(ENTRY_BYTES).filter(is_wdl).count();
+            ensure(listed > wdl_sides, "the WDL layer lacks a side to move")?;
+            header.streams.retain(|stream| stream.layer != Layer::Wdl);
+        }
         Ok(header)
     }
 

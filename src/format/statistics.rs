@@ -4,6 +4,10 @@ use super::varint;
 use crate::chess::{Color, Material, Piece, Position, Setup, Square};
 use crate::{CLOCK_LIMIT, Error, Layer, Result};
 
+/// No ending has more positions, so no sum of counts overflows.
+const MAX_POSITIONS: u64 = 1 << 42;
+const MAX_EXAMPLES: u64 = 255;
+
 /// The statistics of one distance for one side to move.
 ///
 /// Positions are counted once per class of board symmetry, with like pieces told apart, and
@@ -59,10 +63,7 @@ impl SideDepths {
     pub(crate) fn outcomes(&self) -> [u64; 5] {
         let split = |counts: &[u64]| {
             let (in_time, late) = counts.split_at(counts.len().min(CLOCK_LIMIT as usize + 1));
-            [in_time, late].map(|part| {
-                part.iter()
-                    .fold(0u64, |sum, &count| sum.saturating_add(count))
-            })
+            [in_time, late].map(|part| part.iter().sum::<u64>())
         };
         let ([wins, cursed], [losses, blessed]) = (split(&self.wins), split(&self.losses));
         [losses, blessed, self.draws, cursed, wins]
@@ -111,8 +112,10 @@ fn decode_side(ending: Material, turn: Color, bytes: &mut &[u8]) -> Option<SideD
     let mut outcome = || {
         let counts = (0..varint::read(bytes)?)
             .map(|_| varint::read(bytes))
-            .collect::<Option<_>>()?;
-        let examples = varint::read(bytes).filter(|&examples| examples < 256)?;
+            .collect::<Option<Vec<u64>>>()
+            .filter(|counts| counts.last() != Some(&0))?;
+        let allowed = if counts.is_empty() { 0 } else { MAX_EXAMPLES };
+        let examples = varint::read(bytes).filter(|&examples| examples <= allowed)?;
         let deepest = (0..examples).map(|_| {
             let squares = bytes
                 .split_off(..pieces.len())
@@ -124,7 +127,9 @@ fn decode_side(ending: Material, turn: Color, bytes: &mut &[u8]) -> Option<SideD
     };
     let (wins, deepest_wins) = outcome()?;
     let (losses, deepest_losses) = outcome()?;
-    Some(SideDepths {
+    let mut counts = wins.iter().chain(&losses);
+    let total = counts.try_fold(draws, |sum, &count| sum.checked_add(count))?;
+    (total <= MAX_POSITIONS).then_some(SideDepths {
         draws,
         wins,
         losses,
