@@ -18,7 +18,7 @@ pub(crate) fn squares_of(board: u64) -> impl Iterator<Item = u8> {
     BitBoard(board).into_iter().map(|square| square as u8)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn attacks(piece: Piece, from: u8, occupied: u64) -> u64 {
     let (from, occupied) = (square(from), BitBoard(occupied));
     match piece.role {
@@ -33,7 +33,7 @@ pub(crate) fn attacks(piece: Piece, from: u8, occupied: u64) -> u64 {
 
 /// The squares on which the last of `pieces` completes a legal position with `turn` to move,
 /// when the others stand on `squares`. The last piece is not a pawn.
-#[inline]
+#[inline(always)]
 pub(crate) fn legal_squares(pieces: &[Piece], squares: &[u8], turn: Color) -> u64 {
     let Some((&last, fixed)) = pieces.split_last() else {
         return 0;

@@ -87,35 +87,76 @@ impl Exit {
             }
             occupied |= 1 << self.squares[slot];
         }
-        let varying: Vec<usize> = (0..8).filter(|&slot| self.strides[slot] != 0).collect();
-        self.vary(
-            &reader.lookup(&self.pieces, turn)?,
-            &varying,
-            occupied,
-            &mut visit,
-        )
+        let slots: Vec<usize> = (0..8).filter(|&slot| self.strides[slot] != 0).collect();
+        let walk = Walk {
+            exit: self,
+            lookup: reader.lookup(&self.pieces, turn)?,
+            orders: self.twin_orders(&slots),
+        };
+        walk.vary(self.squares, &slots, !occupied, !0, &mut visit)
     }
 
+    /// The strides for each order in which like pieces among `slots` can stand.
+    fn twin_orders(&self, slots: &[usize]) -> Vec<[usize; 8]> {
+        let mut orders = vec![self.strides];
+        for twins in slots.chunk_by(|&a, &b| self.pieces[a] == self.pieces[b]) {
+            for (at, &slot) in twins.iter().enumerate().skip(1) {
+                let known = orders.len();
+                for &earlier in &twins[..at] {
+                    let first = orders.len();
+                    orders.extend_from_within(..known);
+                    orders[first..]
+                        .iter_mut()
+                        .for_each(|order| order.swap(earlier, slot));
+                }
+            }
+        }
+        orders
+    }
+}
+
+/// Like pieces are looked up in ascending order only, and the answer serves every order.
+struct Walk<'a> {
+    exit: &'a Exit,
+    lookup: Lookup<'a>,
+    orders: Vec<[usize; 8]>,
+}
+
+impl Walk<'_> {
+    /// Places `slots` on `empty` squares, the first of them on an `allowed` one.
     fn vary(
-        mut self,
-        lookup: &Lookup,
+        &self,
+        mut squares: Squares,
         slots: &[usize],
-        occupied: u64,
+        empty: u64,
+        allowed: u64,
         visit: &mut impl FnMut(usize, Score),
     ) -> Result<()> {
-        let (slot, first_cell) = (slots[0], self.first_cell);
-        let stride = self.strides[slot];
-        if slots.len() == 1 {
-            return lookup.each_square(self.squares, slot, !occupied, |square, score| {
-                visit(first_cell + stride * usize::from(square), score)
+        let slot = slots[0];
+        if let Some(&next) = slots.get(1) {
+            let has_twin = self.exit.pieces[slot] == self.exit.pieces[next];
+            return squares_of(empty & allowed).try_for_each(|square| {
+                squares[slot] = square;
+                let allowed = if has_twin { !1 << square } else { !0 };
+                self.vary(squares, &slots[1..], empty & !(1 << square), allowed, visit)
             });
         }
-        for square in squares_of(!occupied) {
-            (self.squares[slot], self.first_cell) =
-                (square, first_cell + stride * usize::from(square));
-            self.vary(lookup, &slots[1..], occupied | 1 << square, visit)?;
+        squares[slot] = 0;
+        let mut lines = [(0, 0); 24];
+        for (line, strides) in lines.iter_mut().zip(&self.orders) {
+            let steps = strides
+                .iter()
+                .zip(squares)
+                .map(|(stride, square)| stride * usize::from(square));
+            *line = (self.exit.first_cell + steps.sum::<usize>(), strides[slot]);
         }
-        Ok(())
+        let lines = &lines[..self.orders.len()];
+        self.lookup
+            .each_square(squares, slot, empty & allowed, |square, score| {
+                for (first, stride) in lines {
+                    visit(first + stride * usize::from(square), score);
+                }
+            })
     }
 }
 
