@@ -34,7 +34,7 @@ pub(crate) fn attacks(piece: Piece, from: u8, occupied: u64) -> u64 {
 /// The squares on which the last of `pieces` completes a legal position with `turn` to move,
 /// when the others stand on `squares`. The last piece is not a pawn.
 #[inline(always)]
-pub(crate) fn legal_squares(pieces: &[Piece], squares: &[u8], turn: Color) -> u64 {
+fn legal_squares(pieces: &[Piece], squares: &[u8], turn: Color) -> u64 {
     let Some((&last, fixed)) = pieces.split_last() else {
         return 0;
     };
@@ -63,4 +63,71 @@ pub(crate) fn legal_squares(pieces: &[Piece], squares: &[u8], turn: Color) -> u6
         legal &= !attacks(last, king, occupied);
     }
     legal
+}
+
+/// [`legal_squares`] for each square of the last piece but one, which is not a pawn either.
+pub(crate) fn legal_pairs(pieces: &[Piece], mut squares: [u8; 8], turn: Color) -> [u64; 64] {
+    let outer = pieces.len() - 2;
+    let mut rows = [0; 64];
+    // On most squares the piece neither gives check nor shields from one: it only takes up room.
+    let mut involved = !0;
+    if let Some(at) = pieces[..outer]
+        .iter()
+        .position(|&piece| piece == Piece::king(!turn))
+    {
+        let mut without = [pieces[outer + 1]; 8];
+        without[..outer].copy_from_slice(&pieces[..outer]);
+        let otherwise = legal_squares(&without[..=outer], &squares, turn);
+        rows = std::array::from_fn(|square| otherwise & !(1 << square));
+        let (king, occupied) = (
+            squares[at],
+            squares[..outer].iter().fold(0, |all, at| all | 1 << at),
+        );
+        involved = 0;
+        for (slot, &piece) in pieces
+            .iter()
+            .enumerate()
+            .filter(|(_, piece)| piece.color == turn)
+        {
+            if slot >= outer {
+                involved |= attacks(piece, king, occupied);
+            } else if attacks(piece, squares[slot], occupied) >> king & 1 == 1 {
+                involved |= get_between_rays(square(squares[slot]), square(king)).0;
+            }
+        }
+        involved &= !occupied;
+        squares_of(occupied).for_each(|square| rows[usize::from(square)] = 0);
+    }
+    for square in squares_of(involved) {
+        squares[outer] = square;
+        rows[usize::from(square)] = legal_squares(pieces, &squares, turn);
+    }
+    rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Position, Setup};
+
+    #[test]
+    fn legal_pairs_are_the_legal_positions() {
+        let mut random = fastrand::Rng::with_seed(8);
+        for order in ["KkQ", "PKk", "KkRb", "kKqQ", "pRKkBn", "QrKNk", "PkrBKR"].repeat(40) {
+            let pieces: Vec<Piece> = order.chars().filter_map(Piece::from_letter).collect();
+            let mut squares = std::array::from_fn(|_| random.u8(8..56));
+            let (turn, len) = (Color::index(random.usize(..2)), pieces.len());
+            let rows = legal_pairs(&pieces, squares, turn);
+            for cell in 0..4096 {
+                (squares[len - 2], squares[len - 1]) = ((cell / 64) as u8, cell as u8 % 64);
+                let position = Position::try_from(Setup::placing(&pieces, &squares, turn));
+                let is_legal = position.is_ok_and(|position| position.piece_count() == len);
+                assert_eq!(
+                    rows[cell / 64] >> (cell % 64) & 1 == 1,
+                    is_legal,
+                    "{order} {squares:?}"
+                );
+            }
+        }
+    }
 }

@@ -7,7 +7,7 @@ mod moves;
 mod piece;
 mod position;
 
-pub(crate) use attacks::{attacks, legal_squares, squares_of};
+pub(crate) use attacks::{attacks, legal_pairs, squares_of};
 pub use cozy_chess::{Color, Move, Piece as Role, Square};
 pub use fen::position_text;
 pub use material::{Material, ParseMaterialError};

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::combinations::{self, choose, pawn_number, pawn_square};
 use super::{BLOCK_CELLS, MAX_PIECES, Squares, Symmetry};
-use crate::chess::{Color, Material, Piece, Position, Role, legal_squares};
+use crate::chess::{Color, Material, Piece, Position, Role, legal_pairs};
 
 /// The squares on or below the long diagonal, in the order of [`triangle`]. The first ten are the
 /// triangle a1-d1-d4.
@@ -377,15 +377,16 @@ impl Layout {
     pub fn live_cells(&self, outer: &Squares, turn: Color) -> [u64; 64] {
         let inner = usize::from(self.len) - 2;
         let repeats = |at: usize| self.repeats >> at & 1 == 1;
-        let mut squares = *outer;
-        std::array::from_fn(|first| {
-            squares[inner] = first as u8;
-            if repeats(inner) && squares[inner] <= squares[inner - 1] {
-                return 0;
-            }
-            let ascending = if repeats(inner + 1) { !1 << first } else { !0 };
-            legal_squares(self.pieces(), &squares, turn) & ascending
-        })
+        let mut rows = legal_pairs(self.pieces(), *outer, turn);
+        if repeats(inner) {
+            rows[..=outer[inner - 1].into()].fill(0);
+        }
+        if repeats(inner + 1) {
+            rows.iter_mut()
+                .enumerate()
+                .for_each(|(first, row)| *row &= !1 << first);
+        }
+        rows
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::simd::Row;
-use crate::chess::{attacks, legal_squares, squares_of};
+use crate::chess::{attacks, legal_pairs, squares_of};
 use crate::index::{Layout, Squares, Symmetry};
 use crate::{Color, Material, Piece};
 
@@ -156,11 +156,7 @@ impl Geometry {
     /// Fills `out` with the legal positions of a slice.
     pub fn legal(&self, fixed: Squares, turn: Color, out: &mut [Row]) {
         for (number, row) in out.iter_mut().enumerate() {
-            let mut squares = self.cell_squares(fixed, number << 12);
-            for (square, word) in (0..).zip(&mut row.0) {
-                squares[self.inner.end - 2] = square;
-                *word = legal_squares(self.pieces(), &squares, turn);
-            }
+            row.0 = legal_pairs(self.pieces(), self.cell_squares(fixed, number << 12), turn);
         }
     }
 
