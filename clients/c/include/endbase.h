@@ -1,0 +1,127 @@
+/* Endbase: chess endgame tables, through the daemon or from a folder.
+ *
+ * Link with -lendbase. For the static library add -lpthread -ldl -lm.
+ * Any number of threads may probe one handle at once. A handle does not survive fork().
+ * No function exits, raises a signal or unwinds. Later releases only add to this interface.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+#ifndef ENDBASE_H
+#define ENDBASE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What the functions that return int give. Treat a code that you do not know as a failure. */
+enum endbase_status {
+    ENDBASE_OK = 0,
+    ENDBASE_NOT_YET = 1, /* the page is on its way: search on */
+    ENDBASE_BAD_FEN = 2,
+    ENDBASE_ILLEGAL_POSITION = 3,
+    ENDBASE_CASTLING_RIGHTS = 4,
+    ENDBASE_TOO_MANY_PIECES = 5,
+    ENDBASE_MISSING_TABLE = 6,
+    ENDBASE_CORRUPT_TABLE = 7,
+    ENDBASE_STORAGE_UNAVAILABLE = 8, /* the drive or the daemon is gone, or time ran out */
+    ENDBASE_BAD_ARGUMENT = 9,
+    ENDBASE_INTERNAL_ERROR = 10
+};
+
+/* For the side to move. */
+enum endbase_outcome {
+    ENDBASE_LOSS = -2,
+    ENDBASE_BLESSED_LOSS = -1, /* the fifty-move rule saves it */
+    ENDBASE_DRAW = 0,
+    ENDBASE_CURSED_WIN = 1, /* the fifty-move rule spoils it */
+    ENDBASE_WIN = 2
+};
+
+/* Layers, to be joined with |. WDL is always read. */
+#define ENDBASE_WDL 1u
+#define ENDBASE_DTZ 2u
+#define ENDBASE_DTM 4u
+
+/* A field of endbase_value whose layer is absent or was not asked for. */
+#define ENDBASE_UNKNOWN INT32_MIN
+
+/* Room for every legal move of any position. */
+#define ENDBASE_MAX_MOVES 256
+
+/* A flag of endbase_open: succeed even if the daemon or the tables are not there yet.
+ * Probes fail until they are, and then work. */
+#define ENDBASE_OPEN_EARLY 1u
+
+/* The flags of a move. */
+#define ENDBASE_MOVE_ZEROING 1u /* a capture or pawn move */
+#define ENDBASE_MOVE_CHECKMATE 2u
+
+typedef struct endbase_tables endbase_tables;
+
+/* Square 0 is a1, 7 is h1 and 63 is h8. Do not probe while a side may still castle. */
+typedef struct endbase_position {
+    uint64_t white, black, kings, queens, rooks, bishops, knights, pawns;
+    uint32_t clock;        /* plies since the last capture or pawn move */
+    uint8_t en_passant;    /* the square that a pawn has just passed over, or 0 */
+    uint8_t white_to_move; /* 0 for Black */
+} endbase_position;
+
+/* From the side to move. Draws and checkmated positions have distance 0. */
+typedef struct endbase_value {
+    int32_t wdl;      /* the outcome with the clock at 0 */
+    int32_t dtz;      /* signed plies to the next capture, pawn move or mate; never rounded */
+    int32_t dtm;      /* signed plies to mate, ignoring the fifty-move rule */
+    int32_t category; /* the outcome with the position's own clock */
+} endbase_value;
+
+typedef struct endbase_move {
+    endbase_value value; /* from the mover's side, with the move counted: a mate has dtm 1 */
+    uint8_t from, to;
+    char promotion; /* 'q', 'r', 'b', 'n' or 0 */
+    uint8_t flags;
+} endbase_move;
+
+/* Opens the daemon's socket, or folders of .ebt files separated by colons.
+ * NULL or "" is the default socket. On failure *tables is NULL.
+ * The handle reconnects by itself when the daemon restarts. */
+int endbase_open(const char *path, unsigned flags, endbase_tables **tables);
+
+/* No other call may be using the handle. NULL is allowed. */
+void endbase_close(endbase_tables *tables);
+
+/* The pieces of the largest ending at hand, or 0. It changes as drives come and go,
+ * so ask before each search. It never waits. */
+unsigned endbase_max_pieces(const endbase_tables *tables);
+
+/* Reads FEN or EPD. */
+int endbase_parse_fen(const char *fen, endbase_position *position);
+
+/* The probe for use inside a search: the outcome with the clock at 0.
+ * Through the daemon it never waits, and gives ENDBASE_NOT_YET while a page is fetched.
+ * From a folder it reads the page on the spot. */
+int endbase_try_wdl(const endbase_tables *tables, const endbase_position *position, int32_t *wdl);
+
+/* The value of a position. Waits at most timeout_ms for the daemon; a folder has no deadline. */
+int endbase_probe(const endbase_tables *tables, const endbase_position *position, unsigned layers,
+                  uint32_t timeout_ms, endbase_value *value);
+
+/* The legal moves, best first, up to `capacity` of them. *count is how many were written.
+ * They are ranked by category, then by DTM if asked for and present, else by DTZ.
+ * To win under the fifty-move rule, ask for ENDBASE_DTZ alone and play the first. */
+int endbase_moves(const endbase_tables *tables, const endbase_position *position, unsigned layers,
+                  uint32_t timeout_ms, endbase_move *moves, size_t capacity, size_t *count);
+
+/* A constant name such as "missing-table". */
+const char *endbase_status_name(int status);
+
+/* Why this thread's last failed call failed. Valid until the thread calls this again. */
+const char *endbase_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

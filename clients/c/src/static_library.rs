@@ -1,0 +1,8 @@
+//! The static library: `include/endbase.h` alone.
+//!
+//! Many engines have their own Fathom, whose symbols would clash with ours in a static link.
+
+mod board;
+mod native;
+#[expect(dead_code, reason = "the Fathom interface uses the rest")]
+mod tables;
