@@ -1,0 +1,36 @@
+"""Chess endgame values from the Endbase daemon.
+
+import chess, endbase
+
+with endbase.open_tablebase() as tables:
+    tables.probe_dtm(chess.Board("K3r3/8/5k2/Q7/8/8/8/8 w"))  # 69
+"""
+
+from ._errors import (
+    CorruptTableError,
+    Error,
+    IllegalPositionError,
+    MissingTableError,
+    NotCoveredError,
+    ProtocolError,
+    UnavailableError,
+)
+from ._tablebase import Tablebase, open_tablebase
+from ._types import Board, Ending, Layers, RankedMove, Value
+
+__all__ = [
+    "Board",
+    "CorruptTableError",
+    "Ending",
+    "Error",
+    "IllegalPositionError",
+    "Layers",
+    "MissingTableError",
+    "NotCoveredError",
+    "ProtocolError",
+    "RankedMove",
+    "Tablebase",
+    "UnavailableError",
+    "Value",
+    "open_tablebase",
+]

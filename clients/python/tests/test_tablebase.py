@@ -1,0 +1,163 @@
+"""The package against a real daemon: $ENDBASE, serving $ENDBASE_TABLES."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import random
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest import mock
+
+import chess
+import chess.gaviota
+import chess.syzygy
+import chess.variant
+
+import endbase
+
+LONGEST_KQVKR = chess.Board("K3r3/8/5k2/Q7/8/8/8/8 w - - 50 1")
+KRVK = chess.Board("8/8/8/4k3/8/8/8/KR6 w")
+GAVIOTA = Path("/usr/share/gaviotatb/gtb4")
+
+
+def random_boards(pieces: str, count: int) -> list[chess.Board]:
+    chooser, boards = random.Random(pieces), list[chess.Board]()
+    while len(boards) < count:
+        board = chess.Board(None)
+        for letter, square in zip(pieces, chooser.sample(chess.SQUARES, len(pieces))):
+            board.set_piece_at(square, chess.Piece.from_symbol(letter))
+        board.turn = chooser.choice(chess.COLORS)
+        if board.is_valid() and not board.is_checkmate():
+            boards.append(board)
+    return boards
+
+
+class DaemonTest(unittest.TestCase):
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.scratch = Path(scratch.name)
+        self.socket = self.scratch / "endbase.sock"
+        self.start(os.environ["ENDBASE_TABLES"])
+        self.tables = endbase.open_tablebase(self.socket)
+        self.addCleanup(self.tables.close)
+
+    def start(self, folder: str | Path) -> None:
+        self.daemon = subprocess.Popen(
+            [os.environ["ENDBASE"], "serve", "--dir", folder, "--socket", self.socket],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        self.addCleanup(self.stop)
+        for _ in range(3000):
+            try:
+                with endbase.Tablebase(self.socket) as tables:
+                    if tables.endings():
+                        return
+            except endbase.UnavailableError:
+                pass
+            time.sleep(0.01)
+        self.fail("the daemon did not start")
+
+    def stop(self) -> None:
+        self.daemon.kill()
+        self.daemon.wait()
+
+    def test_the_longest_mate_of_kqvkr(self) -> None:
+        expected = endbase.Value(wdl=2, dtz=61, dtm=69, category="cursed-win")
+        self.assertEqual(self.tables.probe(LONGEST_KQVKR), expected)
+        self.assertEqual(self.tables.get_wdl(LONGEST_KQVKR), 2)
+        self.assertEqual(self.tables.get_dtz(LONGEST_KQVKR), 61)
+        self.assertEqual(self.tables.get_dtm(LONGEST_KQVKR), 69)
+        only_wdl = self.tables.probe(LONGEST_KQVKR, endbase.Layers.WDL)
+        self.assertEqual(only_wdl, endbase.Value(2, None, None, None))
+
+    def test_dtm_is_gaviotas(self) -> None:
+        with chess.gaviota.open_tablebase(str(GAVIOTA)) as gaviota:
+            for board in random_boards("KRk", 100) + random_boards("Kkp", 100):
+                found = self.tables.probe_dtm(board)
+                self.assertEqual(found, gaviota.probe_dtm(board), board.fen())
+
+    @unittest.skipUnless("ENDBASE_REFERENCE" in os.environ, "needs Syzygy tables")
+    def test_wdl_and_dtz_are_syzygys(self) -> None:
+        boards = random_boards("KPkp", 100) + random_boards("KRkq", 100)
+        boards.append(chess.Board("8/8/7k/8/1pP5/7K/8/8 b - c3"))
+        folder = f"{os.environ['ENDBASE_REFERENCE']}/syzygy"
+        with chess.syzygy.open_tablebase(folder) as syzygy:
+            for board in boards:
+                self.assertEqual(self.tables.probe_wdl(board), syzygy.probe_wdl(board))
+                rounding = abs(self.tables.probe_dtz(board) - syzygy.probe_dtz(board))
+                self.assertLessEqual(rounding, 1, board.fen())
+
+    def test_moves_are_all_legal_moves_best_first(self) -> None:
+        board = chess.Board("k7/2P5/1K6/8/8/8/8/8 w")
+        moves = self.tables.moves(board)
+        legal = [move.uci() for move in board.legal_moves]
+        self.assertCountEqual([move.uci for move in moves], legal)
+        self.assertTrue(moves[0].checkmate and moves[0].zeroing)
+        self.assertEqual((moves[0].value.dtm, moves[-1].value.wdl), (1, 0))
+        board.push_uci(moves[0].uci)
+        self.assertEqual(self.tables.moves(board), [])
+
+    def test_positions_without_an_answer(self) -> None:
+        for fen, code in [
+            ("4k3/8/8/8/8/8/8/4K2R w K", "castling-rights"),
+            ("rnbqkbnr/8/8/8/8/8/8/RNBQKBNR w", "too-many-pieces"),
+            ("k7/8/8/8/8/8/PPPP4/K7 w", "missing-table"),
+        ]:
+            with self.assertRaises(KeyError) as caught:
+                self.tables.probe_wdl(chess.Board(fen))
+            self.assertEqual(pickle.loads(pickle.dumps(caught.exception)).code, code)
+            self.assertEqual(self.tables.get_dtz(chess.Board(fen), 7), 7)
+        for board in [chess.Board(None), chess.variant.AtomicBoard(KRVK.fen())]:
+            self.assertRaises(endbase.IllegalPositionError, self.tables.get_wdl, board)
+
+    def test_a_long_batch_keeps_its_order_and_its_errors(self) -> None:
+        boards = [KRVK, chess.Board(), KRVK.mirror(), chess.Board(None)] * 700
+        answers = self.tables.probe_many(boards, endbase.Layers.WDL)
+        found = [a.code if isinstance(a, endbase.Error) else a.wdl for a in answers]
+        self.assertEqual(found, [2, "castling-rights", 2, "illegal-position"] * 700)
+
+    def test_threads_and_forked_children_may_share_it(self) -> None:
+        boards = random_boards("KQkr", 200)
+        expected = [self.tables.probe_dtm(board) for board in boards]
+        if not (child := os.fork()):
+            agrees = False
+            try:
+                agrees = list(map(self.tables.probe_dtm, boards)) == expected
+            finally:
+                os._exit(not agrees)
+        with ThreadPoolExecutor(4) as pool:
+            self.assertEqual(list(pool.map(self.tables.probe_dtm, boards)), expected)
+        self.assertEqual(os.waitpid(child, 0)[1], 0)
+
+    def test_it_follows_a_restart_to_tables_without_distances(self) -> None:
+        self.assertEqual(self.tables.endings()[0].layers, endbase.Layers.ALL)
+        self.stop()
+        folder = self.scratch / "tables"
+        generate = [os.environ["ENDBASE"], "generate", "KRvK", "--dir", str(folder)]
+        options = ["--layers", "wdl", "--effort", "quick"]
+        subprocess.run(generate + options, check=True, capture_output=True)
+        self.start(folder)
+        self.assertEqual(self.tables.status()["max_pieces"], 3)
+        self.assertEqual(self.tables.probe_wdl(KRVK), 2)
+        self.assertRaises(endbase.MissingTableError, self.tables.probe_dtm, KRVK)
+        self.assertIsNone(self.tables.get_dtz(KRVK))
+        self.stop()
+        with self.assertRaisesRegex(endbase.UnavailableError, "endbase.sock"):
+            self.tables.get_wdl(KRVK)
+
+    def test_a_late_reply_is_not_taken_for_the_next(self) -> None:
+        environment = mock.patch.dict(os.environ, ENDBASE_SOCKET=str(self.socket))
+        with environment, endbase.open_tablebase(timeout=1) as tables:
+            self.daemon.send_signal(signal.SIGSTOP)
+            os.waitpid(self.daemon.pid, os.WUNTRACED)
+            self.assertRaises(endbase.UnavailableError, tables.probe, KRVK)
+            self.daemon.send_signal(signal.SIGCONT)
+            self.assertEqual(tables.probe_dtm(LONGEST_KQVKR), 69)
