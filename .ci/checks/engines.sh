@@ -1,0 +1,41 @@
+# The C library, the Fathom swap with a real engine, the Python package and the systemd files.
+built=$(dirname "$ENDBASE")
+scratch=$(mktemp -d)
+"$ENDBASE" serve --dir "$ENDBASE_TABLES" --socket "$scratch/socket" --log-level error >/dev/null &
+daemon=$!
+trap 'kill $daemon; wait; rm -r "$scratch"' EXIT
+
+echo "Exports"
+functions() { nm --dynamic --defined-only --format=just-symbols "$1" | sort; }
+lacking=$(comm -23 <(functions "$(cc -print-file-name=libfathom.so.1)") <(functions "$built/libendbase.so"))
+# These five work on the insides of Syzygy files.
+test "$(echo $lacking)" = "encode first_ei leading_pawn num_tables probe_table"
+# What an engine links is free of the GPL.
+test "$(ar t "$built/libendbase.a" | grep -c shakmaty)" = 0
+
+echo "C and C++, shared and static"
+flags=(-Wall -Wextra -Werror -I clients/c/include)
+shared=(-L "$built" -lendbase "-Wl,-rpath,$built" -lpthread)
+cc "${flags[@]}" tests/engines/interface.c "$built/libendbase.a" -lpthread -ldl -lm -o "$scratch/static"
+c++ "${flags[@]}" -x c++ tests/engines/interface.c "${shared[@]}" -o "$scratch/shared"
+cc "${flags[@]}" -std=c99 -pedantic clients/c/examples/probe.c "${shared[@]}" -o "$scratch/probe"
+timeout 60 sh -c 'until "$0" status --socket "$1" >/dev/null 2>&1; do sleep 0.1; done' "$ENDBASE" "$scratch/socket"
+for tables in "$ENDBASE_TABLES" "$scratch/socket"; do
+    "$scratch/static" "$tables"
+    "$scratch/shared" "$tables"
+done
+answer=$(ENDBASE_SOCKET="$scratch/socket" "$scratch/probe" "k7/8/1K6/8/8/8/8/7R w")
+test "$(echo $answer)" = "wdl 2 dtz 1 dtm 1 best h1h8"
+
+echo "Fathom and Ethereal"
+skipped=()
+[ -n "${ENDBASE_REFERENCE:-}" ] || skipped=(--skip stock_fathom)
+cargo test --workspace --test engines -- --ignored "${skipped[@]}"
+
+echo "Python"
+(cd clients/python && mypy --strict endbase tests ../../tests/engines/test_service.py)
+pip install -q --target "$scratch/site" ./clients/python
+PYTHONPATH="$scratch/site" python3 -m unittest discover -s clients/python/tests
+
+echo "systemd"
+python3 -m unittest discover -s tests/engines

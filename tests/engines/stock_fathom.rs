@@ -1,0 +1,128 @@
+//! Our answers beside Fathom's own, in every ending that both have.
+
+use std::collections::BTreeMap;
+
+use endbase::{Folder, Material, Position, Tablebase};
+
+use crate::common::{random_position, reference};
+use crate::daemon::Daemon;
+use crate::library::{Board, FAILED, Fathom, RootMoves};
+
+const WDL_POSITIONS: usize = 4000;
+const ROOT_POSITIONS: usize = 60;
+const MOVE_BITS: u32 = 0x000f_fff0;
+
+/// Half of them follow a move, so that en passant rights, mates and stalemates turn up.
+fn sample(ending: Material, random: &mut fastrand::Rng) -> Position {
+    let material = random.choice([ending, ending.flipped()]).unwrap();
+    let position = random_position(material, random);
+    let mut next: Vec<_> = position.successors().into_iter().map(|it| it.1).collect();
+    let is_rare = |next: &Position| next.en_passant().is_some() || !next.has_move();
+    if next.iter().any(is_rare) {
+        next.retain(is_rare);
+    }
+    next.retain(|next| next.material() == material);
+    let next = random.choice(next).filter(|_| random.bool());
+    next.unwrap_or(position)
+}
+
+/// Fathom scores a spoiled win at hundreds of centipawns, against the 1 to 49 that its
+/// source describes, so of such a score only the sign is compared.
+fn grades(moves: Option<Box<RootMoves>>) -> BTreeMap<u16, (i32, i32)> {
+    let moves = moves.expect("the root probe succeeds");
+    let rough = |score: i32| {
+        if score.abs() < 1000 {
+            score.signum()
+        } else {
+            score
+        }
+    };
+    let graded = moves
+        .moves()
+        .iter()
+        .map(|mv| (mv.mv, (mv.rank, rough(mv.score))));
+    graded.collect()
+}
+
+/// Syzygy may give a DTZ one ply short, which also shifts what depends on the clock.
+fn assert_same_result(ours: u32, theirs: u32, position: &Position) {
+    let (exact, rounded) = (ours >> 20, theirs >> 20);
+    let context = format!("{position}: {ours:#x}, Fathom {theirs:#x}");
+    assert!(exact == rounded || exact == rounded + 1, "{context}");
+    if exact == rounded || exact + position.clock() != 101 {
+        assert_eq!(ours & 15, theirs & 15, "{context}");
+    }
+}
+
+fn compare_root(ours: &Fathom, stock: &Fathom, position: &Position, random: &mut fastrand::Rng) {
+    let board = Board::from(position);
+    let by_move = |all: Vec<u32>| -> BTreeMap<u32, u32> {
+        all.into_iter()
+            .map(|word| (word & MOVE_BITS, word))
+            .collect()
+    };
+    let [(best, all), (their_best, their_all)] = [ours, stock].map(|each| each.root(&board));
+    assert_ne!(their_best, FAILED, "{position}");
+    let (all, their_all) = (by_move(all), by_move(their_all));
+    assert!(all.keys().eq(their_all.keys()), "{position}");
+    if all.is_empty() {
+        assert_eq!(best, their_best, "{position}");
+    } else {
+        assert_same_result(best, their_best, position);
+        // By Fathom's own account, our move keeps the outcome.
+        assert_same_result(best, their_all[&(best & MOVE_BITS)], position);
+    }
+    for (mv, &word) in &all {
+        assert_same_result(word, their_all[mv], position);
+    }
+
+    let (repeated, rule50) = (random.bool(), random.bool());
+    let [by_wdl, their_by_wdl] = [ours, stock].map(|each| grades(each.root_wdl(&board, 0, rule50)));
+    assert_eq!(by_wdl, their_by_wdl, "{position}");
+    if all == their_all {
+        let by_dtz = |each: &Fathom| grades(each.root_dtz(&board, repeated, rule50));
+        assert_eq!(by_dtz(ours), by_dtz(stock), "{position}");
+    }
+}
+
+#[test]
+#[ignore = "needs the C library, libfathom1 and ENDBASE_REFERENCE"]
+fn answers_are_fathoms_own() {
+    let syzygy = reference()
+        .expect("ENDBASE_REFERENCE is set")
+        .join("syzygy");
+    let tables = crate::tables();
+    let daemon = Daemon::start(&[&tables], &[]);
+    let (ours, stock) = (Fathom::ours(&daemon.socket()), Fathom::stock(&syzygy));
+    let in_syzygy = |ending: &Material| syzygy.join(format!("{ending}.rtbw")).exists();
+    let endings = Folder::open(&tables).unwrap().endings().unwrap();
+    let endings: Vec<_> = endings
+        .iter()
+        .map(|it| it.ending)
+        .filter(in_syzygy)
+        .collect();
+    assert!(endings.len() >= 35);
+
+    let mut random = fastrand::Rng::with_seed(4);
+    let (mut with_en_passant, mut finished) = (0, 0);
+    for &ending in &endings {
+        for count in 0..WDL_POSITIONS {
+            let position = sample(ending, &mut random).with_clock(0);
+            let board = Board::from(&position);
+            assert_eq!(ours.wdl(&board), stock.wdl(&board), "{position}");
+            let is_rare = position.en_passant().is_some() || !position.has_move();
+            with_en_passant += usize::from(position.en_passant().is_some());
+            finished += usize::from(!position.has_move());
+            if count < ROOT_POSITIONS || is_rare {
+                let clock = random.u32(..=100) * u32::from(random.bool());
+                compare_root(&ours, stock, &position.with_clock(clock), &mut random);
+            }
+        }
+    }
+    assert!(with_en_passant > 0 && finished > 0);
+    for square in (0..64).cycle().take(6400) {
+        let board = (random.u64(..) & random.u64(..)).max(1);
+        assert_eq!(ours.helpers(square, board), stock.helpers(square, board));
+    }
+    println!("{} endings agree", endings.len());
+}
