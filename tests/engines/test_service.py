@@ -116,9 +116,7 @@ class ServiceTest(unittest.TestCase):
         command += ["-E", f"NOTIFY_SOCKET={manager.getsockname()}"]
         command += ["-E", "WATCHDOG_USEC=400000", "sh", "-c", script, trace, PROGRAM]
         command += [*shlex.split(arguments)[1:], "--dir", drive, "--pin", "KRvK"]
-        daemon = self.enterContext(
-            subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
-        )
+        daemon = self.enterContext(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
         self.addCleanup(daemon.kill)
         assert daemon.stderr
         self.assertIn("Listening on", daemon.stderr.readline())

@@ -154,9 +154,7 @@ def _required(distance: int | None, layer: str) -> int:
     return distance
 
 
-def _or_default(
-    probe: Callable[[Board], int], board: Board, default: int | None
-) -> int | None:
+def _or_default(probe: Callable[[Board], int], board: Board, default: int | None) -> int | None:
     try:
         return probe(board)
     except NotCoveredError:

@@ -18,7 +18,6 @@ import chess
 import chess.gaviota
 import chess.syzygy
 import chess.variant
-
 import endbase
 
 LONGEST_KQVKR = chess.Board("K3r3/8/5k2/Q7/8/8/8/8 w - - 50 1")
