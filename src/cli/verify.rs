@@ -1,5 +1,6 @@
 mod blocks;
 mod deep;
+mod moves;
 mod score;
 mod values;
 

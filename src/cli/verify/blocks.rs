@@ -18,6 +18,8 @@ pub enum Content {
     Stored(Layer),
     /// The scores of the layer under proof, filled in as they are asked for.
     Scores,
+    /// Likewise, but with every position that is not checkmate taken as drawn.
+    Mates,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,8 +39,9 @@ impl Key {
             Content::Stored(Layer::Wdl) => 0,
             Content::Stored(_) => 2,
             Content::Scores => 4,
+            Content::Mates => 6,
         };
-        let stream = (content + self.side as u64) * (SHARED_SLOTS / 6);
+        let stream = (content + self.side as u64) * (SHARED_SLOTS / 8);
         self.ending as u64 * 7919 + stream + self.block
     }
 }
@@ -52,7 +55,7 @@ impl SharedBlocks {
         Self((0..SHARED_SLOTS).map(|_| Mutex::default()).collect())
     }
 
-    #[cold]
+    #[inline(never)]
     fn get(&self, key: Key, make: impl FnOnce() -> Result<Cells>) -> Result<Arc<Cells>> {
         let slot = &self.0[(key.number() % SHARED_SLOTS) as usize];
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
@@ -75,14 +78,13 @@ impl<'a> Blocks<'a> {
         Self { shared, near }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, key: Key, make: impl FnOnce() -> Result<Cells>) -> Result<&Cells> {
         let hash = key.number().wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let slot = &mut self.near[(hash >> (64 - NEAR_BITS)) as usize];
-        slot.take_if(|(held, _)| *held != key);
-        match slot {
-            Some((_, cells)) => Ok(cells),
-            None => Ok(&slot.insert((key, self.shared.get(key, make)?)).1),
+        if slot.as_ref().is_none_or(|(held, _)| *held != key) {
+            *slot = Some((key, self.shared.get(key, make)?));
         }
+        Ok(&slot.as_ref().expect("the slot has just been filled").1)
     }
 }

@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use endbase::format::PageSource;
 use endbase::index::{BLOCK_CELLS, Layout};
 use endbase::probe::{Catalog, Prober};
-use endbase::{Color, Layer, Material, Position, Result, Setup, Square, Wdl};
+use endbase::{Color, Layer, Material, Position, Result, Wdl};
 
 use super::blocks::SharedBlocks;
+use super::moves::placed;
 use super::values::{Table, Values};
 use crate::cli::terminal;
 
@@ -55,16 +56,10 @@ fn positions_in(layout: &Layout, block: u64, turn: Color) -> Vec<Position> {
     let outer = layout.outer_squares(block);
     let position_at = |offset: usize| {
         let squares = layout.with_inner(outer, offset);
-        let mut setup = Setup::new(turn);
-        for (&piece, square) in layout.pieces().iter().zip(squares) {
-            if (setup.by_color[0] | setup.by_color[1]) >> square & 1 == 1 {
-                return None;
-            }
-            setup.put(piece, Square::index(square.into()));
-        }
+        let position = placed(layout, squares, turn)?;
         let stored = layout.locate(squares);
         let is_here = stored.block() == block && stored.offset() == offset;
-        Position::try_from(setup).ok().filter(|_| is_here)
+        is_here.then_some(position)
     };
     (0..BLOCK_CELLS).filter_map(position_at).collect()
 }

@@ -3,20 +3,25 @@
 //! This reads cells by the format's rules on its own, so that neither the solver's kernels nor the
 //! prober's search vouch for themselves.
 
-use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 use endbase::format::codec::Codec;
 use endbase::format::{PageSource, Stream};
-use endbase::index::{BLOCK_CELLS, Placement};
+use endbase::index::{BLOCK_CELLS, Layout, Placement, Squares};
 use endbase::probe::{Oriented, Prober};
 use endbase::{Error, ErrorKind, Layer, Material, Position, Result, Wdl};
 
 use super::blocks::{Blocks, Cells, Content, Key, SharedBlocks};
+use super::moves::{each_quiet_move, each_zeroing_move, placed};
 use super::score::Score;
 
 /// No score has these bits.
 const UNKNOWN: u16 = i16::MIN as u16;
+const ILLEGAL: u16 = i16::MAX as u16;
+
+fn blank() -> Result<Cells> {
+    Ok([const { AtomicU16::new(UNKNOWN) }; BLOCK_CELLS])
+}
 
 /// The table of a position.
 #[derive(Clone, Copy)]
@@ -106,22 +111,57 @@ impl<'a, S: PageSource> Values<'a, S> {
     }
 
     /// The distance that the tables give, from a cell or, for a side not stored, from the moves.
-    #[inline]
     pub fn score(&mut self, table: &Table<'a>, position: &Position) -> Result<Score> {
         let layout = &table.numbering(self.layer)?.layout;
-        let placement = layout.locate(layout.squares(position, table.oriented.flip));
-        let key = table.key(Content::Scores, &placement);
-        let blank = || Ok::<Cells, _>([const { AtomicU16::new(UNKNOWN) }; BLOCK_CELLS]);
-        let known = self.blocks.get(key, blank)?[placement.offset()].load(Relaxed);
-        if known != UNKNOWN {
-            return Ok(Score(known as i16));
-        }
-        let score = match self.stores(table) {
-            true => self.stored_score(table, position, &placement)?,
-            false => self.best_move(position)?,
+        let squares = layout.squares(position, table.oriented.flip);
+        let score = self.recall(Content::Scores, table, layout, squares)?;
+        Ok(score.expect("a legal position stays legal in its table"))
+    }
+
+    /// The score of the pieces on `squares`, or `None` if they stand illegally.
+    #[inline(always)]
+    fn recall(
+        &mut self,
+        content: Content,
+        table: &Table<'a>,
+        layout: &Layout,
+        squares: Squares,
+    ) -> Result<Option<Score>> {
+        let placement = layout.locate(squares);
+        let cells = self.blocks.get(table.key(content, &placement), blank)?;
+        let known = match cells[placement.offset()].load(Relaxed) {
+            UNKNOWN => self.work_out(content, table, layout, &placement)?,
+            known => known,
         };
-        self.blocks.get(key, blank)?[placement.offset()].store(score.0 as u16, Relaxed);
-        Ok(score)
+        Ok((known != ILLEGAL).then_some(Score(known as i16)))
+    }
+
+    #[inline(never)]
+    fn work_out(
+        &mut self,
+        content: Content,
+        table: &Table<'a>,
+        layout: &Layout,
+        placement: &Placement,
+    ) -> Result<u16> {
+        // A placement is in the table's own colours.
+        let mut table = *table;
+        table.oriented.flip = false;
+        let score = match placed(layout, placement.squares, table.oriented.side) {
+            None => None,
+            Some(position) if content == Content::Mates => Some(match position.is_checkmate() {
+                true => Score::CHECKMATED,
+                false => Score::DRAW,
+            }),
+            Some(position) if self.stores(&table) => {
+                Some(self.stored_score(&table, &position, placement)?)
+            }
+            Some(position) => Some(self.best_move(&position)?),
+        };
+        let bits = score.map_or(ILLEGAL, |score| score.0 as u16);
+        self.blocks.get(table.key(content, placement), blank)?[placement.offset()]
+            .store(bits, Relaxed);
+        Ok(bits)
     }
 
     /// Whether the layer has cells for the side to move of `table`.
@@ -154,41 +194,36 @@ impl<'a, S: PageSource> Values<'a, S> {
     }
 
     fn wins_at_once(&mut self, position: &Position) -> Result<bool> {
-        let found = position.try_each_move(|_, after| {
-            let wins = match after.clock() {
-                0 => self.outcome(after).map(|outcome| outcome == Wdl::Loss),
-                _ => Ok(after.is_checkmate()),
-            };
-            match wins {
-                Ok(false) => ControlFlow::Continue(()),
-                settled => ControlFlow::Break(settled),
-            }
-        });
-        found.break_value().unwrap_or(Ok(false))
+        Ok(self.best_by(Content::Mates, position)? == Some(Score::zeroing(Wdl::Win)))
     }
 
     /// The distance that follows from the positions one move on.
-    #[inline(never)]
     pub fn best_move(&mut self, position: &Position) -> Result<Score> {
-        let quiet = self.table(position.material(), !position.turn())?;
+        Ok(match self.best_by(Content::Scores, position)? {
+            Some(best) => best,
+            None if position.is_check() => Score::CHECKMATED,
+            None => Score::DRAW,
+        })
+    }
+
+    /// The best move's score, where `content` gives that of the position after a quiet move.
+    fn best_by(&mut self, content: Content, position: &Position) -> Result<Option<Score>> {
+        let next = self.table(position.material(), !position.turn())?;
+        let layout = &next.numbering(self.layer)?.layout;
+        let squares = layout.squares(position, next.oriented.flip);
         let mut best = None;
-        let failure = position.try_each_move(|_, after| {
-            let score = match after.clock() {
-                0 => self.zeroing_move(after),
-                _ => self.score(&quiet, after).map(Score::before),
-            };
-            match score {
-                Ok(score) => best = best.max(Some(score)),
-                Err(error) => return ControlFlow::Break(error),
-            }
-            ControlFlow::Continue(())
-        });
-        match (failure.break_value(), best) {
-            (Some(error), _) => Err(error),
-            (None, Some(best)) => Ok(best),
-            (None, None) if position.is_check() => Ok(Score::CHECKMATED),
-            (None, None) => Ok(Score::DRAW),
-        }
+        each_quiet_move(layout, squares, !next.oriented.side, |after| {
+            best = best.max(
+                self.recall(content, &next, layout, after)?
+                    .map(Score::before),
+            );
+            Ok(())
+        })?;
+        each_zeroing_move(position, |after| {
+            best = best.max(Some(self.zeroing_move(after)?));
+            Ok(())
+        })?;
+        Ok(best)
     }
 
     fn zeroing_move(&mut self, after: &Position) -> Result<Score> {
