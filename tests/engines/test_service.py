@@ -128,6 +128,8 @@ class ServiceTest(unittest.TestCase):
         daemon.send_signal(signal.SIGHUP)
         await_notice(b"RELOADING=1")
         await_notice(b"READY=1")
+        # Notices that nobody reads would fill the socket.
+        manager.close()
         ask("eject")
         ask("eject", "--undo")
         answer = ask("probe", "--json", "K3r3/8/5k2/Q7/8/8/8/8 w")

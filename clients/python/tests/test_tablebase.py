@@ -29,8 +29,8 @@ def random_boards(pieces: str, count: int) -> list[chess.Board]:
     chooser, boards = random.Random(pieces), list[chess.Board]()
     while len(boards) < count:
         board = chess.Board(None)
-        for letter, square in zip(pieces, chooser.sample(chess.SQUARES, len(pieces))):
-            board.set_piece_at(square, chess.Piece.from_symbol(letter))
+        for index, square in enumerate(chooser.sample(chess.SQUARES, len(pieces))):
+            board.set_piece_at(square, chess.Piece.from_symbol(pieces[index]))
         board.turn = chooser.choice(chess.COLORS)
         if board.is_valid() and not board.is_checkmate():
             boards.append(board)
