@@ -69,6 +69,7 @@ impl Material {
         }
     }
 
+    #[inline]
     fn side(self, color: Color) -> u64 {
         self.0 >> (color as u32 * SIDE_BITS) & SIDE_MASK
     }
@@ -104,10 +105,12 @@ impl Material {
     }
 
     /// The same pieces with the colours exchanged.
+    #[inline]
     pub fn flipped(self) -> Self {
         Self(self.side(Color::White) << SIDE_BITS | self.side(Color::Black))
     }
 
+    #[inline]
     pub fn is_symmetric(self) -> bool {
         self == self.flipped()
     }

@@ -8,6 +8,7 @@ use super::{Color, Move, Piece, Position, Role, Square, attacks, squares_of};
 const PROMOTIONS: [Role; 4] = [Role::Queen, Role::Rook, Role::Bishop, Role::Knight];
 
 /// One rank ahead for `color`.
+#[inline]
 fn advance(board: u64, color: Color) -> u64 {
     match color {
         Color::White => board << 8,
@@ -15,6 +16,7 @@ fn advance(board: u64, color: Color) -> u64 {
     }
 }
 
+#[inline]
 fn square(number: u8) -> Square {
     Square::index(number.into())
 }

@@ -8,14 +8,17 @@ pub struct Piece {
 }
 
 impl Piece {
+    #[inline]
     pub const fn new(color: Color, role: Role) -> Self {
         Self { color, role }
     }
 
+    #[inline]
     pub const fn king(color: Color) -> Self {
         Self::new(color, Role::King)
     }
 
+    #[inline]
     pub fn is_pawn(self) -> bool {
         self.role == Role::Pawn
     }

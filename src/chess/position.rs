@@ -107,20 +107,24 @@ impl Position {
         Self(setup)
     }
 
+    #[inline]
     pub fn setup(&self) -> &Setup {
         &self.0
     }
 
+    #[inline]
     pub fn turn(&self) -> Color {
         self.0.turn
     }
 
     /// Set only where the capture is legal.
+    #[inline]
     pub fn en_passant(&self) -> Option<Square> {
         self.0.en_passant
     }
 
     /// Plies since the last capture or pawn move.
+    #[inline]
     pub fn clock(&self) -> u32 {
         self.0.clock
     }

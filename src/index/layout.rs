@@ -238,7 +238,7 @@ impl Layout {
     fn symmetry(&self, squares: &Squares) -> Symmetry {
         let lead = &self.groups[0];
         match lead.digit {
-            Digit::LeadPiece => Symmetry::canonical(squares[0], 0),
+            Digit::LeadPiece => Symmetry::canonical(squares[0], squares[0]),
             Digit::LeadPair => Symmetry::canonical(squares[0], squares[1]),
             _ => {
                 let numbers = squares[lead.slots()]

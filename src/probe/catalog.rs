@@ -53,6 +53,7 @@ impl Entry {
         self.streams.iter().flatten().flatten()
     }
 
+    #[inline]
     pub fn has(&self, layer: Layer) -> bool {
         self.streams[layer as usize].iter().any(Option::is_some)
     }
