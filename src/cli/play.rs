@@ -132,6 +132,7 @@ impl Session<'_> {
     fn play(&mut self, text: &str) -> anyhow::Result<()> {
         let mv = match read_move(self.game.position(), text) {
             Ok(mv) => mv,
+            Err(why) if self.game.position().is_check() => bail!("{why}. You are in check"),
             Err(why) => bail!("{why}. Type help for the commands"),
         };
         let plies = self.game.plies().len();

@@ -1,6 +1,7 @@
 use std::process::Command;
 
-use crate::common::endbase;
+use crate::common::{endbase, small_tables};
+use crate::daemon::Daemon;
 use crate::support::*;
 
 /// An engine that shows which `go` reached it, and answers with a move that no table would give.
@@ -213,4 +214,17 @@ fn an_engine_that_is_absent_or_dies_is_a_failure() {
     let mut uci = start();
     uci.send("crash");
     assert_eq!(uci.child.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn the_tables_take_over_again_when_the_daemon_is_back() {
+    let mut daemon = Daemon::start(&[small_tables()], &[]);
+    daemon.kill();
+    let mut command = endbase();
+    command.args(["uci", "--socket"]).arg(daemon.socket());
+    let mut uci = Conversation::start(&mut wrapping(command));
+    let position = format!("fen {BROWNE}");
+    assert!(search(&mut uci, &position, "go").ends_with("0000"));
+    daemon.restart();
+    assert!(search(&mut uci, &position, "go").contains("mate 35"));
 }
