@@ -8,4 +8,4 @@ trap 'rm -rf "$tables"' EXIT
 
 mypy --strict --cache-dir=/dev/null tests/commands/with_python_chess.py
 python tests/commands/with_python_chess.py --endbase "$ENDBASE" --dir "$tables" \
-    ${ENDBASE_REFERENCE:+--syzygy "$ENDBASE_REFERENCE/syzygy"}
+    --wins 60 --draws 20 ${ENDBASE_REFERENCE:+--syzygy "$ENDBASE_REFERENCE/syzygy"}
