@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::notes::Notes;
 use crate::format::{PAYLOAD_BYTES, PageSource, Payload, Stream};
-use crate::probe::Catalog;
+use crate::probe::{Catalog, MAX_GENERATED_PIECES};
 use crate::wire::{Attachment, Key, SharedCache};
 use crate::{Error, ErrorKind, Material, Result};
 
@@ -14,7 +14,10 @@ use crate::{Error, ErrorKind, Material, Result};
 static ABSENCES: LazyLock<Vec<(Material, String)>> = LazyLock::new(|| {
     let empty = Catalog::default();
     let explain = |ending| (ending, empty.why_absent(ending).to_string());
-    Material::all_up_to(6).into_iter().map(explain).collect()
+    Material::all_up_to(MAX_GENERATED_PIECES)
+        .into_iter()
+        .map(explain)
+        .collect()
 });
 
 pub(super) struct View {

@@ -195,7 +195,7 @@ impl Daemon {
         item: Item,
         quota: Option<Quota>,
     ) -> Result<Arc<Job>> {
-        let refuse = |why: String| Err(unavailable(why).at(table.path.display()));
+        let refuse = |why: String| Err(table.fault(unavailable(why), &self.metrics));
         if frames_for(item.bytes()) >= self.cache().capacity() {
             let (layer, bytes) = (item.layer, item.bytes());
             return refuse(format!(

@@ -7,15 +7,37 @@ use std::io::{self, IoSliceMut};
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use nix::sys::mman::{MapFlags, MmapAdvise, ProtFlags, madvise, mmap, munmap};
+use nix::sys::mman::{MapFlags, MmapAdvise, ProtFlags, madvise, mmap, mprotect, munmap};
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 
+use super::lock;
 use crate::format::PAGE_BYTES;
 
 /// No kernel has larger pages, and by default a fault maps neighbours within this span.
 const SPAN: usize = 64 << 10;
+
+const SLOW: Duration = Duration::from_millis(200);
+
+/// The copies that are under way, with their starts. Like the address space, it is the process's.
+static COPIES: Mutex<Vec<(Instant, Arc<Mapping>)>> = Mutex::new(Vec::new());
+
+/// Makes the mappings that are waiting for a slow drive unreadable, so that those copies fail.
+///
+/// The kernel waits for a page without the lock on the address space, but if the read fails it tries
+/// once more while holding it. A drive that takes half a minute to fail would keep every thread from
+/// starting or allocating for as long. A revoked mapping has no second try.
+pub(super) fn revoke_slow_mappings() {
+    let is_slow = |(since, _): &mut (Instant, _)| since.elapsed() > SLOW;
+    let slow: Vec<_> = lock(&COPIES).extract_if(.., is_slow).collect();
+    for (_, mapping) in slow {
+        // SAFETY: this is the whole mapping, and only system calls read it.
+        let _ = unsafe { mprotect(mapping.base, mapping.len, ProtFlags::PROT_NONE) };
+    }
+}
 
 /// It keeps no descriptor, so the number of tables is not bound by the descriptor limit.
 pub(super) struct Mapping {
@@ -43,11 +65,13 @@ impl Mapping {
     }
 
     /// Fails where a load would raise `SIGBUS`: past the end of a truncated file, or on an I/O error.
-    pub fn copy(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    pub fn copy(self: &Arc<Self>, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         let (start, len) = (offset as usize, buffer.len());
         if offset.saturating_add(len as u64) > self.len as u64 {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
+        let started = Instant::now();
+        lock(&COPIES).push((started, self.clone()));
         if len > PAGE_BYTES {
             // One large read, in place of a fault for each page.
             self.advise(start..start + len, MmapAdvise::MADV_WILLNEED);
@@ -55,6 +79,7 @@ impl Mapping {
         let base = self.base.addr().get() + start;
         let source = [RemoteIoVec { base, len }];
         let copied = process_vm_readv(Pid::this(), &mut [IoSliceMut::new(buffer)], &source);
+        lock(&COPIES).retain(|(since, other)| *since != started || !Arc::ptr_eq(other, self));
         // The cache has its copy now, so the resident set need not grow with all that is ever read.
         let touched = start / SPAN * SPAN..(start + len).next_multiple_of(SPAN);
         self.advise(touched, MmapAdvise::MADV_DONTNEED);

@@ -71,7 +71,9 @@ impl Daemon {
                     }
                 }
             }
-            lock(&self.pins.state).problems = problems;
+            let known = std::mem::replace(&mut lock(&self.pins.state).problems, problems.clone());
+            problems.retain(|problem| !known.contains(problem) && !snapshot.tables.is_empty());
+            problems.iter().for_each(|problem| log::warn!("{problem}"));
         }
     }
 

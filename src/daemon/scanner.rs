@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::table::Table;
+use super::table::{Table, forget_pages};
 use super::watch::{FileState, Identity, Order, Watch};
 use super::{Daemon, unavailable};
 use crate::ErrorKind;
@@ -155,6 +155,7 @@ impl Scanner {
         {
             let why = super::status::with_cure(error);
             log::warn!("skipping {}: {why}", old.path.display());
+            forget_pages(&old.path, 0..1);
         }
         is_news.then(|| FileState {
             path: old.path,

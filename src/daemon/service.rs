@@ -169,6 +169,7 @@ impl Daemon {
 
     /// It takes every lock that answers need, so the watchdog notices a deadlock and not a drive.
     fn keep_house(&self, summary: &mut String) {
+        super::mapping::revoke_slow_mappings();
         self.expire_reads();
         self.publish();
         drop(self.cache());

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
@@ -15,9 +16,9 @@ use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
 use super::mapping::Mapping;
 use super::metrics::Metrics;
 use super::unavailable;
-use crate::format::{Extent, FileId, Header, PAYLOAD_BYTES, ReadAt, Stream, TableFile};
+use crate::format::{Extent, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES, ReadAt, Stream, TableFile};
 use crate::wire::Key;
-use crate::{Error, Layer, Result};
+use crate::{Error, ErrorKind, Layer, Result};
 
 /// A page, a guide or a statistics section.
 #[derive(Clone, Copy, Debug)]
@@ -63,10 +64,20 @@ fn open_file(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-/// A file's bytes: from its mapping, and with `pread` once that has failed.
-///
-/// `pread` names the cause of a failure. Also, the kernel repeats a failed page fault while it holds
-/// the lock on the address space, so a drive that is slow to fail must not be met there twice.
+/// Has the kernel forget its copy of these pages, which may be all that is wrong with them.
+pub(super) fn forget_pages(path: &Path, pages: Range<u64>) {
+    // The kernel drops only whole folios, which may be this large.
+    const FOLIO_PAGES: u64 = 512;
+    let first = pages.start / FOLIO_PAGES * FOLIO_PAGES;
+    let count = pages.end.next_multiple_of(FOLIO_PAGES) - first;
+    let [offset, len] = [first, count].map(|pages| (pages * PAGE_BYTES as u64) as _);
+    if let Ok(file) = open_file(path) {
+        let _ = posix_fadvise(file, offset, len, PosixFadviseAdvice::POSIX_FADV_DONTNEED);
+    }
+}
+
+/// A file's bytes, from its mapping. When that fails, `pread` takes over, since it names the cause,
+/// and the file is mapped again after a read succeeds.
 pub(super) struct Bytes {
     path: PathBuf,
     len: u64,
@@ -81,7 +92,11 @@ impl ReadAt for Bytes {
                 Err(_) => self.mapping.store(None),
             }
         }
-        open_file(&self.path)?.read_exact_at(buffer, offset)
+        let file = open_file(&self.path)?;
+        file.read_exact_at(buffer, offset)?;
+        let mapping = Mapping::new(&file, self.len).ok();
+        self.mapping.store(mapping.map(Arc::new));
+        Ok(())
     }
 
     fn size(&self) -> io::Result<u64> {
@@ -162,6 +177,9 @@ impl Table {
         metrics.reads.record(started.elapsed());
         metrics.bytes_read.add(extent.len);
         read.map_err(|error| {
+            if error.kind() == ErrorKind::CorruptTable {
+                forget_pages(&self.path, extent.pages());
+            }
             self.is_suspect.store(true, Relaxed);
             self.fault(error, metrics)
         })

@@ -17,6 +17,7 @@ use fuser::{
     BackgroundSession, FileAttr, FileType, Filesystem, KernelConfig, MountOption, ReplyAttr,
     ReplyData, ReplyDirectory, ReplyEntry, ReplyOpen, Request, consts,
 };
+use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
 use nix::libc::{EIO, ENOENT};
 use tempfile::TempDir;
 
@@ -33,6 +34,8 @@ struct State {
     is_failing: bool,
     /// Reads hang in the files whose names start with this.
     hanging: Option<String>,
+    /// The reads before this one do not hang.
+    released: usize,
     is_frozen: bool,
     reads: Vec<Read>,
 }
@@ -52,18 +55,14 @@ impl Controls {
 
     fn read(&self, path: &Path, offset: u64, len: u32) -> Option<Vec<u8>> {
         let name = path.file_name()?.to_string_lossy().into_owned();
-        self.state
-            .lock()
-            .unwrap()
-            .reads
-            .push((name.clone(), offset, len));
-        let hangs = |state: &mut State| {
-            state
-                .hanging
-                .as_ref()
-                .is_some_and(|it| name.starts_with(it))
-        };
-        let state = self.wait_while(hangs);
+        let mut state = self.state.lock().unwrap();
+        let number = state.reads.len();
+        state.reads.push((name.clone(), offset, len));
+        drop(state);
+        let state = self.wait_while(|state| {
+            let prefix = state.hanging.as_ref().filter(|_| number >= state.released);
+            prefix.is_some_and(|prefix| name.starts_with(prefix))
+        });
         let (delay, is_failing) = (state.delay, state.is_failing);
         drop(state);
         std::thread::sleep(delay);
@@ -149,9 +148,22 @@ impl Drive {
         self.change(|state| state.hanging = Some(name.to_owned()));
     }
 
+    /// Lets the reads that hang now go on. Later ones hang again.
+    pub fn release_reads(&self) {
+        self.change(|state| state.released = state.reads.len());
+    }
+
     /// Whether looking at files and folders hangs.
     pub fn set_frozen(&self, is_frozen: bool) {
         self.change(|state| state.is_frozen = is_frozen);
+    }
+
+    /// Has the kernel forget what it has read of the files in the top folder.
+    pub fn drop_kernel_cache(&self) {
+        for entry in fs::read_dir(&self.path).unwrap().flatten() {
+            let file = File::open(entry.path()).unwrap();
+            posix_fadvise(&file, 0, 0, PosixFadviseAdvice::POSIX_FADV_DONTNEED).unwrap();
+        }
     }
 
     /// Every read that has reached the drive, in order.

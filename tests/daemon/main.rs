@@ -1,3 +1,5 @@
+//! The daemon and its Rust client, as real processes. `.ci/checks/daemon.sh` runs the ignored tests.
+
 #[path = "../common/mod.rs"]
 mod common;
 #[path = "../common/daemon.rs"]
@@ -6,10 +8,25 @@ mod daemon;
 mod drive;
 
 mod answers;
+mod cache;
+mod client;
+mod drives;
+mod folders;
+mod limits;
+mod load;
+mod protocol;
+mod raw;
+mod service;
+mod slots;
+mod soak;
+mod stress;
 
 use std::path::Path;
 
-use endbase::{Error, ErrorKind, Folder, Layers, Material, Position, Tablebase, Value};
+use endbase::format::codec::Codec;
+use endbase::format::{Extent, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES, Stream, seal_page};
+use endbase::index::Layout;
+use endbase::{Error, ErrorKind, Folder, Layer, Layers, Material, Position, Tablebase, Value, Wdl};
 use tempfile::TempDir;
 
 /// KQvKR and the endings that it leads to.
@@ -27,6 +44,53 @@ fn copy_of(endings: &[&str]) -> TempDir {
 fn copy_table(ending: &str, to: &Path) {
     std::fs::create_dir_all(to.parent().unwrap()).unwrap();
     std::fs::copy(common::small_tables().join(format!("{ending}.ebt")), to).unwrap();
+}
+
+/// A sound file of 16 pages which claims that every position of `ending` has this `outcome`.
+fn uniform_table(ending: Material, outcome: Wdl) -> Vec<u8> {
+    let stream = |&side| Stream {
+        file: FileId(0),
+        layer: Layer::Wdl,
+        side,
+        codec: Codec::Constant,
+        layout: Layout::standard(ending),
+        guide: Extent {
+            offset: PAYLOAD_BYTES as u64,
+            len: 2,
+        },
+        first_page: 0,
+        page_count: 0,
+    };
+    let header = Header {
+        ending,
+        content_id: outcome as u64,
+        page_count: 16,
+        streams: ending.sides().iter().map(stream).collect(),
+        statistics: Vec::new(),
+    };
+    let mut pages = vec![[0; PAGE_BYTES]; 16];
+    pages[0] = header.to_page();
+    pages[1][0] = (outcome as i8 + 2) as u8;
+    for (number, page) in (0..).zip(&mut pages) {
+        seal_page(header.content_id, number, page);
+    }
+    pages.into_flattened()
+}
+
+/// One ending more than the usual descriptor limit allows files.
+fn many_tables() -> (TempDir, Vec<Material>) {
+    let folder = tempfile::tempdir().unwrap();
+    let endings: Vec<_> = Material::all_up_to(7).into_iter().take(1025).collect();
+    for &ending in &endings {
+        let path = folder.path().join(format!("{ending}.ebt"));
+        std::fs::write(path, uniform_table(ending, Wdl::Draw)).unwrap();
+    }
+    (folder, endings)
+}
+
+/// The number in an environment variable, for the long runs.
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 /// Random positions of `endings`, with the values that the tables give when read with no daemon.
