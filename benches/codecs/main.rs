@@ -1,1 +1,121 @@
-fn main() {}
+//! The codecs' sizes and speeds. `docs/compression.md` says how to run it.
+
+#[path = "../../tests/common/mod.rs"]
+mod common;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/engines/library.rs"]
+mod library;
+mod sizes;
+mod speed;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, ensure};
+use clap::{Parser, Subcommand};
+use endbase::index::Layout;
+use endbase::pack::{Cells, Effort, Job, Recipe, Trial};
+use endbase::solve::{Resources, solve};
+use endbase::{Color, Folder, Layers, Material};
+
+const REFERENCE_ENDINGS: [&str; 4] = ["KRBvKR", "KBBvKN", "KQRvKR", "KRPvKR"];
+
+#[derive(Parser)]
+struct Args {
+    /// A folder of Endbase tables
+    tables: PathBuf,
+    #[command(subcommand)]
+    part: Part,
+    /// Cargo passes this.
+    #[arg(long, hide = true, global = true)]
+    bench: bool,
+}
+
+#[derive(Subcommand)]
+enum Part {
+    /// The bytes of each layer, beside the peers' from a file like peer-sizes.csv
+    Sizes { peers: PathBuf },
+    /// Warm WDL probes, beside Fathom's on a folder of Syzygy tables
+    Probe { syzygy: PathBuf },
+    /// Decoding one block
+    Blocks,
+    /// Ranking all moves by one distance
+    Ranking,
+    /// Solve an ending, train one model, and measure it on sampled blocks
+    Try {
+        ending: Material,
+        layer: Layers,
+        /// The order of the pieces, such as PKRkr
+        order: Layout,
+        /// Take Black to move
+        #[arg(long)]
+        black: bool,
+        /// The bytes of weights for each row; several may be given
+        #[arg(long, value_delimiter = ',')]
+        stride: Vec<u8>,
+        /// The time to train for, in evaluations of the network
+        #[arg(long)]
+        work: Option<f64>,
+    },
+}
+
+/// Those of the reference endings that `tables` has.
+fn reference_endings(tables: &Folder) -> impl Iterator<Item = Material> {
+    let endings = REFERENCE_ENDINGS
+        .into_iter()
+        .map(|name| name.parse().unwrap());
+    endings.filter(|&ending| tables.catalog().entry(ending).is_some())
+}
+
+fn main() -> anyhow::Result<()> {
+    let args = Args::parse();
+    let tables = Folder::open(&args.tables)?;
+    match args.part {
+        Part::Sizes { peers } => sizes::report(&tables, &std::fs::read_to_string(peers)?),
+        Part::Probe { syzygy } => speed::probes(&tables, &syzygy),
+        Part::Blocks => speed::blocks(&tables),
+        Part::Ranking => speed::ranking(&tables),
+        Part::Try {
+            ending,
+            layer,
+            order,
+            black,
+            stride,
+            work,
+        } => {
+            let layer = layer.iter().next().context("name a layer")?;
+            ensure!(
+                order.material() == ending,
+                "{order} is no order of {ending}"
+            );
+            let solution = solve(&tables, ending, layer, &Resources::resident())?;
+            let cells = solution.cells(layer);
+            ensure!(
+                cells.supports(&order),
+                "the solver cannot give the order {order}"
+            );
+            let job = Job {
+                effort: Effort::Default,
+                scratch: &std::env::temp_dir(),
+                memory: 1 << 30,
+                progress: &|_| (),
+            };
+            for at in 0..stride.len().max(1) {
+                let (recipe, start) = (
+                    Recipe {
+                        stride: stride.get(at).copied(),
+                        work,
+                    },
+                    Instant::now(),
+                );
+                let trial = Trial::run(&cells, Color::index(black.into()), order, &recipe, &job)?;
+                println!(
+                    "{:.0?} in {:.1?}",
+                    trial.context("it needs no model")?,
+                    start.elapsed()
+                );
+            }
+            Ok(())
+        }
+    }
+}

@@ -18,6 +18,6 @@ pub use file::{Fault, MemoryTable, ReadAt, TableFile};
 pub use header::{Extent, FORMAT_VERSION, Header, MAX_GUIDE_BYTES, StatisticsSection};
 pub use page::{PAGE_BYTES, PAYLOAD_BYTES, Page, Payload, check_page, seal_page};
 pub use page_index::{Guide, PageSpan};
-pub use records::RecordWriter;
+pub use records::{MAX_RECORD_BYTES, RecordWriter};
 pub use statistics::{Depths, SideDepths, Statistics};
 pub use stream::{Block, FileId, PageSource, Stream, WDL_CELL_LIMIT};

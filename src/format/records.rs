@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 const CARRY_BYTES: usize = 2;
 const ROOM: usize = PAYLOAD_BYTES - CARRY_BYTES;
-const MAX_RECORD_BYTES: usize = (1 << 14) - 1;
+pub const MAX_RECORD_BYTES: usize = (1 << 14) - 1;
 
 fn broken() -> Error {
     Error::corrupt("a record runs past its page")

@@ -9,7 +9,7 @@ pub const ANY: u16 = u16::MAX;
 ///
 /// A WDL cell holds its outcome's place in [`crate::Wdl::ALL`], a DTZ cell the plies, and a DTM
 /// cell the winner's moves. A cell is [`ANY`] if it is not live and, in a distance layer, if it
-/// is drawn, checkmated, or in DTZ won in one ply.
+/// is drawn or in DTZ won in one ply. A checkmated cell holds 0.
 pub trait Cells: Sync {
     fn ending(&self) -> Material;
 

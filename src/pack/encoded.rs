@@ -9,11 +9,11 @@ use std::path::Path;
 use rayon::prelude::*;
 use twox_hash::XxHash64;
 
-use super::{ANY, Cells};
+use super::{ANY, Cells, Job};
 use crate::format::codec::Codec;
 use crate::format::{
-    Block, Extent, FileId, Guide, PAYLOAD_BYTES, PageSource, Payload, ReadAt, RecordWriter, Stream,
-    TableFile,
+    Block, Extent, FileId, Guide, MAX_RECORD_BYTES, PAYLOAD_BYTES, PageSource, Payload, ReadAt,
+    RecordWriter, Stream, TableFile,
 };
 use crate::index::{BLOCK_CELLS, Layout};
 use crate::{Color, Error, Layer, Result};
@@ -65,12 +65,14 @@ impl StreamBuilder {
         Ok(self.pages.write_all(&padded)?)
     }
 
-    /// Adds a record for each block of `cells`, encoded in parallel.
+    /// Adds a record for each block of `cells`, encoded in parallel. It gives up and returns
+    /// false at a record that is too long.
     pub fn push_records(
         &mut self,
         cells: &dyn Cells,
+        job: &Job,
         encode: impl Fn(u64, &mut Block) -> Vec<u8> + Sync,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let Stream {
             layer,
             side,
@@ -89,10 +91,14 @@ impl StreamBuilder {
                 },
             );
             for record in batch.collect::<Result<Vec<_>>>()? {
+                if record.len() > MAX_RECORD_BYTES {
+                    return Ok(false);
+                }
                 records.push(&record, &mut emit)?;
             }
+            (job.progress)((first + len as u64) as f64 / layout.block_count() as f64);
         }
-        records.finish(&mut emit)
+        records.finish(&mut emit).map(|()| true)
     }
 
     pub fn finish(mut self, model: &[u8]) -> Result<EncodedStream> {
@@ -147,6 +153,14 @@ impl EncodedStream {
 
     /// Decodes every block and compares it with `cells`.
     pub fn check_against(&self, cells: &dyn Cells) -> Result<()> {
+        self.check_with_progress(cells, &|_| ())
+    }
+
+    pub(super) fn check_with_progress(
+        &self,
+        cells: &dyn Cells,
+        progress: &dyn Fn(f64),
+    ) -> Result<()> {
         let stream = &self.stream;
         let blocks = stream.layout.block_count();
         for first in (0..blocks).step_by(BATCH as usize) {
@@ -170,6 +184,7 @@ impl EncodedStream {
                     }
                 },
             )?;
+            progress(blocks.min(first + BATCH) as f64 / blocks as f64);
         }
         Ok(())
     }

@@ -1,17 +1,27 @@
 //! Choosing orders and codecs, training models, and writing tables.
 
 mod cells;
+mod context;
 mod encoded;
+mod order;
+mod outcome;
 mod plain;
+mod sample;
 mod table;
+mod train;
+mod trained;
 
+use std::ops::Range;
 use std::path::Path;
 
 pub use cells::{ANY, Cells};
 pub use encoded::{EncodedStream, StreamBuilder};
 pub use table::write_table;
+pub use trained::{Recipe, Trial};
 
-use crate::{Color, Result};
+use crate::{Layer, Result};
+use order::Candidate;
+use sample::View;
 
 /// How hard the writer tries to make a table small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +35,11 @@ pub enum Effort {
 
 impl Effort {
     pub const ALL: [Self; 3] = [Self::Quick, Self::Default, Self::Max];
+
+    /// How many times the default effort's time goes into choosing and training.
+    fn patience(self) -> f64 {
+        if self == Self::Max { 8.0 } else { 1.0 }
+    }
 
     pub fn name(self) -> &'static str {
         ["quick", "default", "max"][self as usize]
@@ -54,15 +69,47 @@ pub struct Job<'a> {
     pub progress: &'a (dyn Fn(f64) + Sync),
 }
 
+impl Job<'_> {
+    /// Runs `work` as a job whose progress counts as this `share` of the whole.
+    fn part<R>(&self, share: Range<f64>, work: impl FnOnce(&Job) -> R) -> R {
+        let progress =
+            |done: f64| (self.progress)(share.start + done.min(1.0) * (share.end - share.start));
+        work(&Job {
+            progress: &progress,
+            ..*self
+        })
+    }
+}
+
 /// Encodes the sides of a layer that are to be stored, and checks that each decodes to `cells`.
 pub fn pack_layer(cells: &dyn Cells, job: &Job) -> Result<Vec<EncodedStream>> {
-    let sides: Vec<Color> = plain::stored_sides(cells);
-    let mut streams = Vec::new();
-    for (done, &side) in sides.iter().enumerate() {
-        let stream = plain::encode(cells, side, &cells.natural_layout(side), job.scratch)?;
-        stream.check_against(cells)?;
-        streams.push(stream);
-        (job.progress)((done + 1) as f64 / sides.len() as f64);
+    if job.effort != Effort::Quick && cells.layer() != Layer::Wdl {
+        let encode = |job: &Job| trained::encode(order::choose(cells, job.effort)?, job);
+        return Ok(vec![checked(cells, job, encode)?]);
     }
-    Ok(streams)
+    let sides = plain::stored_sides(cells);
+    let share = |done: usize| done as f64 / sides.len() as f64;
+    let streams = sides.iter().enumerate().map(|(done, &side)| {
+        let view = View::natural(cells, side);
+        let encode = |job: &Job| match job.effort {
+            Effort::Quick => plain::encode(&view, job),
+            _ => trained::encode(Candidate::of(view)?, job),
+        };
+        job.part(share(done)..share(done + 1), |job| {
+            checked(cells, job, encode)
+        })
+    });
+    streams.collect()
+}
+
+fn checked(
+    cells: &dyn Cells,
+    job: &Job,
+    encode: impl FnOnce(&Job) -> Result<EncodedStream>,
+) -> Result<EncodedStream> {
+    let stream = job.part(0.0..0.7, encode)?;
+    job.part(0.7..1.0, |job| {
+        stream.check_with_progress(cells, job.progress)
+    })?;
+    Ok(stream)
 }

@@ -1,11 +1,9 @@
 //! Packing without a model.
 
-use std::path::Path;
-
-use super::{ANY, Cells, EncodedStream, StreamBuilder};
+use super::sample::View;
+use super::{ANY, Cells, EncodedStream, Job, StreamBuilder};
 use crate::format::Block;
 use crate::format::codec::{Codec, lz4};
-use crate::index::Layout;
 use crate::{Color, Layer, Result};
 
 /// DTM keeps both sides, so that solving a larger ending from it takes no search.
@@ -66,18 +64,18 @@ fn fill_free_cells(values: &mut Block) {
     }
 }
 
-pub(super) fn encode(
-    cells: &dyn Cells,
-    side: Color,
-    layout: &Layout,
-    scratch: &Path,
-) -> Result<EncodedStream> {
-    let builder = |codec| StreamBuilder::new(cells.layer(), side, codec, *layout, scratch);
+pub(super) fn encode(view: &View, job: &Job) -> Result<EncodedStream> {
+    let &View {
+        cells,
+        side,
+        layout,
+    } = view;
+    let builder = |codec| StreamBuilder::new(cells.layer(), side, codec, layout, job.scratch);
     if let Some(value) = constant_value(cells, side) {
         return builder(Codec::Constant)?.finish(&value.to_le_bytes());
     }
     let mut builder = builder(Codec::Lz4)?;
-    builder.push_records(cells, |_, values| {
+    builder.push_records(cells, job, |_, values| {
         fill_free_cells(values);
         lz4::encode(values)
     })?;

@@ -1,12 +1,16 @@
 //! The ways in which a stream's values are compressed.
 
+pub mod context;
 pub mod lz4;
+pub mod network;
+pub mod outcome;
+pub mod simd;
 
 use byteorder::{ByteOrder, LE};
 
 use super::records::with_record;
 use super::{Block, Guide, PageSource, Stream};
-use crate::index::Placement;
+use crate::index::{BLOCK_CELLS, Placement};
 use crate::{Error, Layer, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,11 +19,15 @@ pub enum Codec {
     /// Every cell has the value in the model, and there are no pages.
     Constant = 0,
     Lz4 = 1,
+    /// A network and its exceptions, for WDL.
+    Outcome = 2,
+    /// A context model and an arithmetic coder, for distances.
+    Context = 3,
 }
 
 impl Codec {
     pub fn from_number(number: u16) -> Option<Self> {
-        [Self::Constant, Self::Lz4]
+        [Self::Constant, Self::Lz4, Self::Outcome, Self::Context]
             .get(usize::from(number))
             .copied()
     }
@@ -28,12 +36,18 @@ impl Codec {
         match self {
             Self::Constant => "constant",
             Self::Lz4 => "lz4",
+            Self::Outcome => "outcome",
+            Self::Context => "context",
         }
     }
 
     /// Whether a stream of `layer` may use it.
-    pub fn serves(self, _layer: Layer) -> bool {
-        true
+    pub fn serves(self, layer: Layer) -> bool {
+        match self {
+            Self::Constant | Self::Lz4 => true,
+            Self::Outcome => layer == Layer::Wdl,
+            Self::Context => layer != Layer::Wdl,
+        }
     }
 }
 
@@ -56,7 +70,22 @@ pub(super) fn read_cell(
         Codec::Lz4 => with_record(source, stream, guide, placement.block(), |record| {
             lz4::decode_cell(record, placement.offset())
         }),
+        Codec::Outcome => outcome::read_cell(source, stream, guide, placement),
+        Codec::Context => read_cell_by_block(source, stream, guide, placement),
     }
+}
+
+/// Kept apart, so that a WDL probe does not pay for the block's room on the stack.
+#[inline(never)]
+fn read_cell_by_block(
+    source: &impl PageSource,
+    stream: &Stream,
+    guide: &Guide,
+    placement: &Placement,
+) -> Result<u16> {
+    let mut values = [0; BLOCK_CELLS];
+    read_block(source, stream, guide, placement.block(), &mut values)?;
+    Ok(values[placement.offset()])
 }
 
 pub(super) fn read_block(
@@ -71,5 +100,13 @@ pub(super) fn read_block(
         Codec::Lz4 => with_record(source, stream, guide, block, |record| {
             lz4::decode(record, values)
         }),
+        Codec::Outcome => outcome::read_block(source, stream, guide, block, values),
+        Codec::Context => {
+            let model = context::Model::parse(guide.model, stream.layout.pieces().len())?;
+            with_record(source, stream, guide, block, |record| {
+                model.decode(&stream.layout, stream.side, block, record, values);
+                Ok(())
+            })
+        }
     }
 }

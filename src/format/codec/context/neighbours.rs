@@ -1,0 +1,281 @@
+//! Finding the decoded cells that say most about the next one.
+//!
+//! A block is a matrix: the first inner piece picks the line, and the second the column. Squares
+//! on which a piece does the same job give alike lines or columns, and which they are depends on
+//! the block. So each earlier line and column keeps a running *penalty* for its differences from
+//! the present one, and those with the least lend their cells.
+
+use crate::format::codec::network::offset;
+use crate::format::codec::simd::Simd;
+use crate::index::BLOCK_CELLS;
+
+/// A cell that was coded as having no value.
+pub const BLANK: u16 = 0x2000;
+/// A cell that is not live, not yet decoded, or off the board.
+pub const ABSENT: u16 = 0x4000;
+
+pub const NEIGHBOURS: usize = 24;
+/// The neighbours that lie at steps which the model lists.
+pub const FIXED: usize = 11;
+/// The offsets from a square to the lower squares, and a few that cannot occur.
+pub const PRIORS: usize = 112;
+const MATCHES: usize = 4;
+const MAX_PENALTY: u16 = 1022;
+/// Stands for a square off the board, in either part of a cell's number.
+const NOWHERE: u16 = BLOCK_CELLS as u16;
+
+/// The neighbours' symbols, padded with [`ABSENT`] to a whole number of vectors.
+pub type Neighbours = [u16; 32];
+
+/// How one inner piece's squares are compared.
+#[derive(Clone, Copy, Debug)]
+pub struct Axis {
+    /// The penalties for symbols one apart, further apart, and absent.
+    pub near: u8,
+    pub far: u8,
+    pub absent: u8,
+    /// Each comparison first takes off the penalty shifted right by this much.
+    pub fading: u8,
+    /// The files and ranks by which the piece is moved to reach each fixed neighbour.
+    pub steps: [[i8; 2]; FIXED],
+    /// The standing penalty of each offset.
+    pub priors: [u8; PRIORS],
+}
+
+impl Axis {
+    pub const BYTES: usize = 4 + 2 * FIXED + PRIORS;
+
+    pub fn parse(bytes: &[u8; Self::BYTES]) -> Self {
+        Self {
+            near: bytes[0],
+            far: bytes[1],
+            absent: bytes[2],
+            fading: bytes[3] & 15,
+            steps: std::array::from_fn(|at| [4, 5].map(|first| bytes[first + 2 * at] as i8)),
+            priors: std::array::from_fn(|at| bytes[4 + 2 * FIXED + at]),
+        }
+    }
+
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        out.extend([self.near, self.far, self.absent, self.fading]);
+        out.extend(self.steps.as_flattened().iter().map(|&step| step as u8));
+        out.extend(self.priors);
+    }
+
+    /// The square of each fixed neighbour times `unit`, or [`NOWHERE`].
+    #[inline(always)]
+    fn stepped(&self, square: usize, unit: u16) -> Steps {
+        let mut squares = [NOWHERE; 16];
+        for (to, [files, ranks]) in squares.iter_mut().zip(self.steps) {
+            let file = (square as u8 & 7).wrapping_add_signed(files);
+            let rank = (square as u8 >> 3).wrapping_add_signed(ranks);
+            *to = if file | rank < 8 {
+                u16::from(8 * rank + file) * unit
+            } else {
+                NOWHERE
+            };
+        }
+        squares
+    }
+
+    #[inline(always)]
+    fn priors_from(&self, square: usize) -> Line {
+        let mut priors = Line([0; 64]);
+        for (lower, prior) in priors.0[..square].iter_mut().enumerate() {
+            *prior = self.priors[offset(lower as u8, square as u8)].into();
+        }
+        priors
+    }
+
+    /// Charges each of `others` for how it differs from `symbol`.
+    #[inline(always)]
+    fn compare(&self, penalties: &mut Line, others: &[u16; 64], symbol: u16) {
+        let [near, far, absent] = [self.near, self.far, self.absent].map(u16::from);
+        let when = |holds: bool, penalty: u16| u16::from(holds).wrapping_neg() & penalty;
+        for (penalty, &other) in penalties.0.iter_mut().zip(others) {
+            let apart = other.abs_diff(symbol);
+            let charge = far
+                ^ when(apart == 0, far)
+                ^ when(apart == 1, far ^ near)
+                ^ when(other == ABSENT, far ^ absent);
+            *penalty = penalty
+                .wrapping_sub(*penalty >> (self.fading & 15))
+                .wrapping_add(charge);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Line([u16; 64]);
+
+type Steps = [u16; 16];
+
+#[repr(align(64))]
+struct Matrix([[u16; 64]; 65]);
+
+#[inline(never)]
+fn plain_least_four(keys: &[u16; 64]) -> [u16; MATCHES] {
+    let mut floor = 0;
+    std::array::from_fn(|_| {
+        let least = keys
+            .iter()
+            .fold(u16::MAX, |least, &key| least.min(key.wrapping_sub(floor)))
+            .wrapping_add(floor);
+        floor = least.saturating_add(1);
+        least
+    })
+}
+
+/// The squares with the least penalties among those whose cell is present, times `unit`, or
+/// [`NOWHERE`] where there are too few; and the least penalty.
+#[inline(always)]
+fn best_matches(
+    simd: Option<Simd>,
+    penalties: &Line,
+    priors: &Line,
+    cells: &[u16; 64],
+    unit: u16,
+) -> ([u16; MATCHES], u16) {
+    let mut keys = [0u16; 64];
+    for (square, key) in keys.iter_mut().enumerate() {
+        let penalty = penalties.0[square]
+            .wrapping_add(priors.0[square])
+            .min(MAX_PENALTY);
+        let absent = u16::from(cells[square] == ABSENT).wrapping_neg();
+        *key = penalty << 6 | (63 - square as u16) | absent;
+    }
+    let least = match simd {
+        Some(simd) => simd.least_four(&keys),
+        None => plain_least_four(&keys),
+    };
+    let mut squares = [0; MATCHES];
+    for (square, key) in squares.iter_mut().zip(least) {
+        *square = std::hint::select_unpredictable(key == u16::MAX, NOWHERE, (!key & 63) * unit);
+    }
+    (squares, least[0] >> 6)
+}
+
+/// The decoded part of a block.
+pub struct Surroundings {
+    simd: Option<Simd>,
+    axes: [Axis; 2],
+    /// One more line, always absent, stands for the cells off the board.
+    lines: Matrix,
+    columns: Matrix,
+    line_penalties: Line,
+    line_priors: Line,
+    line_steps: Steps,
+    column_penalties: [Line; 64],
+    column_priors: [Line; 64],
+    column_steps: [Steps; 64],
+    line: usize,
+    latest: u16,
+}
+
+impl Surroundings {
+    #[inline(always)]
+    pub fn new(simd: Option<Simd>, axes: &[Axis; 2]) -> Self {
+        Self {
+            simd,
+            axes: *axes,
+            lines: Matrix([[ABSENT; 64]; 65]),
+            columns: Matrix([[ABSENT; 64]; 65]),
+            line_penalties: Line([0; 64]),
+            line_priors: Line([0; 64]),
+            line_steps: [NOWHERE; 16],
+            column_penalties: [Line([0; 64]); 64],
+            column_priors: std::array::from_fn(|square| axes[1].priors_from(square)),
+            column_steps: std::array::from_fn(|square| axes[1].stepped(square, 1)),
+            line: 0,
+            latest: ABSENT,
+        }
+    }
+
+    #[inline(always)]
+    pub fn start_line(&mut self, line: usize) {
+        self.line = line;
+        self.line_penalties = Line([0; 64]);
+        self.line_priors = self.axes[0].priors_from(line);
+        self.line_steps = self.axes[0].stepped(line, 64);
+    }
+
+    #[inline(always)]
+    fn cell(&self, line: u16, column: u16) -> u16 {
+        self.lines.0.as_flattened()[usize::from(line.wrapping_add(column).min(NOWHERE))]
+    }
+
+    /// The neighbours of the present line's cell in `column`, and the least penalty on each axis.
+    #[inline(always)]
+    pub fn neighbours(&self, column: usize) -> (Neighbours, [u16; 2]) {
+        let (line, column) = (self.line & 63, column & 63);
+        let mut found = [ABSENT; 32];
+        for at in 0..FIXED {
+            found[2 * MATCHES + at] = self.cell(self.line_steps[at], self.column_steps[column][at]);
+        }
+        let (columns, column_penalty) = best_matches(
+            self.simd,
+            &self.column_penalties[column],
+            &self.column_priors[column],
+            &self.lines.0[line],
+            1,
+        );
+        let (lines, line_penalty) = best_matches(
+            self.simd,
+            &self.line_penalties,
+            &self.line_priors,
+            &self.columns.0[column],
+            64,
+        );
+        for place in 0..MATCHES {
+            found[2 * place] = self.cell(64 * line as u16, columns[place]);
+            found[2 * place + 1] = self.cell(lines[place], column as u16);
+            found[2 * MATCHES + FIXED + place] = self.cell(lines[place / 2], columns[place % 2]);
+        }
+        found[NEIGHBOURS - 1] = self.latest;
+        (found, [line_penalty, column_penalty])
+    }
+
+    /// Enters the symbol of the present line's cell in `column`.
+    #[inline(always)]
+    pub fn record(&mut self, column: usize, symbol: u16) {
+        let (line, column) = (self.line & 63, column & 63);
+        self.axes[0].compare(&mut self.line_penalties, &self.columns.0[column], symbol);
+        self.axes[1].compare(
+            &mut self.column_penalties[column],
+            &self.lines.0[line],
+            symbol,
+        );
+        self.lines.0[line][column] = symbol;
+        self.columns.0[column][line] = symbol;
+        self.latest = if symbol == BLANK { self.latest } else { symbol };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fast_and_plain_searches_agree() {
+        let Some(simd) = Simd::detect() else { return };
+        let mut random = fastrand::Rng::with_seed(6);
+        for present in (0..5000).map(|trial| trial % 65) {
+            let keys = std::array::from_fn(|square| match random.usize(..64) < present {
+                true => [0, random.u16(..1023), 1022][random.usize(..3)] << 6 | square as u16,
+                false => u16::MAX,
+            });
+            let mut sorted = keys;
+            sorted.sort();
+            assert_eq!(simd.least_four(&keys), sorted[..4]);
+            assert_eq!(plain_least_four(&keys), sorted[..4]);
+
+            let symbols: Neighbours = std::array::from_fn(|_| random.u16(..60));
+            let (low, span) = (random.u16(..60), random.u16(..4));
+            let first = symbols
+                .iter()
+                .position(|symbol| (low..=low + span).contains(symbol));
+            assert_eq!(simd.first_within(&symbols, low, span), first.unwrap_or(32));
+        }
+    }
+}

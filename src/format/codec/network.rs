@@ -1,0 +1,383 @@
+//! The small integer network that both trained codecs use, read in place from a model's bytes.
+//!
+//! Its input is a set of *rows* of weights: one for each piece's square, one for each pair's
+//! offset, and whichever *context* rows the codec selects.
+
+use byteorder::{ByteOrder, LE};
+
+use super::simd::Simd;
+use crate::index::{MAX_PIECES, Squares};
+use crate::{Error, Result};
+
+pub const MAX_WIDTH: usize = 128;
+pub const HIDDEN: usize = 16;
+pub const OUTPUTS: usize = 8;
+pub const MAX_POSITION_ROWS: usize = MAX_PIECES * (MAX_PIECES + 1) / 2;
+/// The ways in which one square can lie from another.
+pub const OFFSETS: usize = 15 * 15;
+/// Scores are logarithms of odds, and this much doubles the odds.
+pub const SCORE_PER_BIT: i32 = 64;
+
+pub const OUTPUT_BIASES: usize = 16;
+pub const HIDDEN_BIASES: usize = 32;
+pub const OUTPUT_WEIGHTS: usize = 64;
+pub const HIDDEN_WEIGHTS: usize = 320;
+
+pub const UNIT_SHIFT: i32 = 1;
+pub const UNIT_MAX: i16 = 127;
+pub const HIDDEN_SHIFT: i32 = 5;
+pub const HIDDEN_MAX: i16 = 2047;
+pub const OUTPUT_SHIFT: i32 = 10;
+
+pub type Scores = [i32; OUTPUTS];
+
+/// Where a row starts among a network's rows.
+pub type Row = u32;
+
+/// Numbers where square `to` lies from square `from`.
+#[inline(always)]
+pub fn offset(to: u8, from: u8) -> usize {
+    let spread = |square: u8| usize::from(square & 63) + 7 * usize::from(square >> 3 & 7);
+    OFFSETS / 2 + spread(to) - spread(from)
+}
+
+/// The sizes of a network. Rows overlap where a stride is less than the width, which makes a
+/// model smaller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub pieces: usize,
+    pub width: usize,
+    pub position_stride: usize,
+    pub context_stride: usize,
+    pub context_rows: usize,
+}
+
+impl Shape {
+    /// The rows of the pieces before `piece`.
+    #[inline(always)]
+    fn rows_before(piece: usize) -> usize {
+        64 * piece + OFFSETS * ((piece * piece - piece) / 2)
+    }
+
+    #[inline(always)]
+    fn square_row(&self, piece: usize, squares: &Squares) -> Row {
+        let row = Self::rows_before(piece) + usize::from(squares[piece] & 63);
+        (row * self.position_stride) as Row
+    }
+
+    #[inline(always)]
+    fn pair_row(&self, piece: usize, earlier: usize, squares: &Squares) -> Row {
+        let table = Self::rows_before(piece) + 64 + OFFSETS * earlier;
+        ((table + offset(squares[piece], squares[earlier])) * self.position_stride) as Row
+    }
+
+    #[inline(always)]
+    pub fn context_row(&self, number: usize) -> Row {
+        (Self::rows_before(self.pieces) * self.position_stride + number * self.context_stride)
+            as Row
+    }
+
+    /// Writes the rows of `piece`, alone and paired with each of the first `partners` pieces.
+    #[inline(always)]
+    fn piece_rows(&self, piece: usize, partners: usize, squares: &Squares, rows: &mut [Row]) {
+        rows[0] = self.square_row(piece, squares);
+        for earlier in 0..partners {
+            rows[1 + earlier] = self.pair_row(piece, earlier, squares);
+        }
+    }
+
+    /// Writes the rows of the first `pieces` pieces, and returns their number.
+    #[inline(always)]
+    pub fn position_rows(&self, pieces: usize, squares: &Squares, rows: &mut [Row]) -> usize {
+        // A constant bound lets the loops unroll.
+        for piece in 0..MAX_PIECES {
+            if piece < pieces {
+                self.piece_rows(piece, piece, squares, &mut rows[piece * (piece + 1) / 2..]);
+            }
+        }
+        pieces * (pieces + 1) / 2
+    }
+
+    /// The bytes before the rows.
+    #[inline(always)]
+    pub fn head_len(&self) -> usize {
+        HIDDEN_WEIGHTS + HIDDEN * self.width
+    }
+
+    #[inline(always)]
+    pub fn rows_len(&self) -> usize {
+        self.context_row(self.context_rows) as usize + self.width
+    }
+
+    /// Where the weight from `unit` to hidden unit `hidden` lies.
+    pub fn hidden_weight(unit: usize, hidden: usize) -> usize {
+        HIDDEN_WEIGHTS + unit / 4 * 4 * HIDDEN + 4 * hidden + unit % 4
+    }
+
+    /// Where the two-byte weight from hidden unit `hidden` to `output` lies.
+    pub fn output_weight(hidden: usize, output: usize) -> usize {
+        OUTPUT_WEIGHTS + 2 * (hidden / 2 * 2 * OUTPUTS + 2 * output + hidden % 2)
+    }
+
+    /// The bytes of a network of this shape whose weights are all zero.
+    pub fn blank_network(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.head_len()];
+        bytes[0] = self.width as u8;
+        bytes[1] = self.position_stride as u8;
+        bytes[2] = self.context_stride as u8;
+        LE::write_u16(&mut bytes[4..], self.context_rows as u16);
+        bytes.resize(self.head_len() + self.rows_len(), 128);
+        bytes
+    }
+}
+
+/// The sum of some rows, in the order that suits the kernel that made it.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Sums(pub(super) [i16; MAX_WIDTH]);
+
+impl Sums {
+    const ZERO: Self = Self([0; MAX_WIDTH]);
+}
+
+/// What the layers before the scores held, which a trainer needs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[repr(align(32), C)]
+pub struct Activity {
+    pub units: [u8; MAX_WIDTH],
+    pub hidden: [i16; HIDDEN],
+}
+
+impl Activity {
+    pub const NONE: Self = Self {
+        units: [0; MAX_WIDTH],
+        hidden: [0; HIDDEN],
+    };
+}
+
+/// A view of a network. `head` and `rows` have the lengths that `shape` gives.
+#[derive(Clone, Copy)]
+pub struct Network<'a> {
+    shape: Shape,
+    head: &'a [u8],
+    rows: &'a [u8],
+    simd: Option<Simd>,
+}
+
+impl<'a> Network<'a> {
+    /// Takes the network off the front of a model, and returns it with the rest.
+    #[inline(always)]
+    pub fn parse(model: &'a [u8], pieces: usize) -> Result<(Self, &'a [u8])> {
+        let short = || Error::corrupt("a model is shorter than its network");
+        let &[width, position_stride, context_stride, _, low, high] =
+            model.first_chunk().ok_or_else(short)?;
+        if !matches!(width, 32 | 64 | 128) {
+            return Err(Error::corrupt("a network's width is not 32, 64 or 128"));
+        }
+        let shape = Shape {
+            pieces,
+            width: width.into(),
+            position_stride: position_stride.into(),
+            context_stride: context_stride.into(),
+            context_rows: u16::from_le_bytes([low, high]).into(),
+        };
+        let (head, rest) = model.split_at_checked(shape.head_len()).ok_or_else(short)?;
+        let (rows, rest) = rest.split_at_checked(shape.rows_len()).ok_or_else(short)?;
+        let simd = Simd::detect();
+        Ok((
+            Self {
+                shape,
+                head,
+                rows,
+                simd,
+            },
+            rest,
+        ))
+    }
+
+    #[inline(always)]
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    #[inline(always)]
+    pub(super) fn simd(&self) -> Option<Simd> {
+        self.simd
+    }
+
+    #[inline(always)]
+    fn add(&self, start: &Sums, rows: &[Row], sums: &mut Sums) {
+        match self.simd {
+            Some(simd) => simd.add_rows(self.shape.width, self.rows, start, rows, sums),
+            None => self.plain_add(start, rows, sums),
+        }
+    }
+
+    /// The scores for the rows in `partial` and `rows` together.
+    #[inline(always)]
+    pub fn scores(&self, partial: &[&Sums], rows: &[Row]) -> Scores {
+        self.trace(partial, rows, &mut { Activity::NONE })
+    }
+
+    #[inline(always)]
+    pub fn trace(&self, partial: &[&Sums], rows: &[Row], activity: &mut Activity) -> Scores {
+        match self.simd {
+            Some(simd) => simd.scores(
+                self.shape.width,
+                self.head,
+                self.rows,
+                partial,
+                rows,
+                activity,
+            ),
+            None => self.plain_scores(partial, rows, activity),
+        }
+    }
+
+    #[inline(never)]
+    fn plain_add(&self, start: &Sums, rows: &[Row], sums: &mut Sums) {
+        *sums = *start;
+        for &row in rows {
+            let weights = &self.rows[row as usize..][..self.shape.width];
+            for (sum, &weight) in sums.0.iter_mut().zip(weights) {
+                *sum = sum.wrapping_add(i16::from(weight) - 128);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn plain_scores(&self, partial: &[&Sums], rows: &[Row], activity: &mut Activity) -> Scores {
+        let mut sums = Sums::ZERO;
+        self.plain_add(&Sums::ZERO, rows, &mut sums);
+        for part in partial {
+            for (sum, &more) in sums.0.iter_mut().zip(&part.0) {
+                *sum = sum.wrapping_add(more);
+            }
+        }
+        let units = sums.0.map(|sum| (sum >> UNIT_SHIFT).clamp(0, UNIT_MAX));
+        let mut products = [0i32; 4 * HIDDEN];
+        let groups = self.head[HIDDEN_WEIGHTS..].as_chunks::<{ 4 * HIDDEN }>().0;
+        for (weights, units) in groups.iter().zip(units.as_chunks::<4>().0) {
+            for (at, (product, &weight)) in products.iter_mut().zip(weights).enumerate() {
+                *product += i32::from(i16::from(weight as i8) * units[at % 4]);
+            }
+        }
+        let number = |at: usize| i32::from(LE::read_i16(&self.head[at..]));
+        let hidden: [i32; HIDDEN] = std::array::from_fn(|at| {
+            let sum: i32 = products[4 * at..][..4].iter().sum();
+            ((sum >> HIDDEN_SHIFT) + number(HIDDEN_BIASES + 2 * at)).clamp(0, HIDDEN_MAX.into())
+        });
+        *activity = Activity {
+            units: units.map(|unit| unit as u8),
+            hidden: hidden.map(|unit| unit as i16),
+        };
+        std::array::from_fn(|output| {
+            let terms = (0..HIDDEN).map(|at| hidden[at] * number(Shape::output_weight(at, output)));
+            (terms.sum::<i32>() >> OUTPUT_SHIFT) + number(OUTPUT_BIASES + 2 * output)
+        })
+    }
+}
+
+/// A block's position rows, summed ahead so that each cell adds only the inner pair's.
+pub struct BlockSums<'a> {
+    network: &'a Network<'a>,
+    outer: Sums,
+    /// The outer pieces and the first inner piece.
+    first: Sums,
+    /// The second inner piece on each square.
+    second: [Sums; 64],
+    squares: Squares,
+}
+
+impl<'a> BlockSums<'a> {
+    /// `shared` are context rows that every cell of the block selects.
+    #[inline(always)]
+    pub fn new(network: &'a Network<'a>, outer: &Squares, shared: &[Row]) -> Self {
+        let mut sums = Self {
+            network,
+            outer: Sums::ZERO,
+            first: Sums::ZERO,
+            second: [Sums::ZERO; 64],
+            squares: *outer,
+        };
+        let (shape, inner) = (&network.shape, network.shape.pieces - 2);
+        let mut rows = [0; MAX_POSITION_ROWS];
+        let count = shape.position_rows(inner, outer, &mut rows);
+        rows[count..][..shared.len()].copy_from_slice(shared);
+        network.add(&Sums::ZERO, &rows[..count + shared.len()], &mut sums.outer);
+        for (square, second) in (0..).zip(&mut sums.second) {
+            sums.squares[inner + 1] = square;
+            shape.piece_rows(inner + 1, inner, &sums.squares, &mut rows);
+            network.add(&Sums::ZERO, &rows[..=inner], second);
+        }
+        sums
+    }
+
+    /// Puts the first inner piece on `square`.
+    #[inline(always)]
+    pub fn place_first(&mut self, square: usize) {
+        let (shape, inner) = (&self.network.shape, self.network.shape.pieces - 2);
+        let mut rows = [0; MAX_PIECES];
+        self.squares[inner] = square as u8;
+        shape.piece_rows(inner, inner, &self.squares, &mut rows);
+        self.network
+            .add(&self.outer, &rows[..=inner], &mut self.first);
+    }
+
+    /// The one position row that the sums lack, with the inner pieces on these squares.
+    #[inline(always)]
+    pub fn inner_row(&self, first: usize, second: usize) -> Row {
+        let shape = &self.network.shape;
+        let table = Shape::rows_before(shape.pieces) - OFFSETS;
+        ((table + offset(second as u8, first as u8)) * shape.position_stride) as Row
+    }
+
+    /// The scores with the second inner piece on `square`. `rows` includes [`Self::inner_row`].
+    #[inline(always)]
+    pub fn scores(&self, square: usize, rows: &[Row]) -> Scores {
+        self.network
+            .scores(&[&self.first, &self.second[square & 63]], rows)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fast_plain_and_incremental_evaluation_agree_on_any_weights() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for trial in 0..90 {
+            let shape = Shape {
+                pieces: random.usize(3..=MAX_PIECES),
+                width: 32 << (trial % 3),
+                position_stride: random.usize(..=128),
+                context_stride: random.usize(..=128),
+                context_rows: 40,
+            };
+            let mut model = shape.blank_network();
+            match trial / 3 % 3 {
+                0 => model[OUTPUT_BIASES..].fill_with(|| [0x7f, 0x80, 0xff][random.usize(..3)]),
+                _ => random.fill(&mut model[OUTPUT_BIASES..]),
+            }
+            let fast = Network::parse(&model, shape.pieces).unwrap().0;
+            let plain = Network { simd: None, ..fast };
+            let squares: Squares = std::array::from_fn(|_| random.u8(..64));
+            let [first, second] = [2, 1].map(|back| usize::from(squares[shape.pieces - back]));
+            let mut rows = vec![0; MAX_POSITION_ROWS];
+            let count = shape.position_rows(shape.pieces, &squares, &mut rows);
+            rows.truncate(count);
+            rows.extend((0..30).map(|_| shape.context_row(random.usize(..40))));
+            let [mut plain_activity, mut fast_activity] = [Activity::NONE; 2];
+            let wanted = plain.trace(&[], &rows, &mut plain_activity);
+            assert_eq!(fast.trace(&[], &rows, &mut fast_activity), wanted);
+            assert_eq!(fast_activity, plain_activity);
+            for network in [&fast, &plain] {
+                let mut sums = BlockSums::new(network, &squares, &rows[count..=count]);
+                sums.place_first(first);
+                let rest = [&[sums.inner_row(first, second)], &rows[count + 1..]].concat();
+                assert_eq!(sums.scores(second, &rest), wanted);
+            }
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! Kernels for x86-64 with AVX2 and carry-less multiplication.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+use std::sync::LazyLock;
+
+use crate::format::codec::network::{
+    Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, OUTPUT_BIASES,
+    OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Sums, UNIT_MAX, UNIT_SHIFT,
+};
+
+/// Proof that the processor has the instructions that these kernels use.
+#[derive(Clone, Copy)]
+pub struct Simd(());
+
+/// The sums of 32 units: the even ones, then the odd ones.
+type Lanes = [__m256i; 2];
+
+impl Simd {
+    /// `ENDBASE_SIMD=portable` turns the kernels off.
+    #[inline(always)]
+    pub fn detect() -> Option<Self> {
+        static PRESENT: LazyLock<bool> = LazyLock::new(|| {
+            std::env::var_os("ENDBASE_SIMD").is_none_or(|level| level != "portable")
+                && is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("bmi2")
+                && is_x86_feature_detected!("lzcnt")
+                && is_x86_feature_detected!("pclmulqdq")
+                && is_x86_feature_detected!("popcnt")
+        });
+        PRESENT.then_some(Self(()))
+    }
+
+    #[inline(always)]
+    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,pclmulqdq,popcnt")]
+        fn enabled<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: `self` proves that the processor has these features.
+        unsafe { enabled(work) }
+    }
+
+    #[inline(always)]
+    pub fn add_rows(self, width: usize, table: &[u8], start: &Sums, rows: &[Row], sums: &mut Sums) {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe {
+            match width {
+                32 => add_rows::<1>(table, start, rows, sums),
+                64 => add_rows::<2>(table, start, rows, sums),
+                _ => add_rows::<4>(table, start, rows, sums),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn scores(
+        self,
+        width: usize,
+        head: &[u8],
+        table: &[u8],
+        partial: &[&Sums],
+        rows: &[Row],
+        activity: &mut Activity,
+    ) -> Scores {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe {
+            match width {
+                32 => scores::<1>(head, table, partial, rows, activity),
+                64 => scores::<2>(head, table, partial, rows, activity),
+                _ => scores::<4>(head, table, partial, rows, activity),
+            }
+        }
+    }
+
+    /// The four least of `keys`, which differ from each other unless they are `u16::MAX`.
+    #[inline(always)]
+    pub fn least_four(self, keys: &[u16; 64]) -> [u16; 4] {
+        // SAFETY: `self` proves that the processor has AVX2, and the sizes are equal.
+        unsafe {
+            let keys = std::mem::transmute::<[u16; 64], [__m256i; 4]>(*keys);
+            let (mut least, mut floor) = ([0; 4], _mm256_setzero_si256());
+            for found in &mut least {
+                // Keys below the floor wrap round to the top.
+                let front = _mm256_min_epu16(
+                    _mm256_sub_epi16(keys[0], floor),
+                    _mm256_sub_epi16(keys[1], floor),
+                );
+                let back = _mm256_min_epu16(
+                    _mm256_sub_epi16(keys[2], floor),
+                    _mm256_sub_epi16(keys[3], floor),
+                );
+                let all = _mm256_min_epu16(front, back);
+                let all = _mm_min_epu16(
+                    _mm256_castsi256_si128(all),
+                    _mm256_extracti128_si256::<1>(all),
+                );
+                let key = _mm256_add_epi16(_mm256_broadcastw_epi16(_mm_minpos_epu16(all)), floor);
+                *found = _mm256_cvtsi256_si32(key) as u16;
+                floor = _mm256_adds_epu16(key, _mm256_set1_epi16(1));
+            }
+            least
+        }
+    }
+
+    /// The place of the first of `numbers` from `low` to `low + span`, or 32.
+    #[inline(always)]
+    pub fn first_within(self, numbers: &[u16; 32], low: u16, span: u16) -> usize {
+        // SAFETY: `self` proves that the processor has AVX2, and the sizes are equal.
+        unsafe {
+            let halves = std::mem::transmute::<[u16; 32], [__m256i; 2]>(*numbers);
+            let mut within = 0;
+            for (at, half) in halves.into_iter().enumerate() {
+                let above = _mm256_sub_epi16(half, _mm256_set1_epi16(low as i16));
+                let capped = _mm256_min_epu16(above, _mm256_set1_epi16(span as i16));
+                within |= u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi16(above, capped)) as u32)
+                    << (32 * at);
+            }
+            within.trailing_zeros() as usize / 2
+        }
+    }
+
+    /// Bits 128 to 191 of the carry-less product of `key` and `window`.
+    #[inline(always)]
+    pub fn convolve(self, key: u128, window: &[u8; 24]) -> u64 {
+        // SAFETY: `self` proves the features, and both loads lie within the window's 24 bytes.
+        unsafe {
+            let key = _mm_set_epi64x((key >> 64) as i64, key as i64);
+            let low = _mm_loadu_si128(window.as_ptr().cast());
+            let high = _mm_loadu_si128(window.as_ptr().add(8).cast());
+            let carried = _mm_xor_si128(
+                _mm_clmulepi64_si128::<0x10>(key, low),
+                _mm_clmulepi64_si128::<0x01>(key, low),
+            );
+            let direct = _mm_xor_si128(
+                _mm_clmulepi64_si128::<0x10>(key, high),
+                _mm_clmulepi64_si128::<0x01>(key, high),
+            );
+            _mm_cvtsi128_si64(_mm_xor_si128(_mm_srli_si128::<8>(carried), direct)) as u64
+        }
+    }
+}
+
+#[inline(always)]
+fn vector(bytes: &[u8; 32]) -> __m256i {
+    // SAFETY: the sizes are equal, and any bits are a valid vector.
+    unsafe { std::mem::transmute(*bytes) }
+}
+
+#[inline(always)]
+fn lanes(sums: &Sums) -> &[Lanes; 4] {
+    // SAFETY: the sizes are equal, `Sums` is aligned to 64, and any bits are valid for both.
+    unsafe { &*std::ptr::from_ref(sums).cast() }
+}
+
+/// Adds bytes without widening them: whole 16-bit words in one sum and their high bytes in
+/// another, from which the low bytes' sum follows.
+///
+/// # Safety
+/// The processor has AVX2.
+#[inline(always)]
+unsafe fn sum_rows<const N: usize>(table: &[u8], partial: &[&Sums], rows: &[Row]) -> [Lanes; N] {
+    let last = table.len().checked_sub(32 * N).expect("a table has a row");
+    // SAFETY: the caller vouches for AVX2, and a row that starts by `last` ends within `table`.
+    unsafe {
+        let mut sums = [[_mm256_setzero_si256(); 2]; N];
+        for &row in rows {
+            let row = table.as_ptr().add((row as usize).min(last));
+            for (at, [words, odd]) in sums.iter_mut().enumerate() {
+                let weights = _mm256_loadu_si256(row.cast::<__m256i>().add(at));
+                *words = _mm256_add_epi16(*words, weights);
+                *odd = _mm256_add_epi16(*odd, _mm256_srli_epi16::<8>(weights));
+            }
+        }
+        let excess = _mm256_set1_epi16((rows.len() << 7) as i16);
+        for (at, [even, odd]) in sums.iter_mut().enumerate() {
+            *even = _mm256_sub_epi16(
+                _mm256_sub_epi16(*even, excess),
+                _mm256_slli_epi16::<8>(*odd),
+            );
+            *odd = _mm256_sub_epi16(*odd, excess);
+            for part in partial {
+                *even = _mm256_add_epi16(*even, lanes(part)[at][0]);
+                *odd = _mm256_add_epi16(*odd, lanes(part)[at][1]);
+            }
+        }
+        sums
+    }
+}
+
+#[target_feature(enable = "avx2")]
+fn add_rows<const N: usize>(table: &[u8], start: &Sums, rows: &[Row], sums: &mut Sums) {
+    // SAFETY: AVX2 is enabled here, and `Sums` is aligned and has room for four `Lanes`.
+    unsafe { *std::ptr::from_mut(sums).cast() = sum_rows::<N>(table, &[start], rows) }
+}
+
+/// # Safety
+/// The processor has AVX2.
+#[inline(always)]
+unsafe fn scores<const N: usize>(
+    head: &[u8],
+    table: &[u8],
+    partial: &[&Sums],
+    rows: &[Row],
+    activity: &mut Activity,
+) -> Scores {
+    let head = head[..HIDDEN_WEIGHTS + HIDDEN * 32 * N].as_chunks::<32>().0;
+    // SAFETY: the caller vouches for AVX2, and the casts are between plain data of equal size.
+    unsafe {
+        let zero = _mm256_setzero_si256();
+        let (ones, most) = (_mm256_set1_epi16(1), _mm256_set1_epi16(UNIT_MAX));
+        let units = activity.units.as_chunks_mut::<32>().0;
+        for (units, mut pair) in units.iter_mut().zip(sum_rows::<N>(table, partial, rows)) {
+            for half in &mut pair {
+                let shifted = _mm256_srai_epi16::<UNIT_SHIFT>(*half);
+                *half = _mm256_min_epi16(_mm256_max_epi16(shifted, zero), most);
+            }
+            let bytes = _mm256_or_si256(pair[0], _mm256_slli_epi16::<8>(pair[1]));
+            *units = std::mem::transmute::<__m256i, [u8; 32]>(bytes);
+        }
+        // Broadcasts from memory are free, and the shuffles that the compiler prefers are not.
+        let units = std::hint::black_box(&activity.units)[..32 * N]
+            .as_chunks()
+            .0;
+        let mut hidden = [zero; 2];
+        for (group, &four) in units.iter().enumerate() {
+            for (half, sum) in hidden.iter_mut().enumerate() {
+                let weights = vector(&head[HIDDEN_WEIGHTS / 32 + 2 * group + half]);
+                let pairs =
+                    _mm256_maddubs_epi16(_mm256_set1_epi32(i32::from_le_bytes(four)), weights);
+                *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, ones));
+            }
+        }
+        // A sum is at most 2^21 before the shift, so it may saturate only after the bias.
+        let biases = vector(&head[HIDDEN_BIASES / 32]);
+        let biases = [
+            _mm256_castsi256_si128(biases),
+            _mm256_extracti128_si256::<1>(biases),
+        ];
+        for (sum, bias) in hidden.iter_mut().zip(biases) {
+            let shifted = _mm256_srai_epi32::<HIDDEN_SHIFT>(*sum);
+            *sum = _mm256_add_epi32(shifted, _mm256_cvtepi16_epi32(bias));
+        }
+        let hidden =
+            _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi32(hidden[0], hidden[1]));
+        let hidden = _mm256_min_epu16(hidden, _mm256_set1_epi16(HIDDEN_MAX));
+        activity.hidden = std::mem::transmute::<__m256i, [i16; HIDDEN]>(hidden);
+        let pairs =
+            std::mem::transmute::<[i16; HIDDEN], [i32; 8]>(*std::hint::black_box(&activity.hidden));
+        let mut outputs = zero;
+        for (pair, two) in pairs.into_iter().enumerate() {
+            let weights = vector(&head[OUTPUT_WEIGHTS / 32 + pair]);
+            outputs = _mm256_add_epi32(outputs, _mm256_madd_epi16(_mm256_set1_epi32(two), weights));
+        }
+        let biases = _mm256_extracti128_si256::<1>(vector(&head[OUTPUT_BIASES / 32]));
+        let outputs = _mm256_srai_epi32::<OUTPUT_SHIFT>(outputs);
+        std::mem::transmute(_mm256_add_epi32(outputs, _mm256_cvtepi16_epi32(biases)))
+    }
+}

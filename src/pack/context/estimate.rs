@@ -1,0 +1,73 @@
+//! A quick guess at a stream's size, by counting how often its best neighbours are right.
+
+use super::{Alphabet, axes};
+use crate::format::codec::context::neighbours::{ABSENT, BLANK};
+use crate::pack::sample::{Sample, View};
+
+const LENDERS: usize = 4;
+/// A lender's symbol, a blank, or one of these many sizes of step from the first lender's.
+const CASES: usize = LENDERS + 1 + 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::pack) struct Estimate {
+    /// A trained model takes about half of this.
+    pub bytes: f64,
+    /// The live cells of the blocks that have something to store.
+    pub cells: f64,
+}
+
+pub(in crate::pack) fn estimate(view: &View, alphabet: &Alphabet, sample: &Sample) -> Estimate {
+    let blocks = axes::symbol_blocks(view, alphabet, sample, usize::MAX);
+    let axes = axes::with_priors(&blocks);
+    let mut counts = vec![[0u32; CASES]; 1 << 8];
+    let mut plain_bits = 0;
+    for symbols in &blocks {
+        axes::each_cell(
+            &axes,
+            symbols,
+            #[inline(always)]
+            |cell, near, penalties| {
+                let symbol = symbols[cell];
+                let facts = [
+                    near[0] == near[1],
+                    near[0] == near[2],
+                    near[1] == near[3],
+                    near[0] == BLANK,
+                    near[1] == BLANK,
+                    near[0] == ABSENT,
+                    penalties[0] < penalties[1],
+                    penalties[0].min(penalties[1]) < 64,
+                ];
+                let context = facts
+                    .iter()
+                    .fold(0, |context, &fact| 2 * context + usize::from(fact));
+                let case = match near[..LENDERS].iter().position(|&other| other == symbol) {
+                    Some(lender) => lender,
+                    None if symbol == BLANK => LENDERS,
+                    None => {
+                        let base = near.iter().find(|&&other| other < BLANK).unwrap_or(&0);
+                        let size = (symbol.abs_diff(*base) + 1).ilog2();
+                        plain_bits += u64::from(size);
+                        LENDERS + 1 + size as usize
+                    }
+                };
+                counts[context][case] += 1;
+            },
+        );
+    }
+    let weight = |count: u32| f64::from(count) * f64::from(count.max(1)).log2();
+    let entropy = |cases: &[u32; CASES]| {
+        weight(cases.iter().sum()) - cases.iter().copied().map(weight).sum::<f64>()
+    };
+    let bits = counts.iter().map(entropy).sum::<f64>() + plain_bits as f64;
+    let cells = counts
+        .as_flattened()
+        .iter()
+        .copied()
+        .map(f64::from)
+        .sum::<f64>();
+    Estimate {
+        bytes: bits / 8.0 * sample.scale,
+        cells: cells * sample.scale,
+    }
+}

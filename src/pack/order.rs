@@ -1,0 +1,136 @@
+//! Choosing the side to move and the order of the pieces for a distance layer.
+
+use rayon::prelude::*;
+
+use super::context::{Alphabet, Estimate, estimate};
+use super::sample::{Sample, View};
+use super::{Cells, Effort, plain};
+use crate::index::Layout;
+use crate::{Color, Piece, Result, Role};
+
+/// An order for each choice of the two inner pieces, with kings leading where they can.
+fn layouts(cells: &dyn Cells, side: Color) -> Vec<Layout> {
+    let natural = cells.natural_layout(side);
+    let pieces = natural.pieces();
+    let mut found = vec![natural];
+    for (first, second) in
+        (0..pieces.len()).flat_map(|first| (0..pieces.len()).map(move |second| (first, second)))
+    {
+        let is_outer = |at: &usize| ![first, second].contains(at);
+        let mut order: Vec<Piece> = (0..pieces.len())
+            .filter(is_outer)
+            .map(|at| pieces[at])
+            .collect();
+        let has_twin = |piece: &Piece| natural.material().count(*piece) > 1;
+        order.sort_by_key(|piece| match piece.is_pawn() {
+            true => (0, false, false),
+            false => (1, *piece == pieces[first], has_twin(piece)),
+        });
+        order.extend([pieces[first], pieces[second]]);
+        let layout = Layout::new(&order).ok().filter(|_| first != second);
+        found.extend(layout.filter(|layout| !found.contains(layout) && cells.supports(layout)));
+    }
+    found
+}
+
+/// About how many blocks lie within two plies of a position.
+fn blocks_nearby(layout: &Layout) -> f64 {
+    let outer = &layout.pieces()[..layout.pieces().len() - 2];
+    let moves = |piece: &Piece| match piece.role {
+        Role::Pawn => 1.0,
+        Role::Knight => 5.0,
+        Role::King => 6.0,
+        Role::Bishop => 8.0,
+        Role::Rook => 12.0,
+        Role::Queen => 20.0,
+    };
+    let reach = |color| {
+        1.0 + outer
+            .iter()
+            .filter(|piece| piece.color == color)
+            .map(moves)
+            .sum::<f64>()
+    };
+    reach(Color::White) * reach(Color::Black)
+}
+
+/// A stream that might be stored.
+pub(super) struct Candidate<'a> {
+    pub view: View<'a>,
+    /// `None` if it needs no model, or has too many values for one.
+    pub estimate: Option<Estimate>,
+}
+
+impl<'a> Candidate<'a> {
+    pub fn of(view: View<'a>) -> Result<Self> {
+        if plain::constant_value(view.cells, view.side).is_some() {
+            return Ok(Self {
+                view,
+                estimate: None,
+            });
+        }
+        let blocks = 4 * view.layout.block_count().isqrt();
+        Ok(Self::judge(view, &Sample::take(&view, blocks.min(512))?))
+    }
+
+    fn judge(view: View<'a>, sample: &Sample) -> Self {
+        let estimate = Alphabet::of(&view).map(|alphabet| estimate(&view, &alphabet, sample));
+        Self { view, estimate }
+    }
+
+    /// Its size, made a little worse where ranking moves would be slow.
+    fn cost(&self) -> f64 {
+        let bytes = self
+            .estimate
+            .map_or(f64::INFINITY, |estimate| estimate.bytes);
+        (bytes + 1.0) * (1.0 + blocks_nearby(&self.view.layout) / 4000.0)
+    }
+}
+
+/// Views with the same key draw on the same parts of the solver's work.
+fn source(view: &View) -> (usize, bool) {
+    let mut pieces = view.layout.pieces().iter().filter(|piece| !piece.is_pawn());
+    let kings_lead = pieces
+        .by_ref()
+        .take(2)
+        .all(|piece| piece.role == Role::King);
+    (view.side as usize, kings_lead)
+}
+
+/// Tries every side and order on a few blocks, then the best third on thrice as many, and so on.
+pub(super) fn choose(cells: &dyn Cells, effort: Effort) -> Result<Candidate<'_>> {
+    let sides = cells.ending().sides();
+    if let Some(&side) = sides
+        .iter()
+        .find(|&&side| plain::constant_value(cells, side).is_some())
+    {
+        return Candidate::of(View::natural(cells, side));
+    }
+    let views = sides.iter().flat_map(|&side| {
+        layouts(cells, side).into_iter().map(move |layout| View {
+            cells,
+            side,
+            layout,
+        })
+    });
+    let mut views: Vec<View> = views.collect();
+    let blocks = (views[0].layout.block_count() as f64).sqrt() / 2.0;
+    let mut blocks = (blocks.clamp(10.0, 100.0) * effort.patience().sqrt()) as u64;
+    loop {
+        let mut tried: Vec<Candidate> = Vec::new();
+        views.sort_by_key(source);
+        for views in views.chunk_by(|a, b| source(a) == source(b)) {
+            let samples = views.par_iter().zip(Sample::take_each(views, blocks)?);
+            tried.par_extend(samples.map(|(&view, sample)| Candidate::judge(view, &sample)));
+        }
+        tried.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
+        if tried.len() <= 6 {
+            return Ok(tried.swap_remove(0));
+        }
+        views = tried[..tried.len().div_ceil(3)]
+            .iter()
+            .map(|candidate| candidate.view)
+            .collect();
+        blocks *= 3;
+    }
+}

@@ -1,0 +1,178 @@
+//! Packing with a model: how large it is, how long it is trained, and whether it pays.
+
+use super::context::{self, Alphabet, Estimate};
+use super::order::Candidate;
+use super::sample::{Sample, View};
+use super::train::Course;
+use super::{Cells, EncodedStream, Job, outcome, plain};
+use crate::format::PAGE_BYTES;
+use crate::format::codec::context::SYMBOL_ROWS;
+use crate::format::codec::network::Shape;
+use crate::index::{BLOCK_CELLS, Layout};
+use crate::{Color, Layer, Result};
+
+/// Up to here a model may cost more than it saves, so LZ4 is tried too.
+const SMALL_STREAM_BLOCKS: u64 = 2048;
+
+/// Choices to make in the writer's place, for a [`Trial`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Recipe {
+    /// The bytes from one row of weights to the next. The width follows from it.
+    pub stride: Option<u8>,
+    /// The time to train for, in evaluations of the network.
+    pub work: Option<f64>,
+}
+
+/// A model that was trained and then measured on sampled blocks, to try an idea quickly.
+#[derive(Clone, Copy, Debug)]
+pub struct Trial {
+    pub shape: Shape,
+    pub work: f64,
+    /// What the writer guessed before training, to choose the order and the model's size.
+    pub guessed_bytes: f64,
+    pub model_bytes: usize,
+    pub page_bytes: f64,
+}
+
+impl Trial {
+    /// `None` if the writer would train no model.
+    pub fn run(
+        cells: &dyn Cells,
+        side: Color,
+        layout: Layout,
+        recipe: &Recipe,
+        job: &Job,
+    ) -> Result<Option<Self>> {
+        let Some(plan) = Plan::new(
+            &Candidate::of(View {
+                cells,
+                side,
+                layout,
+            })?,
+            recipe,
+            job,
+        ) else {
+            return Ok(None);
+        };
+        let Plan {
+            view,
+            alphabet,
+            course,
+            ..
+        } = &plan;
+        let model = plan.train(job)?;
+        let page_bytes = match cells.layer() {
+            Layer::Wdl => outcome::sampled_bytes(view, &model, &Sample::take(view, 4000)?),
+            _ => context::sampled_bytes(view, alphabet, &model, &Sample::take(view, 600)?),
+        };
+        Ok(Some(Self {
+            shape: course.shape,
+            work: course.work,
+            guessed_bytes: plan.estimate.bytes,
+            model_bytes: model.len(),
+            page_bytes,
+        }))
+    }
+}
+
+struct Plan<'a> {
+    view: View<'a>,
+    alphabet: Alphabet,
+    estimate: Estimate,
+    course: Course,
+}
+
+impl<'a> Plan<'a> {
+    /// Both the model's size and its training grow with the bytes that they can save.
+    fn new(candidate: &Candidate<'a>, recipe: &Recipe, job: &Job) -> Option<Self> {
+        let (view, estimate) = (candidate.view, candidate.estimate?);
+        let alphabet = Alphabet::of(&view)?;
+        let patience = job.effort.patience();
+        // A WDL probe pays for every unit, and its speed comes before size.
+        let (context_rows, widest, model_share, pace) = match view.cells.layer() {
+            Layer::Wdl => (1, 64, 0.15, 5e3),
+            _ => (
+                SYMBOL_ROWS + alphabet.len(),
+                if patience > 1.0 { 128 } else { 64 },
+                0.1,
+                1e3,
+            ),
+        };
+        let shape = |stride: usize| Shape {
+            pieces: view.layout.pieces().len(),
+            width: stride.clamp(32, 128).next_power_of_two(),
+            position_stride: stride,
+            context_stride: stride.max((2 * stride).min(32)),
+            context_rows,
+        };
+        let fits = |shape: &Shape| {
+            shape.width <= widest && shape.rows_len() as f64 <= model_share * estimate.bytes
+        };
+        let largest = [128, 64, 32, 16, 8, 4]
+            .map(shape)
+            .into_iter()
+            .find(fits)
+            .unwrap_or(shape(2));
+        let work = (pace * (estimate.bytes + 5e3).powf(0.7)).min(30.0 * estimate.cells + 1e5);
+        let course = Course {
+            shape: recipe.stride.map_or(largest, |stride| shape(stride.into())),
+            work: recipe.work.unwrap_or(patience * work),
+            cells: estimate.cells,
+            memory: job.memory / 2,
+        };
+        Some(Self {
+            view,
+            alphabet,
+            estimate,
+            course,
+        })
+    }
+
+    fn train(&self, job: &Job) -> Result<Vec<u8>> {
+        let Self {
+            view,
+            alphabet,
+            course,
+            ..
+        } = self;
+        let sweeps = 2.0 * course.work / course.cells.max(1.0);
+        let wanted = (sweeps * view.layout.block_count() as f64) as u64;
+        let sample = Sample::take(
+            view,
+            wanted.min(course.memory / (BLOCK_CELLS as u64 / 2)).max(16),
+        )?;
+        Ok(match view.cells.layer() {
+            Layer::Wdl => outcome::train(view, &sample, course, job),
+            _ => context::train(view, alphabet, &sample, course, job),
+        })
+    }
+
+    fn encode(&self, job: &Job) -> Result<Option<EncodedStream>> {
+        let model = job.part(0.0..0.5, |job| self.train(job))?;
+        job.part(0.5..1.0, |job| match self.view.cells.layer() {
+            Layer::Wdl => outcome::encode(&self.view, &model, job).map(Some),
+            _ => context::encode(&self.view, &self.alphabet, &model, job),
+        })
+    }
+}
+
+/// Encodes a stream with the codec that suits it best.
+pub(super) fn encode(candidate: Candidate, job: &Job) -> Result<EncodedStream> {
+    let view = candidate.view;
+    let plan = Plan::new(&candidate, &Recipe::default(), job);
+    let Some(trained) = plan.map(|plan| plan.encode(job)).transpose()?.flatten() else {
+        return job.part(1.0..1.0, |job| plain::encode(&view, job));
+    };
+    if view.layout.block_count() > SMALL_STREAM_BLOCKS {
+        return Ok(trained);
+    }
+    let plain = job.part(1.0..1.0, |job| plain::encode(&view, job))?;
+    // An LZ4 probe expands a whole block, so for WDL a network is worth two pages more.
+    let allowance = if view.cells.layer() == Layer::Wdl {
+        2 * PAGE_BYTES as u64
+    } else {
+        0
+    };
+    let pays = trained.stream.file_bytes() < plain.stream.file_bytes() + allowance;
+    Ok(if pays { trained } else { plain })
+}

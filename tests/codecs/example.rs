@@ -1,0 +1,45 @@
+//! The worked example of `spec/codecs.md`, whose figures come from running its pseudocode.
+
+use crate::loose::{Loose, example_distances, example_outcomes};
+
+/// Compares block 0 with the paragraphs from `heading` to the sum of its numbers.
+fn check(stream: &Loose, heading: &str) {
+    let text = include_str!("../../spec/codecs.md")
+        .split_once(heading)
+        .unwrap()
+        .1;
+    let (tables, rest) = text.split_once("adds up to ").unwrap();
+    let total: usize = rest
+        .split('.')
+        .next()
+        .unwrap()
+        .replace(',', "")
+        .parse()
+        .unwrap();
+    let values = stream.block(0).unwrap();
+    let weighted = stream
+        .live_offsets(0)
+        .into_iter()
+        .map(|at| at * usize::from(values[at]));
+    assert_eq!(weighted.sum::<usize>(), total);
+
+    let rows = tables.lines().filter_map(|line| {
+        let fields: Vec<&str> = line.trim_matches('|').split('|').map(str::trim).collect();
+        Some((fields[0].parse().ok()?, fields.last()?.parse().ok()?))
+    });
+    let rows: Vec<(u64, u16)> = rows.collect();
+    assert!(rows.len() >= 4);
+    for (cell, number) in rows {
+        assert_eq!(stream.cell(cell), Ok(number), "cell {cell}");
+    }
+}
+
+#[test]
+fn the_outcome_example_holds() {
+    check(&example_outcomes(), "**Outcome.**");
+}
+
+#[test]
+fn the_context_example_holds() {
+    check(&example_distances(), "**Context.**");
+}
