@@ -782,8 +782,8 @@ def parse(line: str) -> chess.Board:
         raise Failure("castling-rights")
     if p.occupied.bit_count() > 7:
         raise Failure("too-many-pieces")
-    # `chess` would capture en passant where there is no pawn to take.
-    if p.ep_square is not None and p.ep_square ^ 8 not in p.pieces(chess.PAWN, not p.turn):
+    # `chess` takes the square on trust, even if no pawn can just have passed over it.
+    if p.status() & chess.STATUS_INVALID_EP_SQUARE:
         p.ep_square = None
     return p
 
