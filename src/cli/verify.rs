@@ -134,6 +134,10 @@ fn prove_layers(
         layer => layer,
     };
     let layers: endbase::Layers = header.layers().iter().map(proving).collect();
+    if layers.is_empty() {
+        let why = "nothing can be proved: the file has no layer that this release can read";
+        findings.failed.push(why.to_owned());
+    }
     for layer in layers.iter() {
         let name = match layer {
             Layer::Dtz => "WDL and DTZ".to_owned(),

@@ -150,3 +150,18 @@ fn nothing_to_check_is_a_failure() {
         .failed()
         .says("absent.ebt");
 }
+
+#[test]
+fn a_file_with_no_readable_layer_is_not_called_proved() {
+    let folder = tables_for("KNvK");
+    let path = folder.path().join("KNvK.ebt");
+    let statistics = TableFile::open(&path, FileId(0))
+        .unwrap()
+        .statistics()
+        .unwrap();
+    write_table(&path, "KNvK".parse().unwrap(), &[], &statistics).unwrap();
+    verify(&path, &[]).ok();
+    verify(&path, &["--deep"])
+        .failed()
+        .says("nothing can be proved");
+}
