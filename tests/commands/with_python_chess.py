@@ -27,7 +27,7 @@ KORCHNOI_KASPAROV = """[White "Korchnoi"]
 69.Re6+ Kf5 70.Rd6 Qa7+ 71.Kd8 Ke5 72.Rg6 Qa5+ 73.Kd7 Qa4+ 74.Ke7 Qh4+ 75.Kf8 Qd8+
 76.Kf7 Kf5 77.Rh6 Qd7+ 78.Kf8 Kg5 0-1
 """
-CLOCKS = chess.engine.Limit(white_clock=300, black_clock=300)
+CLOCKS = chess.engine.Limit(white_clock=3000, black_clock=3000)
 
 
 class Referee:

@@ -1,13 +1,14 @@
 //! Asking the tables on a thread of their own, so that a hung drive holds up nothing.
 
+use std::collections::HashMap;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Instant;
 
-use endbase::{ErrorKind, Layers, Move, Result, Tablebase, Wdl};
+use endbase::{ErrorKind, Layers, Move, Position, Result, Setup, Tablebase, Wdl};
 
 use super::Event;
-use crate::cli::play::history::History;
+use crate::cli::play::history::{History, identity};
 use crate::cli::play::strategy::{Choice, choices};
 use crate::cli::tables::Source;
 
@@ -19,8 +20,10 @@ pub struct Question {
     pub history: History,
     pub allowed: Vec<Move>,
     pub variations: usize,
-    /// When to stop looking ahead and lengthening lines.
+    /// When to stop looking ahead for a better move.
     pub deadline: Instant,
+    /// When to stop lengthening the lines.
+    pub line_deadline: Instant,
 }
 
 #[derive(Clone)]
@@ -44,6 +47,7 @@ impl Adviser {
     pub fn start(source: Source, events: Sender<Event>) -> Self {
         let (sender, questions) = mpsc::channel::<Question>();
         thread::spawn(move || {
+            let mut lines = MatingLines::default();
             let mut opened = source.open().ok();
             while let Ok(question) = questions.recv() {
                 // The session has given up on any question but the latest.
@@ -58,7 +62,9 @@ impl Adviser {
                 };
                 let tables = opened.take().map_or_else(|| source.open(), Ok);
                 let variations = tables.and_then(|tables| {
-                    let found = advise(&*tables, &question, |early| tell(Ok(early), false));
+                    let found = advise(&*tables, &question, &mut lines, |early| {
+                        tell(Ok(early), false)
+                    });
                     // After a failure, look afresh: the daemon or the drive may have arrived.
                     let failure = found.as_ref().err().map(endbase::Error::kind);
                     opened =
@@ -77,9 +83,39 @@ impl Adviser {
     }
 }
 
+/// The moves of the lines reported so far. A game tends to follow them, and they are slow to find.
+#[derive(Default)]
+struct MatingLines(HashMap<Setup, Move>);
+
+impl MatingLines {
+    const MAX_MOVES: usize = 10_000;
+
+    /// A move that keeps to `dtm`, the value of `position`.
+    fn next_move(
+        &mut self,
+        tables: &dyn Tablebase,
+        position: &Position,
+        dtm: i32,
+        deadline: Instant,
+    ) -> Option<Move> {
+        let known = self.0.get(&identity(position)).copied();
+        if known.is_some() || Instant::now() >= deadline {
+            return known;
+        }
+        let moves = tables.moves(position, Layers::DTM).ok()?;
+        let best = moves.iter().find(|ranked| ranked.value.dtm == Some(dtm))?;
+        if self.0.len() == Self::MAX_MOVES {
+            self.0.clear();
+        }
+        self.0.insert(identity(position), best.mv);
+        Some(best.mv)
+    }
+}
+
 fn advise(
     tables: &dyn Tablebase,
     question: &Question,
+    lines: &mut MatingLines,
     tell_early: impl Fn(Vec<Variation>),
 ) -> Result<Vec<Variation>> {
     let Question {
@@ -100,17 +136,12 @@ fn advise(
     let mut variations: Vec<Variation> = choices.iter().map(variation).collect();
     tell_early(variations.clone());
     for (choice, variation) in choices.iter().zip(&mut variations) {
-        let mut position = choice.after;
-        let plies = choice.mate.map_or(0, |plies| plies.unsigned_abs() as usize);
-        while variation.moves.len() < plies && Instant::now() < *deadline {
-            let moves = tables.moves(&position, Layers::DTM).unwrap_or_default();
-            let left = (plies - variation.moves.len()) as i32;
-            let on_line = |dtm: i32| dtm.abs() == left && (dtm > 0) == (left % 2 == 1);
-            let next = moves
-                .iter()
-                .find(|ranked| ranked.value.dtm.is_some_and(on_line));
-            let Some((mv, after)) = next.and_then(|next| Some((next.mv, position.play(next.mv)?)))
-            else {
+        let (mut position, mate) = (choice.after, choice.mate.unwrap_or(0));
+        // The mover wins in an odd number of plies, and loses in an even one.
+        for plies in (1..mate.abs()).rev() {
+            let dtm = if plies % 2 == 1 { plies } else { -plies };
+            let next = lines.next_move(tables, &position, dtm, question.line_deadline);
+            let Some((mv, after)) = next.and_then(|mv| Some((mv, position.play(mv)?))) else {
                 break;
             };
             variation.moves.push(mv);

@@ -13,6 +13,8 @@ use crate::cli::play::history::History;
 const LEAST_MOVE_TIME: Duration = Duration::from_millis(250);
 /// The tables may take this part of the time on the clock.
 const CLOCK_SHARE: u32 = 8;
+/// The line after the move wins no game, so it gets far less.
+const LINE_SHARE: u32 = 100;
 
 /// The game in the words after `position`, from where it entered the tables, if it has.
 pub fn read_position(words: &[&str]) -> Option<History> {
@@ -83,6 +85,12 @@ impl Go {
             .into_iter()
             .chain(by_move)
             .fold(timeout, Duration::min)
+    }
+
+    /// How long to spend on the line that follows the move, if not `most`.
+    pub fn line_time(&self, turn: Color, most: Duration) -> Duration {
+        let clock = self.time(clock_keyword(turn));
+        clock.map_or(most, |left| most.min(left / LINE_SHARE))
     }
 
     /// The command for the engine, less the time that the tables have `spent`.

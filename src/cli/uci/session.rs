@@ -218,6 +218,7 @@ impl Session {
             allowed: go.search_moves(),
             variations: self.variations,
             deadline: started + patience / 2,
+            line_deadline: started + go.line_time(turn, patience / 2),
         });
         self.search = Some(Search {
             go,
