@@ -64,9 +64,7 @@ class Referee:
         assert "error" not in answer, answer
         return answer
 
-    def opposition(
-        self, board: chess.Board, chance: random.Random | None
-    ) -> chess.Move:
+    def opposition(self, board: chess.Board, chance: random.Random | None) -> chess.Move:
         """Any move with the best outcome and DTZ. Without `chance`, the best by DTM."""
         if chance is None:
             return chess.Move.from_uci(self.probe(board)["moves"][0]["uci"])
@@ -104,9 +102,7 @@ def play_out(
             board.push(referee.opposition(board, chance))
             continue
         played = engine.play(board, CLOCKS, info=chess.engine.INFO_ALL)
-        assert played.move and played.info.get("tbhits"), (
-            f"the engine played {board.fen()}"
-        )
+        assert played.move and played.info.get("tbhits"), f"the engine played {board.fen()}"
         mate = played.info["score"].relative.mate()
         assert promised is None or (mate and mate < promised), board.fen()
         if mate and mate > 0:
@@ -125,7 +121,8 @@ def random_board(ending: str, chance: random.Random) -> chess.Board:
         board = chess.Board(None)
         board.turn = chance.choice(chess.COLORS)
         letters = white + black.lower()
-        for letter, square in zip(letters, chance.sample(chess.SQUARES, len(letters))):
+        squares = chance.sample(chess.SQUARES, len(letters))
+        for letter, square in zip(letters, squares, strict=True):
             board.set_piece_at(square, chess.Piece.from_symbol(letter))
         board.halfmove_clock = chance.randrange(100)
         if board.is_valid() and not board.is_game_over():
@@ -165,9 +162,7 @@ def check_uci(referee: Referee, args: argparse.Namespace) -> None:
                 assert play_out(referee, engine, board, chance) in (None, side), start
                 referee.tally[f"held from {value['category']}"] += 1
                 draws += 1
-        print(
-            f"Won all {wins} wins and lost none of {draws} draws: {dict(referee.tally)}"
-        )
+        print(f"Won all {wins} wins and lost none of {draws} draws: {dict(referee.tally)}")
         check_repetitions(referee, engine, chance)
 
 
