@@ -1,0 +1,42 @@
+# The specification: its frozen kit, both readers, the server, planted faults and Kaitai Struct.
+scratch=$(mktemp -d)
+trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$scratch"' EXIT
+export PYTHONPATH="$PWD/format-tests:$scratch" PYTHONDONTWRITEBYTECODE=1
+kit() { python format-tests/run.py "$@" >"$scratch/$1.txt" && tail -n 1 "$scratch/$1.txt" || { cat "$scratch/$1.txt"; return 1; }; }
+
+# Version 1 is frozen. If this fails, restore the kit: never update the list or its digest.
+(
+    cd format-tests
+    sha256sum --check --quiet <<<"8849324d0053532e7b876a747921cd53697ab321b243559443955ab7ffa6287b  SHA256SUMS"
+    find files transcripts -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | diff SHA256SUMS -
+)
+
+"$ENDBASE" serve --socket "$scratch/socket" --log-level error \
+    --dir format-tests/files/quick --dir format-tests/files/r16-served &>"$scratch/server.log" &
+for _ in {1..300}; do "$ENDBASE" status --socket "$scratch/socket" &>/dev/null && break; sleep 0.1; done
+# These two mostly wait, so the rest runs meanwhile.
+(kit server "$scratch/socket" && python tests/spec/planted_servers.py "$scratch/socket") &
+server_tests=$!
+npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$scratch" kaitai-struct-compiler@0.11.0 js-yaml@4
+
+MYPYPATH=format-tests mypy --strict --cache-dir="$scratch/mypy" format-tests/*.py tests/spec/*.py tests/fuzz/seeds.py
+rustfmt --check --edition 2024 tests/fuzz/src/lib.rs tests/fuzz/examples/*.rs
+python tests/spec/check_rules.py
+python tests/spec/check_gaviota.py
+if [ -n "${ENDBASE_REFERENCE:-}" ]; then
+    cargo test --quiet --workspace --test spec answers -- --ignored --nocapture
+fi
+
+NODE_PATH="$scratch/node_modules" node tests/spec/compile_ksy.cjs spec/endbase_table.ksy "$scratch"
+python tests/spec/check_kaitai.py "$ENDBASE" "$ENDBASE_TABLES"
+
+kit reader -- "$ENDBASE" probe --json - --dir
+kit verifier -- "$ENDBASE" verify
+kit reader -- python format-tests/reader.py
+python tests/spec/planted_readers.py
+
+# The second reader takes about a second for a block of the context codec, so it gets fewer of those.
+python tests/spec/compare_readers.py "$ENDBASE" "$ENDBASE_TABLES" 100 KQvKR KRvKP KPvKP KPPvK KBBvK
+"$ENDBASE" generate KRvKN --dir "$scratch/default" >/dev/null
+python tests/spec/compare_readers.py "$ENDBASE" "$scratch/default" 6 KRvKN
+wait "$server_tests"
