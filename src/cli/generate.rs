@@ -27,9 +27,9 @@ use request::{RequestArgs, default_memory, present};
 pub struct Args {
     #[command(flatten)]
     request: RequestArgs,
-    /// The folder of the tables
+    /// The folder of the tables [default: the one that `serve` uses, ~/.local/share/endbase]
     #[arg(long, value_name = "DIR")]
-    dir: PathBuf,
+    dir: Option<PathBuf>,
     /// Make the named endings only, and fail if a smaller one is missing
     #[arg(long)]
     only: bool,
@@ -43,7 +43,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let request = args.request.resolve()?;
-    let steps = request.plan(&present(&args.dir)?);
+    let dir = args
+        .dir
+        .or_else(endbase::client::default_data_dir)
+        .context("HOME is not set: name a folder with --dir")?;
+    let steps = request.plan(&present(&dir)?);
     if let Some(smaller) = steps
         .iter()
         .find(|step| args.only && !request.endings.contains(&step.ending))
@@ -51,14 +55,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let Step { ending, layers, .. } = smaller;
         bail!(
             "{ending} is needed first: make it with `endbase generate {ending} --layers {layers} --dir {}`",
-            args.dir.display()
+            dir.display()
         );
     }
     check_memory(&request, &steps)?;
     if !args.force {
-        check_space(&steps, &args.dir, args.scratch.as_deref())?;
+        check_space(&steps, &dir, args.scratch.as_deref())?;
     }
-    make(&request, &steps, &args.dir, args.scratch.as_deref())?;
+    make(&request, &steps, &dir, args.scratch.as_deref())?;
     Ok(ExitCode::SUCCESS)
 }
 

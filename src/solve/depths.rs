@@ -83,7 +83,11 @@ impl Weight {
     #[inline(always)]
     fn count(self, word: usize, cells: u64) -> u64 {
         let mut count = cells.count_ones();
-        if self.on_diagonal && [0, 6, 12].iter().all(|shift| (word >> shift & 63) % 9 == 0) {
+        if self.on_diagonal
+            && [0, 6, 12]
+                .iter()
+                .all(|shift| LONG_DIAGONAL >> (word >> shift & 63) & 1 == 1)
+        {
             count += (cells & LONG_DIAGONAL).count_ones();
         }
         self.halves * u64::from(count)

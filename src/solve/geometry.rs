@@ -85,7 +85,14 @@ impl Geometry {
     #[inline]
     fn symmetry(&self, [white, black]: [u8; 2]) -> Symmetry {
         match self.pawns {
-            0 => Symmetry::canonical(white, if self.outer_kings() == 2 { black } else { white }),
+            0 => Symmetry::canonical(
+                white,
+                if self.outer_kings() == 2 {
+                    black
+                } else {
+                    white
+                },
+            ),
             _ => Symmetry::IDENTITY,
         }
     }

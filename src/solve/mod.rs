@@ -12,6 +12,7 @@
 mod avx2;
 mod bulk;
 mod depths;
+mod exit;
 mod exits;
 mod geometry;
 mod journal;

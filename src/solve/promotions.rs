@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::Analysis;
 use super::bulk::Bulk;
-use super::exits::{Exit, PROMOTIONS, ahead, is_back_rank};
+use super::exit::Exit;
+use super::exits::{PROMOTIONS, ahead, is_back_rank};
 use super::journal::{Key, Kind};
 use super::log::{Sorter, log_of};
 use super::score::{self, NONE};

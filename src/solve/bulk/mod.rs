@@ -1,0 +1,169 @@
+//! Reading existing tables in bulk: whole blocks are decoded once and kept.
+
+mod lookup;
+mod table;
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicI16, AtomicU64, Ordering::Relaxed};
+use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
+
+pub(super) use lookup::Lookup;
+
+use super::{Resources, Solution};
+use crate::chess::squares_of;
+use crate::format::codec::Codec;
+use crate::format::{Block, Stream};
+use crate::index::{BLOCK_CELLS, Layout};
+use crate::{Folder, Layer, Material, Result};
+
+/// An outcome's cell in a block that is not a legal position.
+const ILLEGAL: u8 = u8::MAX;
+
+type LazyBlock<T> = OnceLock<Box<[T; BLOCK_CELLS]>>;
+
+/// Blocks that are made on first use.
+struct Lazy<T>(OnceLock<Box<[LazyBlock<T>]>>);
+
+impl<T> Default for Lazy<T> {
+    fn default() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+/// What is kept of one ending with one side to move.
+#[derive(Default)]
+struct Kept {
+    outcomes: Lazy<u8>,
+    distances: Lazy<u16>,
+    /// Scores that took a search, in the order of `outcomes`. A draw never takes one.
+    searched: Lazy<AtomicI16>,
+}
+
+/// Scores in one layer for the positions of a folder's endings.
+pub(super) struct Bulk<'a> {
+    folder: &'a Folder,
+    layer: Layer,
+    solved: HashMap<Material, Solution>,
+    kept: RwLock<HashMap<Material, [Kept; 2]>>,
+    bytes: AtomicU64,
+    budget: u64,
+}
+
+/// Holds the decoded blocks in place. A thread has one at a time, for a short task.
+pub(super) struct Reader<'a> {
+    bulk: &'a Bulk<'a>,
+    kept: RwLockReadGuard<'a, HashMap<Material, [Kept; 2]>>,
+}
+
+impl<'a> Bulk<'a> {
+    pub fn new(folder: &'a Folder, layer: Layer, budget: u64) -> Self {
+        let kept = folder
+            .catalog()
+            .entries()
+            .iter()
+            .map(|entry| (entry.ending, Default::default()));
+        Self {
+            folder,
+            layer,
+            solved: HashMap::new(),
+            kept: RwLock::new(kept.collect()),
+            bytes: AtomicU64::new(0),
+            budget,
+        }
+    }
+
+    /// Solves those of `endings` again for which that is far quicker than running their DTM
+    /// through its model: the ones without pawns that fit in memory.
+    pub fn resolving(mut self, endings: impl IntoIterator<Item = Material>) -> Result<Self> {
+        for ending in endings
+            .into_iter()
+            .filter(|ending| ending.pawn_count() == 0 && ending.piece_count() <= 5)
+        {
+            let mut streams = self
+                .folder
+                .catalog()
+                .entry(ending)
+                .into_iter()
+                .flat_map(|entry| entry.streams());
+            let modelled = streams.any(|stream| {
+                stream.layer == Layer::Dtm && !matches!(stream.codec, Codec::Lz4 | Codec::Constant)
+            });
+            if self.layer == Layer::Dtm && modelled && self.budget > 2 * super::cell_count(ending) {
+                let resources = Resources {
+                    cache_bytes: self.budget / 16,
+                    ..Resources::resident()
+                };
+                self.solved.insert(
+                    ending,
+                    super::solve(self.folder, ending, Layer::Dtm, &resources)?,
+                );
+            }
+        }
+        Ok(self)
+    }
+
+    /// Drops every block first if they have outgrown the budget.
+    pub fn reader(&self) -> Reader<'_> {
+        if self.bytes.load(Relaxed) > self.budget {
+            let mut kept = self.kept.write().unwrap_or_else(PoisonError::into_inner);
+            if self.bytes.load(Relaxed) > self.budget {
+                kept.values_mut()
+                    .for_each(|sides| *sides = Default::default());
+                self.bytes.store(0, Relaxed);
+            }
+        }
+        Reader {
+            bulk: self,
+            kept: self.kept.read().unwrap_or_else(PoisonError::into_inner),
+        }
+    }
+
+    #[inline(always)]
+    fn cell<'b, T>(
+        &self,
+        lazy: &'b Lazy<T>,
+        layout: &Layout,
+        cell: u64,
+        make: impl FnOnce(u64) -> Result<[T; BLOCK_CELLS]>,
+    ) -> Result<&'b T> {
+        let (block, offset) = (cell / BLOCK_CELLS as u64, cell as usize % BLOCK_CELLS);
+        match lazy.0.get().and_then(|blocks| blocks[block as usize].get()) {
+            Some(values) => Ok(&values[offset]),
+            None => Ok(&self.load(lazy, layout, block, make)?[offset]),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn load<'b, T>(
+        &self,
+        lazy: &'b Lazy<T>,
+        layout: &Layout,
+        block: u64,
+        make: impl FnOnce(u64) -> Result<[T; BLOCK_CELLS]>,
+    ) -> Result<&'b [T; BLOCK_CELLS]> {
+        let blocks = lazy
+            .0
+            .get_or_init(|| (0..layout.block_count()).map(|_| OnceLock::new()).collect());
+        let values = Box::new(make(block)?);
+        self.bytes.fetch_add(size_of_val(&*values) as u64, Relaxed);
+        Ok(blocks[block as usize].get_or_init(|| values))
+    }
+
+    fn decode(&self, stream: &Stream, block: u64) -> Result<Block> {
+        let mut values = [0; BLOCK_CELLS];
+        stream.read_block(self.folder.prober().source, block, &mut values)?;
+        Ok(values)
+    }
+
+    fn decode_outcomes(&self, stream: &Stream, block: u64) -> Result<[u8; BLOCK_CELLS]> {
+        let mut outcomes = self.decode(stream, block)?.map(|value| value.min(5) as u8);
+        let live = stream
+            .layout
+            .live_cells(&stream.layout.outer_squares(block), stream.side);
+        for (row, live) in outcomes.chunks_mut(64).zip(live) {
+            squares_of(!live).for_each(|square| row[usize::from(square)] = ILLEGAL);
+        }
+        Ok(outcomes)
+    }
+}
