@@ -1,19 +1,24 @@
 //! Distances: from a stored cell where there is one, else from the positions a ply ahead.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 
 use super::Prober;
-use crate::format::{Block, FileId, PageSource, Stream};
+use crate::format::{Block, FileId, Guide, PageSource, Stream, codec};
 use crate::index::{BLOCK_CELLS, Placement};
 use crate::{CLOCK_LIMIT, Color, Error, Layer, Material, Position, Result, Wdl};
 
 type BlockKey = (FileId, Layer, Color, u64);
 
+/// A block whose first `known` cells are decoded.
+struct Decoded {
+    known: usize,
+    values: Box<Block>,
+}
+
 /// Keeps the blocks that one request decodes, since neighbouring positions share them.
 pub(super) struct Search<'a, S> {
     prober: Prober<'a, S>,
-    blocks: Option<HashMap<BlockKey, Box<Block>>>,
+    blocks: Option<HashMap<BlockKey, Decoded>>,
 }
 
 fn contradiction(layer: Layer, position: &Position) -> Error {
@@ -135,15 +140,36 @@ impl<'a, S: PageSource> Search<'a, S> {
 
     fn cell(&mut self, stream: &Stream, placement: &Placement) -> Result<u16> {
         let key = (stream.file, stream.layer, stream.side, placement.block());
-        let block = match self.blocks.get_or_insert_default().entry(key) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => {
-                let mut values = Box::new([0; BLOCK_CELLS]);
-                stream.read_block(self.prober.source, placement.block(), &mut values)?;
-                slot.insert(values)
-            }
-        };
-        Ok(block[placement.offset()])
+        let block = self
+            .blocks
+            .get_or_insert_default()
+            .entry(key)
+            .or_insert_with(|| Decoded {
+                known: 0,
+                values: Box::new([0; BLOCK_CELLS]),
+            });
+        let (source, offset) = (self.prober.source, placement.offset());
+        if offset >= block.known {
+            // Most blocks give one cell, and are decoded only as far as that.
+            let cells = if block.known == 0 {
+                offset + 1
+            } else {
+                BLOCK_CELLS
+            };
+            block.known = 0;
+            block.known = source.with_guide(stream, |guide| {
+                let guide = Guide::new(stream, guide);
+                codec::read_start(
+                    source,
+                    stream,
+                    &guide,
+                    placement.block(),
+                    cells,
+                    &mut block.values,
+                )
+            })??;
+        }
+        Ok(block.values[offset])
     }
 }
 

@@ -65,27 +65,45 @@ pub(super) fn read_cell(
     guide: &Guide,
     placement: &Placement,
 ) -> Result<u16> {
-    match stream.codec {
-        Codec::Constant => constant(guide),
-        Codec::Lz4 => with_record(source, stream, guide, placement.block(), |record| {
-            lz4::decode_cell(record, placement.offset())
-        }),
-        Codec::Outcome => outcome::read_cell(source, stream, guide, placement),
-        Codec::Context => read_cell_by_block(source, stream, guide, placement),
-    }
+    // Unwrapping here keeps the value in a register, where a whole result is copied byte by byte.
+    Ok(match stream.codec {
+        Codec::Outcome => outcome::read_cell(source, stream, guide, placement)?,
+        Codec::Constant => constant(guide)?,
+        Codec::Lz4 => read_lz4_cell(source, stream, guide, placement)?,
+        Codec::Context => read_context_cell(source, stream, guide, placement)?,
+    })
 }
 
-/// Kept apart, so that a WDL probe does not pay for the block's room on the stack.
+// These two are kept apart, so that the other codecs do not pay for a block's room on the stack.
 #[inline(never)]
-fn read_cell_by_block(
+fn read_lz4_cell(
     source: &impl PageSource,
     stream: &Stream,
     guide: &Guide,
     placement: &Placement,
 ) -> Result<u16> {
-    let mut values = [0; BLOCK_CELLS];
-    read_block(source, stream, guide, placement.block(), &mut values)?;
-    Ok(values[placement.offset()])
+    with_record(source, stream, guide, placement.block(), |record| {
+        lz4::decode_cell(record, placement.offset())
+    })
+}
+
+#[inline(never)]
+fn read_context_cell(
+    source: &impl PageSource,
+    stream: &Stream,
+    guide: &Guide,
+    placement: &Placement,
+) -> Result<u16> {
+    let (mut values, offset) = ([0; BLOCK_CELLS], placement.offset());
+    read_start(
+        source,
+        stream,
+        guide,
+        placement.block(),
+        offset + 1,
+        &mut values,
+    )?;
+    Ok(values[offset])
 }
 
 pub(super) fn read_block(
@@ -95,18 +113,33 @@ pub(super) fn read_block(
     block: u64,
     values: &mut Block,
 ) -> Result<()> {
+    read_start(source, stream, guide, block, BLOCK_CELLS, values).map(drop)
+}
+
+/// Decodes at least the first `cells` cells of a block, and says how many it did.
+pub(crate) fn read_start(
+    source: &impl PageSource,
+    stream: &Stream,
+    guide: &Guide,
+    block: u64,
+    cells: usize,
+    values: &mut Block,
+) -> Result<usize> {
     match stream.codec {
-        Codec::Constant => constant(guide).map(|value| values.fill(value)),
+        Codec::Constant => values.fill(constant(guide)?),
         Codec::Lz4 => with_record(source, stream, guide, block, |record| {
             lz4::decode(record, values)
-        }),
-        Codec::Outcome => outcome::read_block(source, stream, guide, block, values),
+        })?,
+        Codec::Outcome => outcome::read_block(source, stream, guide, block, values)?,
         Codec::Context => {
             let model = context::Model::parse(guide.model, stream.layout.pieces().len())?;
+            let lines = cells.div_ceil(64);
             with_record(source, stream, guide, block, |record| {
-                model.decode(&stream.layout, stream.side, block, record, values);
+                model.decode(stream, block, record, lines, values);
                 Ok(())
-            })
+            })?;
+            return Ok(64 * lines);
         }
     }
+    Ok(BLOCK_CELLS)
 }

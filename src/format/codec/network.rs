@@ -1,7 +1,7 @@
 //! The small integer network that both trained codecs use, read in place from a model's bytes.
 //!
 //! Its input is a set of *rows* of weights: one for each piece's square, one for each pair's
-//! offset, and whichever *context* rows the codec selects.
+//! bearing, and whichever *context* rows the codec selects.
 
 use byteorder::{ByteOrder, LE};
 
@@ -12,9 +12,10 @@ use crate::{Error, Result};
 pub const MAX_WIDTH: usize = 128;
 pub const HIDDEN: usize = 16;
 pub const OUTPUTS: usize = 8;
-pub const MAX_POSITION_ROWS: usize = MAX_PIECES * (MAX_PIECES + 1) / 2;
+/// Room for a position's rows, and for four more.
+pub const MAX_POSITION_ROWS: usize = MAX_PIECES * (MAX_PIECES + 1) / 2 + 4;
 /// The ways in which one square can lie from another.
-pub const OFFSETS: usize = 15 * 15;
+pub const BEARINGS: usize = 15 * 15;
 /// Scores are logarithms of odds, and this much doubles the odds.
 pub const SCORE_PER_BIT: i32 = 64;
 
@@ -36,9 +37,9 @@ pub type Row = u32;
 
 /// Numbers where square `to` lies from square `from`.
 #[inline(always)]
-pub fn offset(to: u8, from: u8) -> usize {
+pub fn bearing(to: u8, from: u8) -> usize {
     let spread = |square: u8| usize::from(square & 63) + 7 * usize::from(square >> 3 & 7);
-    OFFSETS / 2 + spread(to) - spread(from)
+    BEARINGS / 2 + spread(to) - spread(from)
 }
 
 /// The sizes of a network. Rows overlap where a stride is less than the width, which makes a
@@ -55,8 +56,8 @@ pub struct Shape {
 impl Shape {
     /// The rows of the pieces before `piece`.
     #[inline(always)]
-    fn rows_before(piece: usize) -> usize {
-        64 * piece + OFFSETS * ((piece * piece - piece) / 2)
+    pub(super) const fn rows_before(piece: usize) -> usize {
+        64 * piece + BEARINGS * ((piece * piece - piece) / 2)
     }
 
     #[inline(always)]
@@ -67,8 +68,8 @@ impl Shape {
 
     #[inline(always)]
     fn pair_row(&self, piece: usize, earlier: usize, squares: &Squares) -> Row {
-        let table = Self::rows_before(piece) + 64 + OFFSETS * earlier;
-        ((table + offset(squares[piece], squares[earlier])) * self.position_stride) as Row
+        let table = Self::rows_before(piece) + 64 + BEARINGS * earlier;
+        ((table + bearing(squares[piece], squares[earlier])) * self.position_stride) as Row
     }
 
     #[inline(always)]
@@ -84,18 +85,6 @@ impl Shape {
         for earlier in 0..partners {
             rows[1 + earlier] = self.pair_row(piece, earlier, squares);
         }
-    }
-
-    /// Writes the rows of the first `pieces` pieces, and returns their number.
-    #[inline(always)]
-    pub fn position_rows(&self, pieces: usize, squares: &Squares, rows: &mut [Row]) -> usize {
-        // A constant bound lets the loops unroll.
-        for piece in 0..MAX_PIECES {
-            if piece < pieces {
-                self.piece_rows(piece, piece, squares, &mut rows[piece * (piece + 1) / 2..]);
-            }
-        }
-        pieces * (pieces + 1) / 2
     }
 
     /// The bytes before the rows.
@@ -205,6 +194,39 @@ impl<'a> Network<'a> {
         self.simd
     }
 
+    /// Writes the rows of the first `pieces` pieces, and returns their number.
+    #[inline(always)]
+    pub fn position_rows(
+        &self,
+        pieces: usize,
+        squares: &Squares,
+        rows: &mut [Row; MAX_POSITION_ROWS],
+    ) -> usize {
+        match self.simd {
+            Some(simd) => *rows = simd.position_rows(squares, self.shape.position_stride as Row),
+            None => {
+                for piece in 0..pieces {
+                    self.shape.piece_rows(
+                        piece,
+                        piece,
+                        squares,
+                        &mut rows[piece * (piece + 1) / 2..],
+                    );
+                }
+            }
+        }
+        pieces * (pieces + 1) / 2
+    }
+
+    /// Starts to bring `rows` into the cache.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, rows: &[Row]) {
+        if let Some(simd) = self.simd {
+            rows.iter()
+                .for_each(|&row| simd.prefetch(self.rows, row as usize));
+        }
+    }
+
     #[inline(always)]
     fn add(&self, start: &Sums, rows: &[Row], sums: &mut Sums) {
         match self.simd {
@@ -302,7 +324,7 @@ impl<'a> BlockSums<'a> {
         };
         let (shape, inner) = (&network.shape, network.shape.pieces - 2);
         let mut rows = [0; MAX_POSITION_ROWS];
-        let count = shape.position_rows(inner, outer, &mut rows);
+        let count = network.position_rows(inner, outer, &mut rows);
         rows[count..][..shared.len()].copy_from_slice(shared);
         network.add(&Sums::ZERO, &rows[..count + shared.len()], &mut sums.outer);
         for (square, second) in (0..).zip(&mut sums.second) {
@@ -328,8 +350,8 @@ impl<'a> BlockSums<'a> {
     #[inline(always)]
     pub fn inner_row(&self, first: usize, second: usize) -> Row {
         let shape = &self.network.shape;
-        let table = Shape::rows_before(shape.pieces) - OFFSETS;
-        ((table + offset(second as u8, first as u8)) * shape.position_stride) as Row
+        let table = Shape::rows_before(shape.pieces) - BEARINGS;
+        ((table + bearing(second as u8, first as u8)) * shape.position_stride) as Row
     }
 
     /// The scores with the second inner piece on `square`. `rows` includes [`Self::inner_row`].
@@ -364,9 +386,13 @@ mod tests {
             let plain = Network { simd: None, ..fast };
             let squares: Squares = std::array::from_fn(|_| random.u8(..64));
             let [first, second] = [2, 1].map(|back| usize::from(squares[shape.pieces - back]));
-            let mut rows = vec![0; MAX_POSITION_ROWS];
-            let count = shape.position_rows(shape.pieces, &squares, &mut rows);
-            rows.truncate(count);
+            let [mut rows, fast_rows] = [plain, fast].map(|network| {
+                let mut rows = [0; MAX_POSITION_ROWS];
+                let count = network.position_rows(shape.pieces, &squares, &mut rows);
+                rows[..count].to_vec()
+            });
+            assert_eq!(fast_rows, rows);
+            let count = rows.len();
             rows.extend((0..30).map(|_| shape.context_row(random.usize(..40))));
             let [mut plain_activity, mut fast_activity] = [Activity::NONE; 2];
             let wanted = plain.trace(&[], &rows, &mut plain_activity);

@@ -56,6 +56,18 @@ impl Ranking {
         Self(packed)
     }
 
+    /// A ranking of which only the first choice and its margin are known.
+    #[inline(always)]
+    fn first_of(scores: [i32; OUTCOMES]) -> Self {
+        let (mut first, mut second) = (i32::MIN, i32::MIN);
+        for (outcome, score) in (0..).zip(scores) {
+            let key = score << 3 | outcome;
+            (first, second) = (first.max(key), second.max(first.min(key)));
+        }
+        let lead = ((first >> 3) - (second >> 3)) as u32;
+        Self((first as u32 & 7) << 16 | (lead / SCORE_PER_BIT as u32).min(MAX_MARGIN))
+    }
+
     #[inline(always)]
     pub fn outcome(self, place: usize) -> u16 {
         (self.0 >> (16 + 3 * place) & 7) as u16
@@ -66,13 +78,9 @@ impl Ranking {
         self.0 >> (4 * place) & 15
     }
 
-    /// The outcome of a cell with this filter word.
+    /// The outcome of a cell with these words.
     #[inline(always)]
-    fn resolve(self, mut filter: u64, correction: impl FnOnce() -> u64) -> u16 {
-        if filter.trailing_zeros() < self.margin(0) {
-            return self.outcome(0);
-        }
-        let correction = correction();
+    fn resolve(self, mut filter: u64, correction: u64) -> u16 {
         for place in 0..OUTCOMES - 1 {
             if filter.trailing_zeros() < self.margin(place) || correction >> place & 1 == 0 {
                 return self.outcome(place);
@@ -195,15 +203,6 @@ impl<'a> Model<'a> {
         }
     }
 
-    #[inline(always)]
-    fn rank(&self, squares: &Squares) -> Ranking {
-        let shape = self.network.shape();
-        let mut rows = [shape.context_row(0); MAX_POSITION_ROWS + 1];
-        let count = shape.position_rows(shape.pieces, squares, &mut rows);
-        let [a, b, c, d, e, ..] = self.network.scores(&[], &rows[..=count]);
-        Ranking::of([a, b, c, d, e])
-    }
-
     /// Ranks the `wanted` cells of the block with these outer squares.
     pub fn rank_block(
         &self,
@@ -242,21 +241,29 @@ impl<'a> Model<'a> {
 const FILTER_BITS: u32 = (OUTCOMES as u32 - 1) * MAX_MARGIN;
 const CORRECTION_BITS: u32 = OUTCOMES as u32 - 1;
 
+/// The outcome of `cell`. Most cells need only the first choice and its margin, which are
+/// `likeliest`'s, and so the whole ranking is left to `ranking`.
 #[inline(always)]
 fn look_up(
     simd: Option<Simd>,
     ribbons: &[Ribbon; 2],
     payload: &Payload,
     cell: u64,
-    ranking: Ranking,
+    likeliest: Ranking,
+    ranking: impl FnOnce() -> Ranking,
 ) -> u16 {
-    ranking.resolve(
-        ribbons[0].word(simd, payload, cell, FILTER_BITS),
-        #[inline(always)]
-        || ribbons[1].word(simd, payload, cell, CORRECTION_BITS),
+    let filter = ribbons[0].word(simd, payload, cell, FILTER_BITS);
+    if filter.trailing_zeros() < likeliest.margin(0) {
+        return likeliest.outcome(0);
+    }
+    ranking().resolve(
+        filter,
+        ribbons[1].word(simd, payload, cell, CORRECTION_BITS),
     )
 }
 
+/// A probe is a chain of cache misses, so each is started as early as it can be: the weights'
+/// before the index is searched, and the page's before the network runs.
 #[inline]
 pub(super) fn read_cell(
     source: &impl PageSource,
@@ -264,24 +271,45 @@ pub(super) fn read_cell(
     guide: &Guide,
     placement: &Placement,
 ) -> Result<u16> {
-    let model = Model::of(stream, guide)?;
-    let page = guide.find(placement.cell)?.page;
+    let (model, cell) = (Model::of(stream, guide)?, placement.cell);
+    let (network, mut rows) = (&model.network, [0; MAX_POSITION_ROWS]);
+    let count = accelerated(
+        #[inline(always)]
+        || {
+            let count =
+                network.position_rows(network.shape().pieces, &placement.squares, &mut rows);
+            network.prefetch(&rows[..count]);
+            rows[count] = network.shape().context_row(0);
+            count + 1
+        },
+    );
+    let page = guide.find(cell)?.page;
     let ribbons = model.ribbons(page - stream.first_page)?;
-    source.with_page(stream, page, |payload| {
+    let outcome = source.with_page(stream, page, |payload| {
         accelerated(
             #[inline(always)]
             || {
-                // The page is asked first, so that its bytes arrive while the network works.
-                let (simd, cell) = (model.network.simd(), placement.cell);
-                let filter = ribbons[0].word(simd, payload, cell, FILTER_BITS);
-                model.rank(&placement.squares).resolve(
-                    filter,
+                if let Some(simd) = network.simd() {
+                    let start = ribbons[0].draw(cell).start;
+                    simd.prefetch(payload, start);
+                    simd.prefetch(payload, start + WINDOW_BYTES - 1);
+                    simd.prefetch(payload, ribbons[1].draw(cell).start + WINDOW_BYTES / 2);
+                }
+                let [a, b, c, d, e, ..] = network.scores(&[], &rows[..count]);
+                let scores = [a, b, c, d, e];
+                look_up(
+                    network.simd(),
+                    &ribbons,
+                    payload,
+                    cell,
+                    Ranking::first_of(scores),
                     #[inline(always)]
-                    || ribbons[1].word(simd, payload, cell, CORRECTION_BITS),
+                    || Ranking::of(scores),
                 )
             },
         )
-    })
+    })?;
+    Ok(outcome)
 }
 
 pub(super) fn read_block(
@@ -311,8 +339,14 @@ pub(super) fn read_block(
                     for (first, live) in (0..end.div_ceil(64)).zip(live).skip(done / 64) {
                         for second in squares_of(live & within(first, done..end)) {
                             let at = 64 * first + usize::from(second);
-                            values[at] =
-                                look_up(simd, &ribbons, payload, base + at as u64, rankings[at]);
+                            values[at] = look_up(
+                                simd,
+                                &ribbons,
+                                payload,
+                                base + at as u64,
+                                rankings[at],
+                                || rankings[at],
+                            );
                         }
                     }
                 },
@@ -359,6 +393,11 @@ mod tests {
             assert_eq!(
                 [0, 1, 2, 3, 4].map(|place| usize::from(ranking.outcome(place))),
                 order
+            );
+            let first = Ranking::first_of(scores);
+            assert_eq!(
+                (first.outcome(0), first.margin(0)),
+                (ranking.outcome(0), ranking.margin(0))
             );
             for (place, pair) in order.windows(2).enumerate() {
                 let lead = (scores[pair[0]] - scores[pair[1]]) / 64;

@@ -5,7 +5,7 @@ use crate::format::Block;
 use crate::format::codec::context::neighbours::{
     ABSENT, Axis, FIXED, Neighbours, PRIORS, Surroundings,
 };
-use crate::format::codec::network::offset;
+use crate::format::codec::network::bearing;
 use crate::format::codec::simd::{Simd, accelerated};
 use crate::pack::sample::{Sample, View};
 
@@ -62,7 +62,7 @@ pub(super) fn each_cell(
     );
 }
 
-/// Axes whose priors follow how often each offset changes the symbol. They have no fixed steps.
+/// Axes whose priors follow how often each bearing changes the symbol. They have no fixed steps.
 pub(super) fn with_priors(blocks: &[Block]) -> [Axis; 2] {
     let mut random = fastrand::Rng::with_seed(2);
     [[64, 1], [1, 64]].map(|[own, other]| {
@@ -73,8 +73,8 @@ pub(super) fn with_priors(blocks: &[Block]) -> [Axis; 2] {
                 let pair = [a, b]
                     .map(|square| symbols[own * usize::from(square) + other * usize::from(fixed)]);
                 if a != b && !pair.contains(&ABSENT) {
-                    tried[offset(a.min(b), a.max(b))] += 1.0;
-                    changed[offset(a.min(b), a.max(b))] += f64::from(pair[0] != pair[1]);
+                    tried[bearing(a.min(b), a.max(b))] += 1.0;
+                    changed[bearing(a.min(b), a.max(b))] += f64::from(pair[0] != pair[1]);
                 }
             }
         }

@@ -214,7 +214,11 @@ impl Learner {
             #[inline(always)]
             || {
                 for example in examples {
-                    let count = shape.position_rows(shape.pieces, example.squares(), &mut rows);
+                    let count = network.position_rows(
+                        shape.pieces,
+                        example.squares(),
+                        rows.first_chunk_mut().expect("room"),
+                    );
                     for (row, &number) in rows[count..].iter_mut().zip(example.context()) {
                         *row = shape.context_row(number.into());
                     }

@@ -11,7 +11,7 @@ pub mod neighbours;
 use super::network::{BlockSums, Network, Row, Scores};
 use super::simd::{Simd, accelerated};
 use crate::chess::squares_of;
-use crate::format::Block;
+use crate::format::{Block, Stream};
 use crate::index::Layout;
 use crate::{Color, Error, Result};
 use coder::Decoder;
@@ -102,14 +102,15 @@ impl<'a> Model<'a> {
     }
 
     /// Guesses the live cells of a block that are `unknown`, and writes them into `symbols`, which
-    /// holds the others. `answer` keeps to the guess's [`Questions`].
+    /// holds the others. It stops where `unknown` ends.
+    /// `answer` keeps to the guess's [`Questions`].
     #[inline(always)]
     pub fn walk(
         &self,
         layout: &Layout,
         side: Color,
         block: u64,
-        unknown: &[u64; 64],
+        unknown: &[u64],
         symbols: &mut Block,
         mut answer: impl FnMut(&Guess) -> Answer,
     ) {
@@ -121,7 +122,7 @@ impl<'a> Model<'a> {
         let (first_row, stride) = (shape.context_row(0), shape.context_stride as Row);
         let mut sums = BlockSums::new(&self.network, &outer, &[]);
         let mut surroundings = Surroundings::new(simd, &self.axes);
-        for line in (0..64).filter(|&line| live[line] != 0) {
+        for line in (0..unknown.len().min(64)).filter(|&line| live[line] != 0) {
             sums.place_first(line);
             surroundings.start_line(line);
             for column in squares_of(live[line]).map(usize::from) {
@@ -163,13 +164,14 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// An empty record stands for a block of blanks, and a blank has the value 0.
-    pub fn decode(
+    /// Decodes the first `lines` lines. An empty record stands for a block of blanks, and a blank
+    /// has the value 0.
+    pub(super) fn decode(
         &self,
-        layout: &Layout,
-        side: Color,
+        stream: &Stream,
         block: u64,
         record: &[u8],
+        lines: usize,
         values: &mut Block,
     ) {
         if record.is_empty() {
@@ -181,10 +183,10 @@ impl<'a> Model<'a> {
             #[inline(always)]
             || {
                 self.walk(
-                    layout,
-                    side,
+                    &stream.layout,
+                    stream.side,
                     block,
-                    &[!0; 64],
+                    &[!0; 64][..lines.min(64)],
                     values,
                     #[inline(always)]
                     |guess| {

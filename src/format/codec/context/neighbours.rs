@@ -5,7 +5,7 @@
 //! the block. So each earlier line and column keeps a running *penalty* for its differences from
 //! the present one, and those with the least lend their cells.
 
-use crate::format::codec::network::offset;
+use crate::format::codec::network::bearing;
 use crate::format::codec::simd::Simd;
 use crate::index::BLOCK_CELLS;
 
@@ -17,7 +17,7 @@ pub const ABSENT: u16 = 0x4000;
 pub const NEIGHBOURS: usize = 24;
 /// The neighbours that lie at steps which the model lists.
 pub const FIXED: usize = 11;
-/// The offsets from a square to the lower squares, and a few that cannot occur.
+/// The bearings from a square to the lower squares, and a few that cannot occur.
 pub const PRIORS: usize = 112;
 const MATCHES: usize = 4;
 const MAX_PENALTY: u16 = 1022;
@@ -38,7 +38,7 @@ pub struct Axis {
     pub fading: u8,
     /// The files and ranks by which the piece is moved to reach each fixed neighbour.
     pub steps: [[i8; 2]; FIXED],
-    /// The standing penalty of each offset.
+    /// The standing penalty of each bearing.
     pub priors: [u8; PRIORS],
 }
 
@@ -82,7 +82,7 @@ impl Axis {
     fn priors_from(&self, square: usize) -> Line {
         let mut priors = Line([0; 64]);
         for (lower, prior) in priors.0[..square].iter_mut().enumerate() {
-            *prior = self.priors[offset(lower as u8, square as u8)].into();
+            *prior = self.priors[bearing(lower as u8, square as u8)].into();
         }
         priors
     }

@@ -1,6 +1,7 @@
 //! Stands in on processors that have no kernels of their own.
 
-use crate::format::codec::network::{Activity, Row, Scores, Sums};
+use crate::format::codec::network::{Activity, MAX_POSITION_ROWS, Row, Scores, Sums};
+use crate::index::Squares;
 
 #[derive(Clone, Copy)]
 pub enum Simd {}
@@ -27,6 +28,12 @@ impl Simd {
     ) -> Scores {
         match self {}
     }
+
+    pub fn position_rows(self, _: &Squares, _: Row) -> [Row; MAX_POSITION_ROWS] {
+        match self {}
+    }
+
+    pub fn prefetch(self, _: &[u8], _: usize) {}
 
     pub fn least_four(self, _: &[u16; 64]) -> [u16; 4] {
         match self {}

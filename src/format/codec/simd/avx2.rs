@@ -5,9 +5,11 @@ use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
 use crate::format::codec::network::{
-    Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, OUTPUT_BIASES,
-    OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Sums, UNIT_MAX, UNIT_SHIFT,
+    Activity, BEARINGS, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS,
+    MAX_POSITION_ROWS, OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Shape, Sums,
+    UNIT_MAX, UNIT_SHIFT,
 };
+use crate::index::{MAX_PIECES, Squares};
 
 /// Proof that the processor has the instructions that these kernels use.
 #[derive(Clone, Copy)]
@@ -15,6 +17,26 @@ pub struct Simd(());
 
 /// The sums of 32 units: the even ones, then the odd ones.
 type Lanes = [__m256i; 2];
+
+/// Each position row is a base, plus one byte of a vector, less another. The vector holds the
+/// pieces' squares on a board 15 wide, and then their plain squares.
+const ROW_TERMS: ([u8; 32], [u8; 32], [i32; 32]) = {
+    const ZERO: u8 = 0x80;
+    let (mut plus, mut minus, mut bases) = ([ZERO; 32], [ZERO; 32], [0; 32]);
+    let (mut piece, mut at) = (0, 0);
+    while piece < MAX_PIECES {
+        (plus[at], bases[at]) = (8 + piece as u8, Shape::rows_before(piece) as i32);
+        at += 1;
+        let mut earlier = 0;
+        while earlier < piece {
+            (plus[at], minus[at]) = (piece as u8, earlier as u8);
+            bases[at] = (Shape::rows_before(piece) + 64 + BEARINGS * earlier + BEARINGS / 2) as i32;
+            (at, earlier) = (at + 1, earlier + 1);
+        }
+        piece += 1;
+    }
+    (plus, minus, bases)
+};
 
 impl Simd {
     /// `ENDBASE_SIMD=portable` turns the kernels off.
@@ -72,6 +94,35 @@ impl Simd {
                 _ => scores::<4>(head, table, partial, rows, activity),
             }
         }
+    }
+
+    /// The position rows as if there were the most pieces; fewer pieces have the first few.
+    #[inline(always)]
+    pub fn position_rows(self, squares: &Squares, stride: Row) -> [Row; MAX_POSITION_ROWS] {
+        let squares = u64::from_le_bytes(*squares) & 0x3f3f_3f3f_3f3f_3f3f;
+        let spread = squares + 7 * (squares >> 3 & 0x0707_0707_0707_0707);
+        // SAFETY: `self` proves that the processor has AVX2, and each cast keeps the size.
+        unsafe {
+            let terms = _mm256_broadcastsi128_si256(_mm_set_epi64x(squares as i64, spread as i64));
+            let plus = _mm256_shuffle_epi8(terms, vector(&ROW_TERMS.0));
+            let minus = _mm256_shuffle_epi8(terms, vector(&ROW_TERMS.1));
+            let eights = std::mem::transmute::<__m256i, [i64; 4]>(_mm256_sub_epi8(plus, minus));
+            let mut rows = std::mem::transmute::<[i32; 32], [__m256i; 4]>(ROW_TERMS.2);
+            for (rows, eight) in rows.iter_mut().zip(eights) {
+                let numbers =
+                    _mm256_add_epi32(*rows, _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(eight)));
+                // Both factors fit 15 bits.
+                *rows = _mm256_madd_epi16(numbers, _mm256_set1_epi32(stride as i32));
+            }
+            std::mem::transmute(rows)
+        }
+    }
+
+    /// Starts to bring byte `at` of `bytes` into the cache.
+    #[inline(always)]
+    pub fn prefetch(self, bytes: &[u8], at: usize) {
+        // SAFETY: a prefetch reads nothing, whatever its address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(at).cast()) }
     }
 
     /// The four least of `keys`, which differ from each other unless they are `u16::MAX`.
