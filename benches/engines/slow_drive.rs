@@ -100,18 +100,15 @@ fn warm_up(daemon: &Daemon, tables: &Tables) {
 
 pub fn endbase(tables: &Tables) {
     let drive = slow_drive(tables.ours());
-    let cold = run(
-        &our_library(),
-        &Daemon::start(&[drive.path()], &[]).socket(),
-    );
-    let daemon = Daemon::start(&[tables.ours()], &[]);
+    let mut daemon = Daemon::start(&[drive.path()], &[]);
+    let cold = run(&our_library(), &daemon.socket());
+    // The kernel would hide a second read from the drive, but not from this count.
+    let fetched = daemon.count("/reads/bytes").div_ceil(PAGE_BYTES);
+    daemon = Daemon::start(&[tables.ours()], &[]);
     warm_up(&daemon, tables);
-    report(
-        tables,
-        &cold,
-        &run(&our_library(), &daemon.socket()),
-        &drive,
-    );
+    let warm = run(&our_library(), &daemon.socket());
+    report(tables, &cold, &warm, &drive);
+    println!("Daemon: fetched {fetched} pages");
 }
 
 pub fn fathom(tables: &Tables) {
