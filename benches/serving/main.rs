@@ -134,7 +134,7 @@ fn compare(tables: &Path, positions: &[Position], [client_cpu, server_cpu]: [usi
     report("in a batch of 1,000", batches, "library");
     let hits = race(
         positions,
-        20_000,
+        10_000,
         [&|it| singly(&sharing, it), &|it| singly(&folder, it)],
     );
     report("shared-cache hit", hits, "library");
@@ -185,7 +185,7 @@ fn main() {
     }
     let mut random = fastrand::Rng::with_seed(1);
     let mut positions_of = |endings: &[Material]| -> Vec<_> {
-        let endings = endings.iter().cycle().take(200_000);
+        let endings = endings.iter().cycle().take(100_000);
         endings
             .map(|&ending| common::random_position(ending, &mut random))
             .collect()

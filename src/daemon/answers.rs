@@ -46,27 +46,36 @@ impl<'a> Answers<'a> {
         let deadline = self.deadline.get();
         self.deadline
             .set(deadline.filter(|_| positions.count() == 1));
-        let value = |at| self.prober().probe(&positions.get(at)?, layers);
-        let mut missed = Vec::new();
-        let first_try = |at| {
-            let answer = value(at);
-            missed.extend(self.has_missed.take().then_some(at));
-            answer
-        };
-        let mut answers: Vec<_> = (0..positions.count()).map(first_try).collect();
+        let (mut answers, mut missed) = (Vec::with_capacity(positions.count()), Vec::new());
+        let mut hits = 0;
+        for at in 0..positions.count() {
+            let answer = self.value(positions, at, layers);
+            match self.has_missed.take() {
+                true => missed.push(at),
+                false => hits += u64::from(answer.is_ok()),
+            }
+            answers.push(answer);
+        }
         if deadline != self.deadline.replace(deadline) {
             for &at in &missed {
                 if answers[at].is_err() {
-                    answers[at] = value(at);
+                    answers[at] = self.value(positions, at, layers);
                 }
             }
         }
-        let is_hit = |at: usize| answers[at].is_ok() && missed.binary_search(&at).is_err();
-        self.daemon.metrics.count_usage(Usage {
-            hits: (0..answers.len()).filter(|&at| is_hit(at)).count() as u64,
-            misses: missed.len() as u64,
-        });
+        let misses = missed.len() as u64;
+        self.daemon.metrics.count_usage(Usage { hits, misses });
         answers
+    }
+
+    #[inline(always)]
+    fn value(&self, positions: Positions, at: usize, layers: Layers) -> Result<Value> {
+        let position = &positions.get(at)?;
+        // What engines ask for needs neither a search nor a look for checkmate.
+        match layers.without(Layers::WDL).is_empty() && position.clock() == 0 {
+            true => Ok(Value::new(self.prober().wdl(position)?, None, None, 0)),
+            false => self.prober().probe(position, layers),
+        }
     }
 
     pub fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {

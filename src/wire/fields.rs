@@ -85,7 +85,7 @@ impl<'a> Fields<'a> {
         Ok(items)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self) -> Result<Value, Refusal> {
         let [wdl, category, present] = self.array()?;
         let outcome = |number: u8| {
@@ -128,9 +128,11 @@ pub(super) fn put_list<T>(out: &mut Vec<u8>, items: &[T], put: impl Fn(&mut Vec<
 pub(super) fn put_value(out: &mut Vec<u8>, value: &Value) {
     let present = 1 | u8::from(value.dtz.is_some()) << 1 | u8::from(value.dtm.is_some()) << 2;
     let category = value.category.map_or(NO_CATEGORY, |wdl| wdl as i8);
-    out.extend([value.wdl as u8, category as u8, present]);
-    out.extend(value.dtz.unwrap_or(0).to_le_bytes());
-    out.extend(value.dtm.unwrap_or(0).to_le_bytes());
+    let mut bytes = [0; 11];
+    bytes[..3].copy_from_slice(&[value.wdl as u8, category as u8, present]);
+    bytes[3..7].copy_from_slice(&value.dtz.unwrap_or(0).to_le_bytes());
+    bytes[7..].copy_from_slice(&value.dtm.unwrap_or(0).to_le_bytes());
+    out.extend_from_slice(&bytes);
 }
 
 #[inline]
@@ -147,7 +149,7 @@ pub(super) fn encode_position(position: &Position) -> [u8; POSITION_BYTES] {
     bytes
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn decode_position(bytes: &[u8; POSITION_BYTES]) -> crate::Result<Position> {
     let board = |at: usize| u64::from_le_bytes(bytes.as_chunks().0[at]);
     let [.., turn, en_passant, castling, reserved, c0, c1, c2, c3] = *bytes;

@@ -26,7 +26,7 @@ impl Positions<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, at: usize) -> crate::Result<Position> {
         match self {
             Self::Legal(positions) => Ok(positions[at]),
