@@ -13,6 +13,7 @@ const MAX_DISTANCE_BATCH: usize = 64;
 /// Stands in for longer timeouts, which the clock may not be able to add.
 const LONGEST_TIMEOUT: Duration = Duration::from_millis(u32::MAX as u64);
 
+#[inline]
 pub(crate) fn not_yet() -> Error {
     Error::new(ErrorKind::NotYet, "a page is still on its way")
 }

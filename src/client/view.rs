@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use super::notes::Notes;
 use crate::format::{PAYLOAD_BYTES, PageSource, Payload, Stream};
 use crate::probe::{Catalog, MAX_GENERATED_PIECES};
-use crate::wire::{Attachment, Key, SharedCache};
+use crate::wire::{Attachment, Hit, Key, SharedCache};
 use crate::{Error, ErrorKind, Material, Result};
 
 /// Made once, so that a search which keeps reaching an absent ending allocates nothing.
@@ -68,18 +68,27 @@ pub(super) struct CachedPages<'a> {
 }
 
 impl CachedPages<'_> {
+    /// The result passes through no other wrapper, since each copy of it stalls the processor.
     #[inline(always)]
     fn read<R>(&self, key: Key, len: usize, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
-        let Some(hit) = self.cache.read(key, len, read) else {
-            if self.fetch {
-                self.notes.want(key);
-            }
-            return Err(super::not_yet());
+        let Some((visit, bytes)) = self.cache.visit(key, len) else {
+            return Err(self.miss(key));
         };
-        if hit.cool {
+        let mut result = Ok(read(bytes));
+        match visit.leave() {
+            Some(Hit { cool: false }) => {}
+            Some(Hit { cool: true }) => self.notes.want(key),
+            None => result = Err(self.miss(key)),
+        }
+        result
+    }
+
+    #[inline(always)]
+    fn miss(&self, key: Key) -> Error {
+        if self.fetch {
             self.notes.want(key);
         }
-        Ok(hit.value)
+        super::not_yet()
     }
 }
 

@@ -132,13 +132,16 @@ impl<'a> Answers<'a> {
 
     #[inline(always)]
     fn read<R>(&self, key: Key, len: usize, mut read: impl FnMut(&[u8]) -> R) -> Result<R> {
-        let Some(hit) = self.daemon.shared.read(key, len, &mut read) else {
-            return Ok(read(&self.fetch(key)?));
-        };
-        if hit.cool {
-            self.daemon.cache().touch(key);
+        if let Some((visit, bytes)) = self.daemon.shared.visit(key, len) {
+            let result = Ok(read(bytes));
+            if let Some(hit) = visit.leave() {
+                if hit.cool {
+                    self.daemon.cache().touch(key);
+                }
+                return result;
+            }
         }
-        Ok(hit.value)
+        Ok(read(&self.fetch(key)?))
     }
 }
 

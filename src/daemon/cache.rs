@@ -96,7 +96,8 @@ impl Cache {
 
     /// A copy, which cannot be torn, since nobody else writes.
     pub fn copy(&self, key: Key, len: usize) -> Option<Vec<u8>> {
-        Some(self.writer.cache().read(key, len, <[u8]>::to_vec)?.value)
+        let (_, bytes) = self.writer.cache().visit(key, len)?;
+        Some(bytes.to_vec())
     }
 
     /// Stores `bytes`, unless pinned items leave no room.
@@ -330,7 +331,8 @@ mod tests {
         for number in (3..3000).step_by(3).filter(|number| number % 16 != 0) {
             insert(&mut cache, number);
             let key = item(hot).0.key;
-            if cache.writer.cache().read(key, 0, |_| ()).unwrap().cool {
+            let (visit, _) = cache.writer.cache().visit(key, 0).unwrap();
+            if visit.leave().unwrap().cool {
                 cache.touch(key);
             }
         }

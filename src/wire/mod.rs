@@ -13,7 +13,7 @@ pub use key::Key;
 pub use reply::{Attachment, Reply};
 pub use request::{Positions, Request, Usage};
 pub use shared::{CacheWriter, FRAME_BYTES, SharedCache, receive_with_descriptor};
-pub use slot::{Hit, Slot, Word};
+pub use slot::{Hit, Slot, Visit, Word};
 
 pub const PROTOCOL_VERSION: u16 = 1;
 pub const MAX_REQUEST_BYTES: usize = 128 << 10;

@@ -17,7 +17,7 @@ use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::mman::{MapFlags, ProtFlags, mmap, munmap};
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
 
-use super::{Hit, Key, Slot};
+use super::{Key, Slot, Visit};
 
 /// The unit in which the cache hands out memory.
 pub const FRAME_BYTES: usize = 4096;
@@ -129,21 +129,18 @@ impl SharedCache {
         fits.then(|| unsafe { self.base.add(at as usize) })
     }
 
-    /// Calls `read` on the `len` bytes of `key`, and keeps its result if they stood still.
-    ///
-    /// The bytes may change during the call, so `read` must cope with any bytes at all.
+    /// The `len` bytes of `key`. They may change at any time, so their reader must cope with any
+    /// bytes at all, and may keep what it made of them only if [`Visit::leave`] then gives a hit.
     #[inline(always)]
-    pub fn read<R>(&self, key: Key, len: usize, read: impl FnOnce(&[u8]) -> R) -> Option<Hit<R>> {
+    pub fn visit(&self, key: Key, len: usize) -> Option<(Visit<'_>, &[u8])> {
         let mut slots = key.candidates(self.slot_mask).map(|at| self.slot(at));
-        let slot = slots.find(|slot| slot.key() == key)?;
-        slot.read(key, |frame| {
-            let start = self.frames(frame, len)?;
-            // SAFETY: the bytes are mapped for as long as `self` lives, and cannot be truncated.
-            // Like every sequence lock over plain data, this may read bytes as they are rewritten.
-            // `read` is safe code that takes any bytes, and `Slot::read` then discards its result.
-            let bytes = unsafe { std::slice::from_raw_parts(start.as_ptr(), len) };
-            Some(read(bytes))
-        })
+        let visit = slots.find(|slot| slot.key() == key)?.visit(key)?;
+        let start = self.frames(visit.frame(), len)?;
+        // SAFETY: the bytes are mapped for as long as `self` lives, and cannot be truncated. Like
+        // every sequence lock over plain data, this may read bytes as they are rewritten. Their
+        // readers take any bytes, as `PageSource` demands, and the result is then discarded.
+        let bytes = unsafe { std::slice::from_raw_parts(start.as_ptr(), len) };
+        Some((visit, bytes))
     }
 }
 

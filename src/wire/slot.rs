@@ -35,12 +35,34 @@ impl Word for AtomicU64 {
     }
 }
 
-/// What a reader made of bytes that did not change under it.
+/// A reader's stay in a slot. What it reads counts only if [`Visit::leave`] says so.
+#[must_use]
+pub struct Visit<'a, W = AtomicU64> {
+    slot: &'a Slot<W>,
+    stamp: u64,
+}
+
+/// The item stood still for the whole of a visit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Hit<R> {
-    pub value: R,
+pub struct Hit {
     /// Whether the daemon asks to be told that the item is in use.
     pub cool: bool,
+}
+
+impl<W: Word> Visit<'_, W> {
+    /// The item's first frame.
+    #[inline]
+    pub fn frame(&self) -> u32 {
+        self.stamp as u32
+    }
+
+    #[inline]
+    pub fn leave(self) -> Option<Hit> {
+        W::fence(Acquire);
+        let stamp = self.slot.stamp.load(Relaxed);
+        let cool = stamp & COOL != 0;
+        ((stamp ^ self.stamp) & !COOL == 0).then_some(Hit { cool })
+    }
 }
 
 /// Says which item lies in which frames. All zeros is an empty slot.
@@ -59,22 +81,13 @@ impl<W: Word> Slot<W> {
         Key(self.key.load(Relaxed))
     }
 
-    /// Calls `read` with the first frame of `key`, and keeps its result if the slot held `key`
-    /// throughout. Only relaxed loads are allowed on read-only memory, so fences do the ordering.
-    #[inline(always)]
-    pub fn read<R>(&self, key: Key, read: impl FnOnce(u32) -> Option<R>) -> Option<Hit<R>> {
-        let before = self.stamp.load(Relaxed);
+    /// Starts to read `key`, if it is here. Only relaxed loads are allowed on read-only memory, so
+    /// fences do the ordering.
+    #[inline]
+    pub fn visit(&self, key: Key) -> Option<Visit<'_, W>> {
+        let stamp = self.stamp.load(Relaxed);
         W::fence(Acquire);
-        if before & FULL == 0 || self.key() != key {
-            return None;
-        }
-        let value = read(before as u32)?;
-        W::fence(Acquire);
-        let after = self.stamp.load(Relaxed);
-        ((before ^ after) & !COOL == 0).then_some(Hit {
-            value,
-            cool: after & COOL != 0,
-        })
+        (stamp & FULL != 0 && self.key() == key).then_some(Visit { slot: self, stamp })
     }
 
     /// Shows an empty slot's new item, whose frames have been written.

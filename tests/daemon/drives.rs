@@ -361,6 +361,7 @@ fn permissions_decide_who_reads_who_connects_and_who_ejects() {
     allow(home.path(), 0o777);
     allow(tables.path(), 0o700);
     let mut serve = as_nobody(home.path());
+    serve.stderr(std::process::Stdio::null());
     let unprivileged = Daemon::start_with(&[tables.path()], &ARGS, |command| {
         allow(
             Path::new(command.get_args().last().unwrap())

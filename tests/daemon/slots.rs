@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{self, Relaxed};
 
-use endbase::wire::{CacheWriter, Key, Slot, Word};
+use endbase::wire::{CacheWriter, Hit, Key, Slot, Word};
 use loom::sync::atomic::{AtomicU64, fence};
 
 #[derive(Default)]
@@ -52,13 +52,10 @@ fn check<const FENCES: bool>(key: u64, change: fn(&Memory<FENCES>)) {
         memory.fill(1, 0);
         let shared = memory.clone();
         let reader = loom::thread::spawn(move || {
-            let words = |frame: u32| {
-                shared.frames[frame as usize]
-                    .each_ref()
-                    .map(|it| it.load(Relaxed))
-            };
-            let hit = shared.slot.read(Key(key), |frame| Some(words(frame)));
-            hit.map(|hit| hit.value)
+            let visit = shared.slot.visit(Key(key))?;
+            let frame = &shared.frames[visit.frame() as usize];
+            let words = frame.each_ref().map(|word| word.load(Relaxed));
+            visit.leave().map(|_| words)
         });
         change(&memory);
         let read = reader.join().unwrap();
@@ -106,22 +103,13 @@ fn a_result_is_discarded_if_the_item_leaves_during_the_read_and_kept_if_it_cools
     let (cache, key) = (writer.cache().clone(), Key(1 << 32));
     let slot = writer.candidates(key).last().unwrap();
     writer.slot(slot).publish(key, 3);
-    assert!(
-        cache
-            .read(key, 8, |_| writer.slot(slot).set_cool(true))
-            .unwrap()
-            .cool
-    );
-    assert!(cache.read(key, 1 << 20, |_| ()).is_none());
-    let comes_back = |_: &[u8]| {
-        writer.slot(slot).withdraw();
-        writer.slot(slot).publish(key, 3);
-    };
-    assert!(cache.read(key, 8, comes_back).is_none());
-    assert!(
-        cache
-            .read(key, 8, |bytes| bytes.as_ptr().addr().is_multiple_of(64))
-            .unwrap()
-            .value
-    );
+    assert!(cache.visit(key, 1 << 20).is_none());
+    let (visit, bytes) = cache.visit(key, 8).unwrap();
+    assert!(bytes.as_ptr().addr().is_multiple_of(64));
+    writer.slot(slot).set_cool(true);
+    assert_eq!(visit.leave(), Some(Hit { cool: true }));
+    let (visit, _) = cache.visit(key, 8).unwrap();
+    writer.slot(slot).withdraw();
+    writer.slot(slot).publish(key, 3);
+    assert_eq!(visit.leave(), None);
 }

@@ -27,13 +27,13 @@ fn probe(client: &Client, cases: &[(Position, Value)], count: u64, seed: u64) {
     let mut recent = [&cases[0]; 8];
     while answered < count {
         let case @ (position, value) = &cases[random.usize(..cases.len())];
-        match random.u8(..16) {
+        match random.u8(..64) {
             0 => assert_eq!(client.probe(position, Layers::ALL), Ok(*value)),
             _ => assert_eq!(client.probe_wdl(position), Ok(value.wdl)),
         }
         recent.rotate_left(1);
         (recent[0], answered) = (case, answered + 1);
-        for (position, value) in recent.iter().cycle().take(96) {
+        for (position, value) in recent.iter().cycle().take(200) {
             match client.try_probe_wdl(position).map_err(|error| error.kind()) {
                 Err(ErrorKind::NotYet) => continue,
                 answer => assert_eq!(answer, Ok(value.wdl), "{position}"),
