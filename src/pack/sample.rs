@@ -34,6 +34,7 @@ impl<'a> View<'a> {
 /// Blocks from all over a stream, in random order. Those with nothing to store are left out.
 pub(super) struct Sample {
     blocks: Vec<(u64, Box<[u8]>)>,
+    read: u64,
     /// How many of the stream's blocks each stands for.
     pub scale: f64,
 }
@@ -64,6 +65,7 @@ impl Sample {
             .iter()
             .map(|view| Self {
                 blocks: Vec::new(),
+                read: count,
                 scale: scale(view),
             })
             .collect();
@@ -92,6 +94,12 @@ impl Sample {
 
     pub fn len(&self) -> usize {
         self.blocks.len()
+    }
+
+    /// The memory that a sample takes for each block that it reads.
+    pub fn bytes_per_block(&self) -> f64 {
+        let held = self.blocks.iter().map(|(_, record)| record.len() + 48);
+        held.sum::<usize>() as f64 / self.read as f64
     }
 
     /// The number and the values of the sample's block `at`, counting round and round.

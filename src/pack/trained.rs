@@ -8,7 +8,7 @@ use super::{Cells, EncodedStream, Job, outcome, plain};
 use crate::format::PAGE_BYTES;
 use crate::format::codec::context::SYMBOL_ROWS;
 use crate::format::codec::network::Shape;
-use crate::index::{BLOCK_CELLS, Layout};
+use crate::index::Layout;
 use crate::{Color, Layer, Result};
 
 /// Up to here a model may cost more than it saves, so LZ4 is tried too.
@@ -137,10 +137,8 @@ impl<'a> Plan<'a> {
         } = self;
         let sweeps = 2.0 * course.work / course.cells.max(1.0);
         let wanted = (sweeps * view.layout.block_count() as f64) as u64;
-        let sample = Sample::take(
-            view,
-            wanted.min(course.memory / (BLOCK_CELLS as u64 / 2)).max(16),
-        )?;
+        let affordable = course.memory as f64 / self.estimate.block_memory.max(1024.0);
+        let sample = Sample::take(view, wanted.min(affordable as u64).max(16))?;
         Ok(match view.cells.layer() {
             Layer::Wdl => outcome::train(view, &sample, course, job),
             _ => context::train(view, alphabet, &sample, course, job),

@@ -10,10 +10,12 @@ const CASES: usize = LENDERS + 1 + 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::pack) struct Estimate {
-    /// A trained model takes about half of this.
+    /// A trained model takes from a fifth to two thirds of this.
     pub bytes: f64,
     /// The live cells of the blocks that have something to store.
     pub cells: f64,
+    /// The memory that a sample takes for each block.
+    pub block_memory: f64,
 }
 
 pub(in crate::pack) fn estimate(view: &View, alphabet: &Alphabet, sample: &Sample) -> Estimate {
@@ -69,5 +71,6 @@ pub(in crate::pack) fn estimate(view: &View, alphabet: &Alphabet, sample: &Sampl
     Estimate {
         bytes: bits / 8.0 * sample.scale,
         cells: cells * sample.scale,
+        block_memory: sample.bytes_per_block(),
     }
 }

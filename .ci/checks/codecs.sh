@@ -1,0 +1,16 @@
+# Trained tables of four pieces, with a pawn and with like pieces, proved value by value.
+tables=$(mktemp -d)
+trap 'rm -rf "$tables"' EXIT
+cp "$ENDBASE_TABLES"/*.ebt "$tables"
+trained=("$tables/KRvKP.ebt" "$tables/KBBvK.ebt")
+rm "${trained[@]}"
+
+"$ENDBASE" generate KRvKP KBBvK --only --effort default --dir "$tables"
+"$ENDBASE" verify --deep "${trained[@]}"
+ENDBASE_SIMD=portable "$ENDBASE" verify --deep --sample 50 "${trained[@]}"
+for table in "${trained[@]}"; do
+    quick=$(stat -c %s "$ENDBASE_TABLES/$(basename "$table")")
+    small=$(stat -c %s "$table")
+    echo "$(basename "$table"): $small bytes, and $quick with LZ4"
+    [ $((3 * small)) -lt "$quick" ]
+done
