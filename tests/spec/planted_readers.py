@@ -29,12 +29,15 @@ def skipping(rule: str) -> Planted:
     return Planted(rule, cases, "    if not holds:", f"    if not holds and rule != {rule!r}:")
 
 
-# Page 0 is checked twice, so leaving out R2 alone changes nothing. K2 has no check of its own.
-SKIPPED = [f"R{n}" for n in range(1, 21) if n != 2] + [f"K{n}" for n in range(1, 12) if n != 2]
+REFUSALS = [f"R{n}" for n in range(1, 21)] + [f"K{n}" for n in range(1, 12)]
+# Without the check of one of these, reader.py still gives no answer, so they get faults by hand.
+BACKED_UP = "R2", "R4", "R15", "K2"
 
 PLANTED = [
-    *map(skipping, SKIPPED),
+    *(skipping(rule) for rule in REFUSALS if rule not in BACKED_UP),
     Planted("R2", "r02", 'return page[PAYLOAD:] == struct.pack("<I", checksum)', "return True"),
+    Planted("R4", "r04", "text(name)", "text(name.split(bytes(1))[0])"),
+    Planted("R15", "r15", "if WDL in layers and len(layers[WDL]) < sides:", "if False:"),
     Planted("K2", "k02", "data[at : at + 9]", "data[at : at + 10]"),
     Planted("A1", "orders-pawnless", "decider = s[1] if", "decider = s[0] if"),
     Planted("A1", "orders-pawns", "sorted(squares, key=pawn_number)", "sorted(squares)"),

@@ -211,6 +211,11 @@ fn wild_outcomes(maker: &Maker) -> Case {
     ] {
         let layout: Layout = order.parse().unwrap();
         let mut model = wild_network(&shape(&layout, sizes, 1), loudness, &mut random);
+        if loudness == 8 {
+            // Draws and wins rank last, so that a true cell passes every step of the ranking.
+            let biases = [290i16, 90, 0, 190, -90].map(i16::to_le_bytes);
+            put(&mut model, OUTPUT_BIASES, biases.as_flattened());
+        }
         let third = layout.cell_count() / 3 + 1001;
         let mut pages = Vec::new();
         for (first_cell, split) in [(0, 0u16), (third, 1777), (2 * third, 4044)] {
@@ -247,7 +252,7 @@ fn wild_outcomes(maker: &Maker) -> Case {
                     confirmed_outcome(maker, &position)
                         .filter(|&wdl| wdl as i16 + 2 == number as i16)
                 };
-                if let Some(wdl) = (*count < 1 && offset % 7 == block as usize % 7)
+                if let Some(wdl) = (*count < 3 && offset % 7 == block as usize % 7)
                     .then(true_here)
                     .flatten()
                 {

@@ -11,7 +11,7 @@ pub const LZ4: u16 = 1;
 
 /// Where the header has its fields, and a section's entry its own.
 pub const VERSION: usize = 8;
-pub const SECTION_COUNT: usize = 10;
+const SECTION_COUNT: usize = 10;
 pub const CONTENT_ID: usize = 16;
 pub const PAGE_COUNT: usize = 24;
 pub const ENDING: usize = 32;

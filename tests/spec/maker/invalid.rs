@@ -60,7 +60,7 @@ fn headers(maker: &mut Maker) {
     put(&mut unseeded, PAYLOAD_BYTES, &plain_crc.to_le_bytes());
     let full = Draft::new(
         "KNvK",
-        drawn().sections.into_iter().chain((0..80).map(unknown)),
+        drawn().sections.into_iter().chain((0..81).map(unknown)),
     );
     for (rule, what, bytes) in [
         ("R1", "wrong magic", with(7, b"\r")),
@@ -93,11 +93,7 @@ fn headers(maker: &mut Maker) {
             "page_count that wraps",
             with(PAGE_COUNT, &(1u64 << 52 | 1).to_le_bytes()),
         ),
-        (
-            "R6",
-            "85 sections",
-            full.edited(|space| put(space, SECTION_COUNT, &[85])),
-        ),
+        ("R6", "85 sections", full.bytes()),
     ] {
         maker.invalid(rule, what, KNIGHT, bytes);
     }
