@@ -37,6 +37,7 @@ python tests/spec/planted_readers.py
 
 # The second reader takes about a second for a block of the context codec, so it gets fewer of those.
 python tests/spec/compare_readers.py "$ENDBASE" "$ENDBASE_TABLES" 100 KQvKR KRvKP KPvKP KPPvK KBBvK
-"$ENDBASE" generate KRvKN --dir "$scratch/default" >/dev/null
-python tests/spec/compare_readers.py "$ENDBASE" "$scratch/default" 6 KRvKN
+"$ENDBASE" generate KRvKR KRvKN --dir "$scratch/default" &>/dev/null
+python tests/spec/compare_readers.py "$ENDBASE" "$scratch/default" 10 KRvKR
+python tests/spec/compare_readers.py "$ENDBASE" "$scratch/default" 2 KRvKN
 wait "$server_tests"

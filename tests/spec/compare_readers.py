@@ -1,7 +1,8 @@
 """Compares format-tests/reader.py with `endbase probe` on random positions.
 
 Usage: compare_readers.py ENDBASE FOLDER COUNT ENDING...
-Each ending gets COUNT positions, with either colour as the stronger side.
+Each ending gets COUNT won or lost positions, with either colour as the stronger side, and some
+draws, which cost no block of a distance.
 """
 
 import json
@@ -34,20 +35,25 @@ def random_position(ending: str, draw: random.Random) -> chess.Board:
         return board.mirror() if draw.random() < 0.5 else board
 
 
+def answers(command: list[str], fens: list[str]) -> dict[str, list[object]]:
+    output = subprocess.check_output(command, input="\n".join(fens) + "\n", text=True)
+    objects = zip(fens, map(json.loads, output.splitlines()), strict=True)
+    return {fen: [answer.get(field) for field in FIELDS] for fen, answer in objects}
+
+
 def main(endbase: str, folder: str, count: str, *endings: str) -> None:
-    draw = random.Random(7)
-    fens = [random_position(ending, draw).fen() for ending in endings for _ in range(int(count))]
-
-    def answers(*command: str | Path) -> list[list[object]]:
-        lines = subprocess.check_output([*command, folder], input="\n".join(fens) + "\n", text=True)
-        return [[json.loads(line).get(field) for field in FIELDS] for line in lines.splitlines()]
-
-    ours = answers(endbase, "probe", "--json", "-", "--dir")
-    for fen, first, second in zip(fens, ours, answers(sys.executable, READER), strict=True):
-        assert first == second and first[-1] is None, f"{fen}: endbase {first}, reader.py {second}"
-    decisive = sum(answer[0] != 0 for answer in ours)
-    assert decisive > 0
-    print(f"Both readers agree on {len(fens)} positions, {decisive} of them won or lost")
+    draw, draws, decisive = random.Random(7), list[str](), list[str]()
+    probe = [endbase, "probe", "--json", "-", "--dir", folder]
+    for ending in endings:
+        fens = [random_position(ending, draw).fen() for _ in range(100 + 5 * int(count))]
+        outcomes = answers([*probe, "--layers", "wdl"], fens)
+        draws += [fen for fen in outcomes if outcomes[fen][0] == 0][: max(100, int(count))]
+        decisive += [fen for fen in outcomes if outcomes[fen][0] != 0][: int(count)]
+    assert len(decisive) == int(count) * len(endings), "too few positions are won or lost"
+    ours = answers(probe, draws + decisive)
+    for fen, theirs in answers([sys.executable, str(READER), folder], draws + decisive).items():
+        assert ours[fen] == theirs and not theirs[-1], f"{fen}: {ours[fen]}, but reader.py {theirs}"
+    print(f"Both readers agree on {len(draws)} draws and {len(decisive)} wins and losses")
 
 
 if __name__ == "__main__":
