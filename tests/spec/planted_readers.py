@@ -48,6 +48,7 @@ PLANTED = [
     Planted("A1", "wild-outcomes", "filter_word >>= margin", "pass"),
     Planted("A1", "wild-outcomes", "(score[v], v)", "(score[v], -v)"),
     Planted("A1", "wild-contexts", "data[3] % 16", "data[3]"),
+    Planted("A1", "wild-contexts", "next(self.rest, 0)", "next(self.rest, 255)"),
     Planted("A2", "quick", " or (white == black and p.turn == chess.BLACK)", ""),
     Planted("A3", "en-passant-only", "not all(map(p.is_en_passant, p.legal_moves))", "True"),
     Planted("A3", "en-passant", "not p.has_legal_en_passant() and ", ""),

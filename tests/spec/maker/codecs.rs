@@ -270,7 +270,7 @@ fn wild_outcomes(maker: &Maker) -> Case {
 /// A random record decodes to some symbols. Their numbers are then chosen to make the block's
 /// last cells true, and those depend on all that came before.
 fn wild_contexts(maker: &Maker) -> Case {
-    let about = "Random weights, axes and records, in each width, with 2 to 4,096 symbols and a record of 16,383 bytes";
+    let about = "Random weights, axes and records, in each width, with 2 to 4,096 symbols and records of 2 to 16,383 bytes";
     let mut case = Case::new("wild-contexts", "excerpt", "A1", about);
     let mut random = maker.random.clone();
     for (order, layer, side, block, sizes, loudness, symbols, record_bytes) in [
@@ -286,6 +286,7 @@ fn wild_contexts(maker: &Maker) -> Case {
             4096,
             3000,
         ),
+        ("KkR", Dtm, White, 9, [32, 2, 2], 30, 10, 2),
     ] {
         let layout: Layout = order.parse().unwrap();
         let live = live_positions(&layout, side, block);
