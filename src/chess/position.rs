@@ -1,5 +1,7 @@
 //! A legal position without castling rights.
 
+use cozy_chess::{get_between_rays, get_bishop_rays, get_rook_rays};
+
 use super::{Color, Material, Piece, Role, Square, attacks, squares_of};
 use crate::{Error, ErrorKind, Result};
 
@@ -181,14 +183,17 @@ impl Position {
 
     #[inline]
     pub(super) fn king_is_attacked(&self, color: Color) -> bool {
-        let king = self.board(Piece::king(color)).trailing_zeros() as u8;
-        let reach = |role| attacks(Piece::new(color, role), king, self.occupied());
+        let king = Square::index(self.board(Piece::king(color)).trailing_zeros() as usize & 63);
+        let reach = |role| attacks(Piece::new(color, role), king as u8, 0);
+        let enemies = self.0.by_color[!color as usize];
         let [pawns, knights, bishops, rooks, queens, kings] = self.0.by_role;
-        let attackers = reach(Role::Pawn) & pawns
-            | reach(Role::Knight) & knights
-            | reach(Role::Bishop) & (bishops | queens)
-            | reach(Role::Rook) & (rooks | queens)
-            | reach(Role::King) & kings;
-        attackers & self.0.by_color[!color as usize] != 0
+        let leapers =
+            reach(Role::Pawn) & pawns | reach(Role::Knight) & knights | reach(Role::King) & kings;
+        // Sliders are seldom in line, and their attack table would crowd a model out of the cache.
+        let in_line =
+            get_bishop_rays(king).0 & (bishops | queens) | get_rook_rays(king).0 & (rooks | queens);
+        let between = |from: u8| get_between_rays(Square::index(from.into()), king).0;
+        leapers & enemies != 0
+            || squares_of(in_line & enemies).any(|from| between(from) & self.occupied() == 0)
     }
 }
