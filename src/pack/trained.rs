@@ -161,7 +161,13 @@ pub(super) fn encode(candidate: Candidate, job: &Job) -> Result<EncodedStream> {
     let Some(trained) = plan.map(|plan| plan.encode(job)).transpose()?.flatten() else {
         return job.part(1.0..1.0, |job| plain::encode(&view, job));
     };
-    if view.layout.block_count() > SMALL_STREAM_BLOCKS {
+    // A sample can miss all the values of a nearly empty stream, and leave its model untrained.
+    let blocks = view.layout.block_count();
+    let is_sparse = view.cells.layer() != Layer::Wdl
+        && candidate
+            .estimate
+            .is_some_and(|estimate| estimate.bytes < blocks as f64);
+    if blocks > SMALL_STREAM_BLOCKS && !is_sparse {
         return Ok(trained);
     }
     let plain = job.part(1.0..1.0, |job| plain::encode(&view, job))?;
