@@ -231,7 +231,12 @@ impl Connection {
             }
             Request::Eject(place) => {
                 drop(snapshot);
-                self.command(Order::Eject, place)?
+                self.command(
+                    Order::Eject {
+                        all: place.is_none(),
+                    },
+                    place,
+                )?
             }
             Request::Attach => Reply::Attached(snapshot.attachment.clone()),
             Request::Want(usage, keys) => {

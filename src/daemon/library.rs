@@ -25,6 +25,8 @@ pub(super) struct Library {
     /// page can be taken for a replacement's, and a drive that comes back finds its pages again.
     ids: Mutex<HashMap<(u64, u32), FileId>>,
     has_changed: AtomicBool,
+    /// When an ejected drive was last seen to leave.
+    pub departure: Mutex<Option<Instant>>,
     pub snapshot: ArcSwap<Snapshot>,
 }
 

@@ -5,13 +5,16 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::table::{Table, forget_pages};
 use super::watch::{FileState, Identity, Order, Watch};
-use super::{Daemon, unavailable};
+use super::{Daemon, lock, unavailable};
 use crate::ErrorKind;
 use crate::probe::{Found, Listing, Skipped, list_tables};
+
+/// How many looks the operator has to unmount a second drive, after ejecting all and unmounting one.
+const GRACE_ROUNDS: u32 = 10;
 
 pub(super) struct Scanner {
     daemon: &'static Daemon,
@@ -19,6 +22,8 @@ pub(super) struct Scanner {
     /// While ejected, a file on each drive. When one of them leaves, the drive has been unmounted,
     /// and whatever comes next is served.
     witnesses: HashMap<u64, PathBuf>,
+    /// When it was ejected, if that was together with all other folders.
+    swept: Option<Instant>,
 }
 
 impl Scanner {
@@ -27,24 +32,36 @@ impl Scanner {
             daemon,
             watch: watch.clone(),
             witnesses: HashMap::new(),
+            swept: None,
         };
         watch.obey(daemon.config.rescan_interval, |order| {
             let is_ejected = watch.contents().is_ejected;
             match order {
-                Some(Order::Eject) => scanner.eject(),
-                None if is_ejected && !scanner.has_drive_left() => {}
+                Some(Order::Eject { all }) => scanner.eject(all),
+                None if is_ejected && !scanner.is_ejection_over() => {}
                 _ => scanner.scan(order == Some(Order::Rescan)),
             }
             daemon.publish();
         });
     }
 
-    fn has_drive_left(&self) -> bool {
+    /// It is when this folder's drive has left, or when another drive was the one that was meant.
+    fn is_ejection_over(&self) -> bool {
         let device_of = |path: &PathBuf| Some(Identity::from(&path.metadata().ok()?).device);
-        (self.witnesses.iter()).any(|(&device, path)| device_of(path) != Some(device))
+        let has_left =
+            (self.witnesses.iter()).any(|(&device, path)| device_of(path) != Some(device));
+        let mut departure = lock(&self.daemon.library.departure);
+        if has_left {
+            *departure = Some(Instant::now());
+        }
+        let grace = self.daemon.config.rescan_interval * GRACE_ROUNDS;
+        let was_not_meant =
+            |(swept, left): (Instant, Instant)| left > swept && left.elapsed() > grace;
+        has_left || self.swept.zip(*departure).is_some_and(was_not_meant)
     }
 
-    fn eject(&mut self) {
+    fn eject(&mut self, all: bool) {
+        self.swept = all.then(Instant::now);
         let mut contents = self.watch.contents();
         let mut closing = Vec::new();
         for file in std::mem::take(&mut contents.files) {
@@ -54,7 +71,8 @@ impl Scanner {
                 self.witnesses.insert(table.device, file.path);
             }
         }
-        contents.is_ejected = true;
+        // A folder without tables has nothing to let go of, and must not miss its drive's arrival.
+        contents.is_ejected = !self.witnesses.is_empty();
         drop(contents);
         self.daemon.library.mark_changed();
         self.daemon.publish();

@@ -54,7 +54,10 @@ pub(super) struct Contents {
 pub(super) enum Order {
     /// Also ends an ejection, and forgets the endings that have gone.
     Rescan,
-    Eject,
+    /// With `all`, the operator did not say which drive is about to go.
+    Eject {
+        all: bool,
+    },
     Close,
 }
 

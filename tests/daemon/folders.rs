@@ -261,6 +261,20 @@ fn eject_lets_go_of_one_folder_or_all_until_it_is_undone() {
 }
 
 #[test]
+fn after_ejecting_all_the_folders_that_stay_or_arrive_are_served_again() {
+    let (fixed, drive, empty) = (copy_of(&["KRvK"]), copy_of(&["KQvKR"]), copy_of(&[]));
+    let daemon = Daemon::start(&[fixed.path(), drive.path(), empty.path()], &WATCHFUL);
+    daemon.client().eject().unwrap();
+    copy_table("KQvK", &empty.path().join("KQvK.ebt"));
+    eventually("the new table is served", || daemon.count("/tables") == 1);
+    assert_eq!(daemon.status()["folders"][0]["state"], "ejected");
+    drop(drive);
+    eventually("the fixed folder is served", || {
+        daemon.count("/tables") == 2
+    });
+}
+
+#[test]
 fn file_names_cannot_forge_log_or_status_lines() {
     let tables = tempfile::tempdir().unwrap();
     fs::write(
