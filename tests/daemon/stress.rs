@@ -27,9 +27,9 @@ fn probe(client: &Client, cases: &[(Position, Value)], count: u64, seed: u64) {
     let mut recent = [&cases[0]; 8];
     while answered < count {
         let case @ (position, value) = &cases[random.usize(..cases.len())];
-        match random.u8(..64) {
-            0 => assert_eq!(client.probe(position, Layers::ALL), Ok(*value)),
-            _ => assert_eq!(client.probe_wdl(position), Ok(value.wdl)),
+        match value.dtm {
+            Some(_) => assert_eq!(client.probe(position, Layers::ALL), Ok(*value)),
+            None => assert_eq!(client.probe_wdl(position), Ok(value.wdl)),
         }
         recent.rotate_left(1);
         (recent[0], answered) = (case, answered + 1);
@@ -47,11 +47,17 @@ fn work(socket: &Path, tables: &Path, count: u64) {
     let folder = Folder::open(tables).unwrap();
     let endings = folder.endings().unwrap();
     let mut random = fastrand::Rng::with_seed(setting("ENDBASE_STRESS_SEED", 0));
-    let case = |_| {
+    let case = |number: u64| {
         let position = random_position(endings[random.usize(..endings.len())].ending, &mut random);
-        Some((position, folder.probe(&position, Layers::ALL).ok()?))
+        // Distances take thousands of times as long.
+        let layers = if number.is_multiple_of(200) {
+            Layers::ALL
+        } else {
+            Layers::WDL
+        };
+        Some((position, folder.probe(&position, layers).ok()?))
     };
-    let cases: Vec<_> = (0..(count / 500).min(5000)).filter_map(case).collect();
+    let cases: Vec<_> = (0..4000).filter_map(case).collect();
     let client = Client::at(socket).with_timeout(Duration::MAX);
     client.connect().unwrap();
     std::thread::scope(|scope| {
