@@ -10,6 +10,7 @@ mod codecs;
 mod draft;
 mod excerpt;
 mod invalid;
+mod invalid_codecs;
 mod orders;
 mod valid;
 
@@ -175,4 +176,5 @@ fn make_the_kit() {
     excerpt::make(&mut maker);
     invalid::make(&mut maker);
     codecs::make(&mut maker);
+    invalid_codecs::make(&mut maker);
 }
