@@ -1,6 +1,7 @@
 //! A real engine through the daemon.
 
 use endbase::{Folder, Layers, Position, Tablebase};
+use nix::sys::signal::Signal;
 use shakmaty::fen::Fen;
 use shakmaty::uci::UciMove;
 use shakmaty::{CastlingMode, Chess, Color, Position as _};
@@ -27,7 +28,7 @@ fn search_until_a_hit(engine: &mut Ethereal) {
 
 /// The search goes on to further hits, and ends with a move when told.
 fn assert_unharmed(engine: &mut Ethereal) {
-    let before = engine.follow(|_| true).table_hits;
+    let before = engine.catch_up().table_hits;
     let after = engine.follow(|search| search.table_hits > before);
     assert!(after.table_hits > before);
     engine.send("stop");
@@ -129,4 +130,23 @@ fn killing_engines_in_mid_search_harms_nobody_else() {
     assert_unharmed(&mut survivor);
     assert!(answers_at_root(&mut survivor, KBNVK));
     eventually("the dead are forgotten", || clients() <= alone);
+}
+
+/// An engine that waited for each probe would outlast the patience of its driver.
+#[test]
+#[ignore = "needs the C library and ethereal-chess"]
+fn a_frozen_daemon_does_not_stall_an_engine_that_will_not_wait() {
+    let (daemon, swap) = (Daemon::start(&[&tables()], &[]), swap_folder());
+    let waits = [("ENDBASE_WAIT_MS", "0"), ("ENDBASE_ROOT_WAIT_MS", "200")];
+    let mut engine = Ethereal::start(swap.path(), &daemon.socket(), &waits);
+    daemon.signal(Signal::SIGSTOP);
+    assert_eq!(engine.search(ROOK_ENDING, "depth 16").table_hits, 0);
+    assert!(!answers_at_root(&mut engine, KQVKR));
+    daemon.signal(Signal::SIGCONT);
+    eventually("the root probe works", || {
+        answers_at_root(&mut engine, KQVKR)
+    });
+    eventually("the pages arrive", || {
+        engine.search(ROOK_ENDING, "depth 16").table_hits > 0
+    });
 }

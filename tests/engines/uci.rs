@@ -103,6 +103,14 @@ impl Ethereal {
         self.search.clone()
     }
 
+    /// Reads what the engine has said so far.
+    pub fn catch_up(&mut self) -> Search {
+        for line in self.lines.try_iter() {
+            self.search.update(&line);
+        }
+        self.search.clone()
+    }
+
     pub fn finish(&mut self) -> Search {
         self.follow(|_| false)
     }
