@@ -6,7 +6,7 @@ use endbase::{Color, Error, ErrorKind, Position, Result, Setup, Square};
 pub type Bitboards = [u64; 8];
 
 /// An `en_passant` of 0 is none, since no pawn passes over a1.
-#[inline]
+#[inline(always)]
 pub fn position(
     boards: Bitboards,
     clock: u32,

@@ -71,7 +71,7 @@ extern "C" fn tb_probe_wdl_impl(
     turn: bool,
 ) -> c_uint {
     let boards = [white, black, kings, queens, rooks, bishops, knights, pawns];
-    Session::with(|session| session.wdl(&position(boards, 0, ep, turn).ok()?))
+    Session::with(|session| session.wdl(position(boards, 0, ep, turn).as_ref().ok()?))
         .map_or(FAILED, encoding::outcome)
 }
 
