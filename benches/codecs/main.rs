@@ -97,6 +97,7 @@ fn main() -> anyhow::Result<()> {
             let job = Job {
                 effort: Effort::Default,
                 scratch: &std::env::temp_dir(),
+                resumable: false,
                 memory: 1 << 30,
                 progress: &|_| (),
             };

@@ -7,7 +7,7 @@ use super::estimate::{analyses, packing_seconds, solving_seconds};
 use super::workshop::Workshop;
 use super::{Estimate, Step};
 use crate::format::{FileId, Header, TableFile};
-use crate::pack::{Cells, Effort, EncodedStream, Job, pack_layer, write_table};
+use crate::pack::{Cells, Effort, EncodedStream, Job, MEMO_EXTENSION, pack_layer, write_table};
 use crate::solve::{Resources, Stored, solve};
 use crate::{Error, ErrorKind, Folder, Layer, Layers, Material, Result, Statistics};
 
@@ -233,6 +233,7 @@ impl Builder<'_> {
                 let packed = self.pack(&solution.cells(layer), &workshop, &estimate, &mut clock)?;
                 if estimate.journal {
                     write_table(&saved(layer), ending, &packed.streams, &packed.statistics)?;
+                    workshop.remove_all(MEMO_EXTENSION);
                 }
                 parts.extend(packed);
             }
@@ -258,6 +259,7 @@ impl Builder<'_> {
                 let job = Job {
                     effort: self.effort,
                     scratch: &workshop.scratch,
+                    resumable: estimate.journal,
                     memory,
                     progress,
                 };

@@ -67,8 +67,12 @@ impl Workshop {
             scratch,
             _lock: lock,
         };
-        workshop.remove_files(|path| path.extension().is_some_and(|kind| kind == "partial"));
+        workshop.remove_all("partial");
         Ok(workshop)
+    }
+
+    pub fn remove_all(&self, extension: &str) {
+        self.remove_files(|path| path.extension().is_some_and(|found| found == extension));
     }
 
     fn remove_files(&self, doomed: impl Fn(&Path) -> bool) {

@@ -3,17 +3,20 @@
 use std::fs::File;
 use std::hash::Hasher;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use rayon::prelude::*;
 use twox_hash::XxHash64;
 
+use super::memo::Memo;
+use super::sample::View;
 use super::{ANY, Cells, Job};
 use crate::format::codec::Codec;
 use crate::format::{
     Block, Extent, FileId, Guide, MAX_RECORD_BYTES, PAYLOAD_BYTES, PageSource, Payload, ReadAt,
-    RecordWriter, Stream, TableFile,
+    RecordWriter, Stream, TableFile, varint,
 };
 use crate::index::{BLOCK_CELLS, Layout};
 use crate::{Color, Error, Layer, Result};
@@ -65,38 +68,46 @@ impl StreamBuilder {
         Ok(self.pages.write_all(&padded)?)
     }
 
-    /// Adds a record for each block of `cells`, encoded in parallel. It gives up and returns
-    /// false at a record that is too long.
-    pub fn push_records(
+    /// Adds a record for each block of `cells`, encoded in parallel with `model`. It gives up and
+    /// returns false at a record that is too long.
+    pub(super) fn push_records(
         &mut self,
-        cells: &dyn Cells,
+        view: &View,
+        model: &[u8],
         job: &Job,
         encode: impl Fn(u64, &mut Block) -> Vec<u8> + Sync,
     ) -> Result<bool> {
-        let Stream {
-            layer,
-            side,
-            layout,
-            ..
-        } = self.stream;
-        let mut records = RecordWriter::new(layer == Layer::Wdl);
+        let memo = Memo::new(job, view, ("records", model));
+        let mut records = RecordWriter::new(self.stream.layer == Layer::Wdl);
         let mut emit = |first_cell, payload: &[u8]| self.push_page(first_cell, payload);
-        for first in (0..layout.block_count()).step_by(BATCH as usize) {
-            let len = (layout.block_count() - first).min(BATCH) as usize;
-            let batch = (0..len).into_par_iter().with_min_len(RUN).map_init(
-                || [0; BLOCK_CELLS],
-                |values, at| {
-                    cells.read_block(side, &layout, first + at as u64, values)?;
-                    Ok(encode(first + at as u64, values))
-                },
-            );
-            for record in batch.collect::<Result<Vec<_>>>()? {
+        let blocks = view.layout.block_count();
+        for first in (0..blocks).step_by(BATCH as usize) {
+            let len = (blocks - first).min(BATCH) as usize;
+            let batch = memo.recall((first, len), || {
+                let batch = (0..len).into_par_iter().with_min_len(RUN).map_init(
+                    || [0; BLOCK_CELLS],
+                    |values, at| {
+                        view.read(first + at as u64, values)?;
+                        Ok(encode(first + at as u64, values))
+                    },
+                );
+                let mut joined = Vec::new();
+                for record in batch.collect::<Result<Vec<_>>>()? {
+                    varint::write(&mut joined, record.len() as u64);
+                    joined.extend(record);
+                }
+                Ok(joined)
+            })?;
+            let mut rest = &batch[..];
+            while let Some(record) =
+                varint::read(&mut rest).and_then(|len| rest.split_off(..len as usize))
+            {
                 if record.len() > MAX_RECORD_BYTES {
                     return Ok(false);
                 }
-                records.push(&record, &mut emit)?;
+                records.push(record, &mut emit)?;
             }
-            (job.progress)((first + len as u64) as f64 / layout.block_count() as f64);
+            (job.progress)((first + len as u64) as f64 / blocks as f64);
         }
         records.finish(&mut emit).map(|()| true)
     }
@@ -152,41 +163,44 @@ impl EncodedStream {
     }
 
     /// Decodes every block and compares it with `cells`.
-    pub fn check_against(&self, cells: &dyn Cells) -> Result<()> {
-        self.check_with_progress(cells, &|_| ())
-    }
-
-    pub(super) fn check_with_progress(
-        &self,
-        cells: &dyn Cells,
-        progress: &dyn Fn(f64),
-    ) -> Result<()> {
-        let stream = &self.stream;
-        let blocks = stream.layout.block_count();
+    pub(super) fn check(&self, cells: &dyn Cells, job: &Job) -> Result<()> {
+        let Stream { side, layout, .. } = self.stream;
+        let view = View {
+            cells,
+            side,
+            layout,
+        };
+        let memo = Memo::new(job, &view, ("check", self.digest));
+        let blocks = layout.block_count();
         for first in (0..blocks).step_by(BATCH as usize) {
-            let batch = (0..(blocks - first).min(BATCH) as usize)
-                .into_par_iter()
-                .with_min_len(RUN);
-            batch.try_for_each_init(
-                || ([0; BLOCK_CELLS], [0; BLOCK_CELLS]),
-                |(wanted, decoded), at| {
-                    let block = first + at as u64;
-                    cells.read_block(stream.side, &stream.layout, block, wanted)?;
-                    stream.read_block(self, block, decoded)?;
-                    let pairs = wanted.iter().zip(decoded.iter());
-                    match pairs.fold(true, |same, (&wanted, &got)| {
-                        same & ((wanted == ANY) | (wanted == got))
-                    }) {
-                        true => Ok(()),
-                        false => Err(Error::corrupt(format!(
-                            "{stream}: block {block} does not decode to what was encoded"
-                        ))),
-                    }
-                },
-            )?;
-            progress(blocks.min(first + BATCH) as f64 / blocks as f64);
+            let batch = first..blocks.min(first + BATCH);
+            let check = || self.check_blocks(&view, &batch).map(|()| Vec::new());
+            memo.recall(&batch, check)?;
+            (job.progress)(batch.end as f64 / blocks as f64);
         }
         Ok(())
+    }
+
+    fn check_blocks(&self, view: &View, blocks: &Range<u64>) -> Result<()> {
+        let stream = &self.stream;
+        let batch = (0..(blocks.end - blocks.start) as usize).into_par_iter();
+        batch.with_min_len(RUN).try_for_each_init(
+            || ([0; BLOCK_CELLS], [0; BLOCK_CELLS]),
+            |(wanted, decoded), at| {
+                let block = blocks.start + at as u64;
+                view.read(block, wanted)?;
+                stream.read_block(self, block, decoded)?;
+                let pairs = wanted.iter().zip(decoded.iter());
+                match pairs.fold(true, |same, (&wanted, &got)| {
+                    same & ((wanted == ANY) | (wanted == got))
+                }) {
+                    true => Ok(()),
+                    false => Err(Error::corrupt(format!(
+                        "{stream}: block {block} does not decode to what was encoded"
+                    ))),
+                }
+            },
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 mod cells;
 mod context;
 mod encoded;
+mod memo;
 mod order;
 mod outcome;
 mod plain;
@@ -16,6 +17,7 @@ use std::path::Path;
 
 pub use cells::{ANY, Cells};
 pub use encoded::{EncodedStream, StreamBuilder};
+pub use memo::MEMO_EXTENSION;
 pub use table::write_table;
 pub use trained::{Recipe, Trial};
 
@@ -63,6 +65,8 @@ pub struct Job<'a> {
     pub effort: Effort,
     /// Where encoded pages wait until the table is put together.
     pub scratch: &'a Path,
+    /// Whether finished steps go there too, and an earlier run's are taken up.
+    pub resumable: bool,
     /// The bytes that samples and buffers may take.
     pub memory: u64,
     /// Hears the share of the layer that is done, from 0 to 1.
@@ -108,8 +112,6 @@ fn checked(
     encode: impl FnOnce(&Job) -> Result<EncodedStream>,
 ) -> Result<EncodedStream> {
     let stream = job.part(0.0..0.7, encode)?;
-    job.part(0.7..1.0, |job| {
-        stream.check_with_progress(cells, job.progress)
-    })?;
+    job.part(0.7..1.0, |job| stream.check(cells, job))?;
     Ok(stream)
 }

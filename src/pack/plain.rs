@@ -75,7 +75,7 @@ pub(super) fn encode(view: &View, job: &Job) -> Result<EncodedStream> {
         return builder(Codec::Constant)?.finish(&value.to_le_bytes());
     }
     let mut builder = builder(Codec::Lz4)?;
-    builder.push_records(cells, job, |_, values| {
+    builder.push_records(view, &[], job, |_, values| {
         fill_free_cells(values);
         lz4::encode(values)
     })?;

@@ -1,6 +1,7 @@
 //! Packing with a model: how large it is, how long it is trained, and whether it pays.
 
 use super::context::{self, Alphabet, Estimate};
+use super::memo::Memo;
 use super::order::Candidate;
 use super::sample::{Sample, View};
 use super::train::Course;
@@ -146,7 +147,8 @@ impl<'a> Plan<'a> {
     }
 
     fn encode(&self, job: &Job) -> Result<Option<EncodedStream>> {
-        let model = job.part(0.0..0.5, |job| self.train(job))?;
+        let train = || job.part(0.0..0.5, |job| self.train(job));
+        let model = Memo::new(job, &self.view, "model").recall((), train)?;
         job.part(0.5..1.0, |job| match self.view.cells.layer() {
             Layer::Wdl => outcome::encode(&self.view, &model, job).map(Some),
             _ => context::encode(&self.view, &self.alphabet, &model, job),

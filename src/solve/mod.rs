@@ -125,11 +125,13 @@ impl Analysis {
         }
     }
 
-    /// A checkpoint counts finished levels without pawns, and finished stages with them.
+    /// A checkpoint counts finished levels without pawns, and with them batches of promotions,
+    /// then finished stages.
     fn run(&self, smaller: &Folder, resources: &Resources) -> Result<()> {
         let ending = self.geometry.ending;
-        if ending.pawn_count() > 0 && self.logs.checkpoint().is_none() {
-            promotions::record_all(self, smaller, resources.cache_bytes)?;
+        let checkpoint = self.logs.checkpoint().unwrap_or(promotions::UNDER_WAY);
+        if ending.pawn_count() > 0 && checkpoint >= promotions::UNDER_WAY {
+            promotions::record_all(self, smaller, resources, checkpoint)?;
             self.logs.commit(0)?;
         }
         let mut captures = ending.successors();

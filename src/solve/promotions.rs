@@ -5,18 +5,21 @@
 
 use rayon::prelude::*;
 
-use super::Analysis;
 use super::bulk::Bulk;
 use super::exit::Exit;
 use super::exits::{PROMOTIONS, ahead, is_back_rank};
 use super::journal::{Key, Kind};
 use super::log::{Sorter, log_of};
 use super::score::{self, NONE};
+use super::{Analysis, Resources};
 use crate::index::Symmetry;
 use crate::{Color, Folder, Material, Piece, Result, Role};
 
 /// Few enough cells between two rounds of the threads that they work on the same blocks.
 const BATCH_CELLS: usize = 1 << 24;
+
+/// The checkpoints from here up count finished batches of promotions.
+pub(super) const UNDER_WAY: u64 = 1 << 62;
 
 /// A pawn that can promote in a slice.
 struct Promotion {
@@ -58,13 +61,20 @@ fn find_all(analysis: &Analysis, side: Color) -> Vec<Promotion> {
     found
 }
 
-pub(super) fn record_all(analysis: &Analysis, smaller: &Folder, cache_bytes: u64) -> Result<()> {
+/// Skips the batches up to the checkpoint `finished`.
+pub(super) fn record_all(
+    analysis: &Analysis,
+    smaller: &Folder,
+    resources: &Resources,
+    finished: u64,
+) -> Result<()> {
     let Analysis {
         geometry,
         stages,
         metric,
         logs,
     } = analysis;
+    let mut checkpoint = UNDER_WAY;
     for side in Color::ALL {
         let promotions = find_all(analysis, side);
         let Some(first) = promotions.first() else {
@@ -73,10 +83,14 @@ pub(super) fn record_all(analysis: &Analysis, smaller: &Folder, cache_bytes: u64
         for becomes in PROMOTIONS.map(|role: Role| Piece::new(side, role)) {
             let mut pieces = geometry.pieces().to_vec();
             pieces[first.slot] = becomes;
-            let bulk = Bulk::new(smaller, analysis.exit_layer(), cache_bytes)
+            let bulk = Bulk::new(smaller, analysis.exit_layer(), resources.cache_bytes)
                 .resolving([Material::of(&pieces).ending()])?;
             let buffers = || (vec![[NONE; 64]; geometry.rows() * 64], Sorter::default());
             for batch in promotions.chunks(BATCH_CELLS / (geometry.rows() << 12)) {
+                checkpoint += 1;
+                if checkpoint <= finished {
+                    continue;
+                }
                 batch.par_iter().try_for_each_init(
                     buffers,
                     |(scores, sorter), &Promotion { stage, slice, slot }| {
@@ -102,6 +116,7 @@ pub(super) fn record_all(analysis: &Analysis, smaller: &Folder, cache_bytes: u64
                         )
                     },
                 )?;
+                logs.commit(checkpoint)?;
             }
         }
     }

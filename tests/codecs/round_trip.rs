@@ -1,6 +1,9 @@
 //! Made-up values through the writer and back.
 
+use std::fs;
+use std::path::Path;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use endbase::format::codec::Codec;
 use endbase::format::{Block, PageSource};
@@ -14,6 +17,7 @@ struct MadeUp {
     layout: Layout,
     values: Vec<u16>,
     depths: Depths,
+    reads: AtomicU64,
 }
 
 impl MadeUp {
@@ -40,15 +44,22 @@ impl MadeUp {
             layout,
             values,
             depths: Depths([depths.clone(), depths]),
+            reads: AtomicU64::new(0),
         }
     }
 
     fn pack(&self, effort: Effort, memory: u64) -> Vec<EncodedStream> {
+        self.pack_in(None, effort, memory)
+    }
+
+    /// With a `scratch` folder, the finished steps stay there.
+    fn pack_in(&self, scratch: Option<&Path>, effort: Effort, memory: u64) -> Vec<EncodedStream> {
         let heard = Mutex::new(Vec::new());
         let progress = |share| heard.lock().unwrap().push(share);
         let job = Job {
             effort,
-            scratch: &std::env::temp_dir(),
+            scratch: scratch.unwrap_or(Path::new(env!("CARGO_TARGET_TMPDIR"))),
+            resumable: scratch.is_some(),
             memory,
             progress: &progress,
         };
@@ -114,6 +125,7 @@ impl Cells for MadeUp {
     }
 
     fn read_block(&self, side: Color, _: &Layout, block: u64, values: &mut Block) -> Result<()> {
+        self.reads.fetch_add(1, Relaxed);
         let live = self
             .layout
             .live_cells(&self.layout.outer_squares(block), side);
@@ -210,6 +222,44 @@ fn rare_exceptions_among_like_pieces_come_back_with_no_memory_to_spare() {
     assert_eq!(cells.round_trip(Effort::Default, 4 << 20), Codec::Outcome);
 }
 
+/// The pages, and then the guide.
+fn contents(encoded: &EncodedStream) -> Vec<Vec<u8>> {
+    let page = |page| encoded.with_page(&encoded.stream, page, |payload| payload.to_vec());
+    let guide = encoded.with_guide(&encoded.stream, <[u8]>::to_vec);
+    let parts = encoded.stream.pages().map(page).chain([guide]);
+    parts.map(Result::unwrap).collect()
+}
+
+#[test]
+fn packing_takes_up_the_steps_that_are_whole_and_writes_the_same_bytes() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for (layer, order) in [(Layer::Wdl, "KkNN"), (Layer::Dtm, "PKk")] {
+        let cells = patterned(layer, order, 3, 0.02, 0.1);
+        let scratch = tempfile::tempdir().unwrap();
+        let pack = |scratch| {
+            let streams = cells.pack_in(scratch, Effort::Default, 1 << 20);
+            let streams: Vec<_> = streams.iter().map(contents).collect();
+            (streams, cells.reads.swap(0, Relaxed))
+        };
+        let (usual, usual_reads) = pack(None);
+        assert!(pack(Some(scratch.path())).0 == usual, "{layer}");
+        let (resumed, reads) = pack(Some(scratch.path()));
+        assert!(resumed == usual && 2 * reads < usual_reads, "{layer}");
+        for entry in fs::read_dir(scratch.path()).unwrap() {
+            let path = entry.unwrap().path();
+            let mut bytes = fs::read(&path).unwrap();
+            let at = random.usize(..bytes.len());
+            match random.u8(..4) {
+                0 => bytes.truncate(at),
+                1 => bytes[at] ^= 1,
+                _ => {}
+            }
+            fs::write(path, bytes).unwrap();
+        }
+        assert!(pack(Some(scratch.path())).0 == usual, "{layer}");
+    }
+}
+
 #[test]
 fn the_bytes_do_not_depend_on_the_number_of_threads() {
     for layer in [Layer::Wdl, Layer::Dtm] {
@@ -223,9 +273,7 @@ fn the_bytes_do_not_depend_on_the_number_of_threads() {
                 .install(|| cells.pack(Effort::Default, MEMORY))
                 .remove(0);
             assert_ne!(encoded.stream.codec, Codec::Lz4);
-            let page = |page| encoded.with_page(&encoded.stream, page, |payload| payload.to_vec());
-            let pages: Vec<_> = encoded.stream.pages().map(page).collect();
-            (encoded.with_guide(&encoded.stream, <[u8]>::to_vec), pages)
+            contents(&encoded)
         });
         assert!(one == three, "{layer}");
     }

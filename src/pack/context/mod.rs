@@ -211,7 +211,7 @@ pub(super) fn encode(
         job.scratch,
     )?;
     let coder = Distances { view, alphabet };
-    let fits = builder.push_records(view.cells, job, |block, values| {
+    let fits = builder.push_records(view, model, job, |block, values| {
         coder.record(model, block, values)
     })?;
     fits.then(|| builder.finish(model)).transpose()

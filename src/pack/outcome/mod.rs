@@ -3,6 +3,7 @@
 mod pages;
 mod ribbon;
 
+use super::memo::Memo;
 use super::sample::{Sample, View};
 use super::train::{self, Course, Example, Sieve, Teacher, odds};
 use super::{ANY, EncodedStream, Job, StreamBuilder};
@@ -128,6 +129,7 @@ pub(super) fn encode(view: &View, network: &[u8], job: &Job) -> Result<EncodedSt
     let entries = pages::write(
         view,
         &Outcomes(view.layout).model(network),
+        &Memo::new(job, view, ("pages", network)),
         &mut builder,
         job,
     )?;

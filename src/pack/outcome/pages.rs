@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use byteorder::{ByteOrder, LE};
 use rayon::prelude::*;
 
 use super::ribbon::{Demand, solve};
@@ -11,6 +12,7 @@ use crate::format::codec::outcome::{Model, OUTCOMES, PAGE_STARTS, Ranking, Ribbo
 use crate::format::codec::simd::{Simd, accelerated};
 use crate::format::{Block, PAGE_BYTES, PAYLOAD_BYTES, Payload};
 use crate::index::BLOCK_CELLS;
+use crate::pack::memo::Memo;
 use crate::pack::sample::View;
 use crate::pack::{ANY, Job, StreamBuilder};
 
@@ -222,10 +224,59 @@ fn fill_pages(first_cell: u64, lines: &[Line]) -> Vec<Page> {
     pages
 }
 
+/// The lines that are judged and not yet in a page.
+#[derive(Default)]
+struct Waiting {
+    /// The number of the first in the stream.
+    first: u64,
+    lines: Vec<Line>,
+    cost: f64,
+}
+
+impl Waiting {
+    /// Judges the blocks before `end`, and takes out the pages that their lines complete.
+    fn advance(
+        &mut self,
+        view: &View,
+        model: &Model,
+        end: u64,
+        most_lines: usize,
+    ) -> Result<Vec<Page>> {
+        let next = self.first + self.lines.len() as u64;
+        let judged = (0..(end - next / 64) as usize).into_par_iter();
+        let judged = judged.with_min_len(16).map(|at| {
+            let (block, mut values) = (next / 64 + at as u64, [0; BLOCK_CELLS]);
+            view.read(block, &mut values)?;
+            Ok(judge_block(view, model, block, &values))
+        });
+        let judged = judged.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        let (mut spans, mut start) = (Vec::<Range<usize>>::new(), 0);
+        for line in judged.skip(next as usize % 64) {
+            self.cost += f64::from(line.cost);
+            if self.cost > PAGE_BITS.into() || self.lines.len() - start >= most_lines {
+                spans.push(start..self.lines.len());
+                (start, self.cost) = (self.lines.len(), line.cost.into());
+            }
+            self.lines.push(line);
+        }
+        if end == view.layout.block_count() {
+            spans.push(start..self.lines.len());
+        }
+        let pages = spans.into_par_iter().flat_map_iter(|span| {
+            fill_pages(64 * (self.first + span.start as u64), &self.lines[span])
+        });
+        let pages = pages.collect();
+        self.lines.drain(..start);
+        self.first += start as u64;
+        Ok(pages)
+    }
+}
+
 /// Adds the stream's pages to `builder`, and returns their entries for the model.
 pub(super) fn write(
     view: &View,
     model: &Model,
+    memo: &Memo,
     builder: &mut StreamBuilder,
     job: &Job,
 ) -> Result<Vec<u8>> {
@@ -235,37 +286,31 @@ pub(super) fn write(
         affordable.min(BATCH),
         64 * affordable.min(MAX_PAGE_BLOCKS) as usize,
     );
-    let (mut waiting, mut first_cell, mut cost) = (Vec::<Line>::new(), 0, 0.0f64);
-    let mut entries = Vec::new();
+    let (mut waiting, mut entries) = (Waiting::default(), Vec::new());
     for first in (0..blocks).step_by(batch as usize) {
         let end = blocks.min(first + batch);
-        let judged = (0..(end - first) as usize).into_par_iter().with_min_len(16);
-        let judged = judged.map(|at| {
-            let (block, mut values) = (first + at as u64, [0; BLOCK_CELLS]);
-            view.read(block, &mut values)?;
-            Ok(judge_block(view, model, block, &values))
-        });
-        let (mut spans, mut start) = (Vec::<Range<usize>>::new(), 0);
-        for line in judged.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
-            cost += f64::from(line.cost);
-            if cost > PAGE_BITS.into() || waiting.len() - start >= most_lines {
-                spans.push(start..waiting.len());
-                (start, cost) = (waiting.len(), line.cost.into());
+        // A step is the first line that it leaves waiting, and then its pages.
+        let step = memo.recall((waiting.first, end), || {
+            let pages = waiting.advance(view, model, end, most_lines)?;
+            let mut step = waiting.first.to_le_bytes().to_vec();
+            for page in pages {
+                step.extend(page.first_cell.to_le_bytes());
+                step.extend(page.entry);
+                step.extend(page.payload);
             }
-            waiting.push(line);
+            Ok(step)
+        })?;
+        let (first_waiting, pages) = (LE::read_u64(&step), &step[8..]);
+        if first_waiting != waiting.first {
+            waiting = Waiting {
+                first: first_waiting,
+                ..Waiting::default()
+            };
         }
-        if end == blocks {
-            spans.push(start..waiting.len());
+        for page in pages.chunks(12 + PAYLOAD_BYTES) {
+            builder.push_page(LE::read_u64(page), &page[12..])?;
+            entries.extend(&page[8..12]);
         }
-        let filled = spans
-            .into_par_iter()
-            .flat_map_iter(|span| fill_pages(first_cell + 64 * span.start as u64, &waiting[span]));
-        for page in filled.collect::<Vec<_>>() {
-            builder.push_page(page.first_cell, &page.payload)?;
-            entries.extend(page.entry);
-        }
-        waiting.drain(..start);
-        first_cell += 64 * start as u64;
         (job.progress)(end as f64 / blocks as f64);
     }
     Ok(entries)
