@@ -1,11 +1,10 @@
-//! The codecs' sizes and speeds. `docs/compression.md` says how to run it.
+//! The codecs' speeds, and trials of their models. `docs/compression.md` says how to run it.
 
 #[path = "../../tests/common/mod.rs"]
 mod common;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/engines/library.rs"]
 mod library;
-mod sizes;
 mod speed;
 
 use std::path::PathBuf;
@@ -33,8 +32,6 @@ struct Args {
 
 #[derive(Subcommand)]
 enum Part {
-    /// The bytes of each layer, beside the peers' from a file like peer-sizes.csv
-    Sizes { peers: PathBuf },
     /// Warm WDL probes, beside Fathom's on a folder of Syzygy tables
     Probe { syzygy: PathBuf },
     /// Decoding one block
@@ -71,7 +68,6 @@ fn main() -> anyhow::Result<()> {
     let args = Args::parse();
     let tables = Folder::open(&args.tables)?;
     match args.part {
-        Part::Sizes { peers } => sizes::report(&tables, &std::fs::read_to_string(peers)?),
         Part::Probe { syzygy } => speed::probes(&tables, &syzygy),
         Part::Blocks => speed::blocks(&tables),
         Part::Ranking => speed::ranking(&tables),
