@@ -104,6 +104,7 @@ impl TryFrom<Setup> for Position {
 
 impl Position {
     /// For callers that know `setup` to be legal.
+    #[cfg(feature = "generate")]
     #[inline]
     pub(crate) fn trusting(setup: Setup) -> Self {
         Self(setup)
