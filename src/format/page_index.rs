@@ -43,9 +43,7 @@ impl<'a> Guide<'a> {
     /// The last page whose first cell is at most `cell`.
     #[inline]
     pub fn find(&self, cell: u64) -> Result<PageSpan> {
-        let after = self
-            .first_cells
-            .partition_point(|&first| u64::from_le_bytes(first) <= cell);
+        let after = self.pages_up_to(cell);
         let first_cell = |at: usize| {
             self.first_cells
                 .get(at)
@@ -62,6 +60,24 @@ impl<'a> Guide<'a> {
         }
     }
 
+    /// How many pages start at or before `cell`. A probe waits for this, so each round of the
+    /// search has several loads in flight where a binary one would have one.
+    #[inline]
+    fn pages_up_to(&self, cell: u64) -> usize {
+        const PARTS: usize = 8;
+        let has_begun = |first: &[u8; 8]| usize::from(u64::from_le_bytes(*first) <= cell);
+        let (mut start, mut len) = (0, self.first_cells.len());
+        while len >= PARTS {
+            let step = len / PARTS;
+            let window = &self.first_cells[start..];
+            let passed = (1..PARTS).map(|part| window.get(part * step).map_or(0, has_begun));
+            start += step * passed.sum::<usize>();
+            len -= (PARTS - 1) * step;
+        }
+        let window = self.first_cells[start..][..len].iter();
+        start + window.map(has_begun).sum::<usize>()
+    }
+
     /// Checks that the index starts at cell 0, never falls, and stays within the stream.
     pub fn check(&self, stream: &Stream) -> Result<()> {
         let cells = || {
@@ -75,5 +91,29 @@ impl<'a> Guide<'a> {
         sound
             .then_some(())
             .ok_or(Error::corrupt("the index is out of order"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_search_agrees_with_a_binary_one() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for len in (0..200).chain([511, 512, 4999]) {
+            let mut cells: Vec<u64> = (0..len).map(|_| random.u64(1..=len)).collect();
+            cells.sort();
+            let bytes = Guide::encode(&[], &cells);
+            let guide = Guide {
+                model: &[],
+                first_cells: bytes.as_chunks().0,
+                first_page: 0,
+            };
+            for cell in 0..=len {
+                let wanted = cells.partition_point(|&first| first <= cell);
+                assert_eq!(guide.pages_up_to(cell), wanted);
+            }
+        }
     }
 }

@@ -218,15 +218,6 @@ impl<'a> Network<'a> {
         pieces * (pieces + 1) / 2
     }
 
-    /// Starts to bring `rows` into the cache.
-    #[inline(always)]
-    pub(super) fn prefetch(&self, rows: &[Row]) {
-        if let Some(simd) = self.simd {
-            rows.iter()
-                .for_each(|&row| simd.prefetch(self.rows, row as usize));
-        }
-    }
-
     #[inline(always)]
     fn add(&self, start: &Sums, rows: &[Row], sums: &mut Sums) {
         match self.simd {

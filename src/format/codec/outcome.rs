@@ -262,8 +262,8 @@ fn look_up(
     )
 }
 
-/// A probe is a chain of cache misses, so each is started as early as it can be: the weights'
-/// before the index is searched, and the page's before the network runs.
+/// A probe mostly waits for its page's bytes, so they are sent for first, and the network runs
+/// while they come.
 #[inline]
 pub(super) fn read_cell(
     source: &impl PageSource,
@@ -272,18 +272,7 @@ pub(super) fn read_cell(
     placement: &Placement,
 ) -> Result<u16> {
     let (model, cell) = (Model::of(stream, guide)?, placement.cell);
-    let (network, mut rows) = (&model.network, [0; MAX_POSITION_ROWS]);
-    let count = accelerated(
-        #[inline(always)]
-        || {
-            let count =
-                network.position_rows(network.shape().pieces, &placement.squares, &mut rows);
-            network.prefetch(&rows[..count]);
-            rows[count] = network.shape().context_row(0);
-            count + 1
-        },
-    );
-    let page = guide.find(cell)?.page;
+    let (network, page) = (&model.network, guide.find(cell)?.page);
     let ribbons = model.ribbons(page - stream.first_page)?;
     let outcome = source.with_page(stream, page, |payload| {
         accelerated(
@@ -295,7 +284,10 @@ pub(super) fn read_cell(
                     simd.prefetch(payload, start + WINDOW_BYTES - 1);
                     simd.prefetch(payload, ribbons[1].draw(cell).start + WINDOW_BYTES / 2);
                 }
-                let [a, b, c, d, e, ..] = network.scores(&[], &rows[..count]);
+                let (shape, mut rows) = (network.shape(), [0; MAX_POSITION_ROWS]);
+                let count = network.position_rows(shape.pieces, &placement.squares, &mut rows);
+                rows[count] = shape.context_row(0);
+                let [a, b, c, d, e, ..] = network.scores(&[], &rows[..=count]);
                 let scores = [a, b, c, d, e];
                 look_up(
                     network.simd(),
