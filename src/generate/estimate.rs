@@ -1,4 +1,4 @@
-//! What one ending is likely to take. The rates are those of two AMD EPYC Zen 3 cores.
+//! What one ending is likely to take. The rates are those of a server core of about 2024.
 
 use crate::index::Layout;
 use crate::pack::Effort;
@@ -42,15 +42,17 @@ fn bits_per_cell(layer: Layer, effort: Effort) -> f64 {
 
 /// Core-seconds to solve one metric.
 pub(super) fn solving_seconds(ending: Material) -> f64 {
-    solve::cell_count(ending) as f64 * 16e-9
+    // Six pieces go deeper, and their bitmaps outgrow the processor's caches.
+    let nanoseconds = if ending.piece_count() < 6 { 16.0 } else { 60.0 };
+    solve::cell_count(ending) as f64 * nanoseconds * 1e-9
 }
 
 /// Core-seconds to pack one layer.
 pub(super) fn packing_seconds(ending: Material, effort: Effort) -> f64 {
     let nanoseconds = match effort {
         Effort::Quick => 6.0,
-        Effort::Default => 200.0,
-        Effort::Max => 600.0,
+        Effort::Default => 300.0,
+        Effort::Max => 900.0,
     };
     Layout::standard(ending).cell_count() as f64 * nanoseconds * 1e-9
 }

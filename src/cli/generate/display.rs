@@ -54,9 +54,10 @@ impl Display {
     }
 
     fn time_left(&self, done: f64) -> String {
-        // The estimate itself counts as a few seconds of experience, so the first figures are sane.
+        // The estimate itself counts as experience, so that a slow first step does not set the pace.
         let threads = rayon::current_num_threads() as f64;
-        let pace = (self.started.elapsed().as_secs_f64() + 2.0) / (done + 2.0 * threads);
+        let trusted = (0.2 * self.total).max(2.0 * threads);
+        let pace = (self.started.elapsed().as_secs_f64() + trusted / threads) / (done + trusted);
         format!(
             "about {} left",
             HumanDuration(Duration::from_secs_f64((self.total - done).max(0.0) * pace))

@@ -47,7 +47,7 @@ pub struct RequestArgs {
     /// The layers to make. Probing a distance takes WDL too
     #[arg(long, default_value = "wdl,dtz,dtm")]
     layers: Layers,
-    /// quick, default or max. Quick takes about a tenth of the time, and writes about ten times the bytes
+    /// quick, default or max. Quick takes about a tenth of the time, and writes about twenty times the bytes
     #[arg(long, default_value = "default")]
     effort: Effort,
     #[command(flatten)]
