@@ -116,6 +116,7 @@ fn random_positions_in_both_colours_have_syzygys_wdl_and_dtz() {
         .unwrap()
         .into_iter()
         .map(|info| info.ending)
+        .filter(|ending| reference().join(format!("syzygy/{ending}.rtbz")).exists())
     {
         for material in [ending, ending.flipped()].repeat(150) {
             let position = common::random_position(material, &mut random);
