@@ -22,7 +22,7 @@ pub trait Cells: Sync {
     fn natural_layout(&self, side: Color) -> Layout;
 
     /// Whether `layout` can be read within the memory at hand. Its pawns are always in the
-    /// natural order, and a table too large for memory also needs the kings next.
+    /// natural order, and a table too large for memory also needs a king next, or both.
     fn supports(&self, layout: &Layout) -> bool;
 
     /// Threads may call this at once. It is fastest on ascending blocks of one side and layout.

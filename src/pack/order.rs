@@ -88,13 +88,12 @@ impl<'a> Candidate<'a> {
 }
 
 /// Views with the same key draw on the same parts of the solver's work.
-fn source(view: &View) -> (usize, bool) {
-    let mut pieces = view.layout.pieces().iter().filter(|piece| !piece.is_pawn());
-    let kings_lead = pieces
-        .by_ref()
-        .take(2)
-        .all(|piece| piece.role == Role::King);
-    (view.side as usize, kings_lead)
+fn source(view: &View) -> (usize, bool, bool) {
+    let pieces = view.layout.pieces().iter().filter(|piece| !piece.is_pawn());
+    let mut leaders = pieces.take(2);
+    let kings_lead = leaders.clone().all(|piece| piece.role == Role::King);
+    let black_king_leads = leaders.next() == Some(&Piece::king(Color::Black));
+    (view.side as usize, kings_lead, black_king_leads)
 }
 
 /// Tries every side and order on a few blocks, then the best third on thrice as many, and so on.

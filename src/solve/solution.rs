@@ -10,22 +10,32 @@ use super::simd::dispatch;
 use super::{Analysis, depths};
 use crate::chess::squares_of;
 use crate::format::{Block, Depths};
-use crate::index::{BLOCK_CELLS, Layout, Squares};
+use crate::index::{Layout, Squares};
 use crate::pack::Cells;
 use crate::{Color, Layer, Material, Result, Role};
 
 /// Enough of a stage's slices for each thread to keep the one it is reading.
-const SLICES_KEPT: u64 = 64;
+const SLICES_KEPT: usize = 64;
+/// With one king fixed, the other has at most this many squares.
+const SLICES_PER_KING: usize = 64;
 
 /// A slice's wins and losses cell by cell, made on first use. The other cells hold `NONE`.
 type Expanded = OnceLock<Result<Vec<Scores>>>;
 
-/// One slice, or all of a stage's where the order of the pieces has a block draw on many.
+/// The slices of a stage that neighbouring blocks draw on, which depends on the pieces' order.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Reach {
+    Slice(usize),
+    /// Those with one king on this square, where the whole stage is too large to keep.
+    King(Color, u8),
+    Stage,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Region {
     stage: usize,
     side: Color,
-    slice: Option<usize>,
+    reach: Reach,
 }
 
 #[derive(Default)]
@@ -86,25 +96,51 @@ impl Solution {
             && (kings.len() != 1 || kings[0].color == Color::White)
     }
 
+    fn affordable_slices(&self) -> usize {
+        let slice_bytes = self.analysis.geometry.rows() * size_of::<Block>();
+        (self.cache_bytes / slice_bytes as u64) as usize
+    }
+
+    fn stage_fits(&self) -> bool {
+        self.analysis.geometry.slices.len() <= self.affordable_slices()
+    }
+
+    /// The reach of the block with `outer` squares, where it is more than one slice.
+    fn wide_reach(&self, layout: &Layout, outer: &Squares) -> Reach {
+        let first = self.analysis.geometry.pawns;
+        let lead = layout.pieces()[first];
+        match lead.role == Role::King && !self.stage_fits() {
+            true => Reach::King(lead.color, outer[first]),
+            false => Reach::Stage,
+        }
+    }
+
+    fn slices_within(&self, reach: Reach) -> usize {
+        match reach {
+            Reach::Slice(_) => 1,
+            Reach::King(..) => SLICES_PER_KING,
+            Reach::Stage => self.analysis.geometry.slices.len(),
+        }
+    }
+
     fn region(&self, region: Region) -> Arc<[Expanded]> {
-        let geometry = &self.analysis.geometry;
         let mut regions = self.regions.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(held) = regions.held.get(&region) {
             return held.clone();
         }
-        let slices = if region.slice.is_some() {
-            1
-        } else {
-            geometry.slices.len()
-        };
-        let affordable = self.cache_bytes / (geometry.rows() * size_of::<Block>()) as u64;
-        let limit = affordable.min(SLICES_KEPT.max(2 * slices as u64)) as usize;
+        let slices = self.slices_within(region.reach);
+        let limit = self.affordable_slices().min(SLICES_KEPT.max(2 * slices));
         while regions.slices + slices > limit
             && let Some(oldest) = regions.oldest_first.pop_front()
         {
-            regions.slices -= regions.held.remove(&oldest).map_or(0, |held| held.len());
+            regions.held.remove(&oldest);
+            regions.slices -= self.slices_within(oldest.reach);
         }
-        let fresh: Arc<[Expanded]> = (0..slices).map(|_| OnceLock::new()).collect();
+        let places = match region.reach {
+            Reach::Slice(_) => 1,
+            _ => self.analysis.geometry.slices.len(),
+        };
+        let fresh: Arc<[Expanded]> = (0..places).map(|_| OnceLock::new()).collect();
         regions.held.insert(region, fresh.clone());
         regions.oldest_first.push_back(region);
         regions.slices += slices;
@@ -178,11 +214,11 @@ impl Solution {
                 return Ok(());
             };
             let alone = self.stays_in_slices(layout);
-            let region = self.region(Region {
-                stage,
-                side,
-                slice: alone.then_some(slice),
-            });
+            let reach = match alone {
+                true => Reach::Slice(slice),
+                false => self.wide_reach(layout, &outer),
+            };
+            let region = self.region(Region { stage, side, reach });
             let scores = self.expand(&region[if alone { 0 } else { slice }], stage, side, slice)?;
             let cell = |offset| geometry.cell_of(&symmetry.squares(arranged(offset)));
             // Each bit of a square flips one bit of the cell, so their effects combine by xor.
@@ -210,11 +246,8 @@ impl Solution {
             }
             return Ok(());
         }
-        let region = self.region(Region {
-            stage,
-            side,
-            slice: None,
-        });
+        let reach = self.wide_reach(layout, &outer);
+        let region = self.region(Region { stage, side, reach });
         for (row, out) in out.iter_mut().enumerate() {
             for column in squares_of(live[row]).map(usize::from) {
                 let squares = arranged(row * 64 + column);
@@ -268,11 +301,12 @@ impl Cells for LayerOf<'_> {
     }
 
     fn supports(&self, layout: &Layout) -> bool {
-        let geometry = &self.solution.analysis.geometry;
-        let stage_fits = geometry.stage_cells() / BLOCK_CELLS as u64 * size_of::<Block>() as u64
-            <= self.solution.cache_bytes;
+        let (solution, geometry) = (self.solution, &self.solution.analysis.geometry);
+        // Threads may be on either side of the king's next step.
+        let king_fits = layout.pieces()[geometry.pawns].role == Role::King
+            && 2 * SLICES_PER_KING <= solution.affordable_slices();
         layout.pieces()[..geometry.pawns] == geometry.pieces()[..geometry.pawns]
-            && (stage_fits || self.solution.stays_in_slices(layout))
+            && (solution.stage_fits() || king_fits || solution.stays_in_slices(layout))
     }
 
     fn read_block(

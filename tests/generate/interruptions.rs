@@ -4,8 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use endbase::format::Block;
+use endbase::index::{BLOCK_CELLS, Layout};
+use endbase::pack::Cells;
 use endbase::solve::{Resources, solve};
-use endbase::{Folder, Layer, Tablebase};
+use endbase::{Color, Folder, Layer, Tablebase};
 use tempfile::TempDir;
 
 use crate::{
@@ -65,6 +68,37 @@ fn an_analysis_resumes_from_a_journal_that_is_cut_or_damaged_anywhere() {
                 _ => journal[at] ^= 4,
             }
             fs::write(&path, journal).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_solution_too_large_to_keep_gives_the_same_blocks_in_any_order_that_a_king_leads() {
+    let smaller = Folder::open(common::small_tables()).unwrap();
+    let ending = "KRvKN".parse().unwrap();
+    // Four pieces have 462 slices of one block each.
+    let [whole, part] = [462, 128].map(|slices| {
+        let resources = Resources {
+            cache_bytes: slices * size_of::<Block>() as u64,
+            ..Resources::resident()
+        };
+        solve(&smaller, ending, Layer::Dtm, &resources).unwrap()
+    });
+    let [whole, part] = [&whole, &part].map(|solution| solution.cells(Layer::Dtm));
+    let [rook_leads, king_leads @ ..] =
+        ["RnKk", "KRnk", "knRK"].map(|order| order.parse::<Layout>().unwrap());
+    assert!(whole.supports(&rook_leads) && !part.supports(&rook_leads));
+    for layout in king_leads {
+        assert!(part.supports(&layout), "{layout}");
+        for side in Color::ALL {
+            for block in 0..layout.block_count() {
+                let [expected, found] = [&whole, &part].map(|cells| {
+                    let mut values = [0; BLOCK_CELLS];
+                    cells.read_block(side, &layout, block, &mut values).unwrap();
+                    values
+                });
+                assert!(expected == found, "{layout}, block {block}");
+            }
         }
     }
 }
