@@ -29,7 +29,12 @@ pub mod probe;
 pub mod solve;
 #[doc(hidden)]
 pub mod space;
+#[cfg(feature = "study")]
+pub mod study;
 mod value;
+#[cfg(feature = "web")]
+#[doc(hidden)]
+pub mod web;
 #[doc(hidden)]
 pub mod wire;
 
@@ -40,4 +45,4 @@ pub use error::{Error, ErrorKind, Result};
 pub use format::{Depths, SideDepths, Statistics};
 #[doc(inline)]
 pub use probe::{EndingInfo, Folder, Skipped, Tablebase};
-pub use value::{CLOCK_LIMIT, Layer, Layers, RankedMove, Value, Wdl};
+pub use value::{CLOCK_LIMIT, Layer, Layers, RankedMove, RoundedDtz, Value, Wdl};

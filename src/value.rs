@@ -181,6 +181,22 @@ impl FromStr for Layers {
     }
 }
 
+/// A DTZ that may be one ply short, because a Syzygy file stores it in moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RoundedDtz(pub(crate) i32);
+
+impl RoundedDtz {
+    /// Signed plies as Syzygy's own prober reports them: the true distance, or one ply less.
+    pub fn shortest(self) -> i32 {
+        self.0
+    }
+
+    /// The true distance, or one ply more.
+    pub fn longest(self) -> i32 {
+        self.0.saturating_add(self.0.signum())
+    }
+}
+
 /// The answer for a position, from the side to move.
 ///
 /// A distance is `None` where its layer is absent or was not asked for. Draws and checkmated
@@ -191,10 +207,14 @@ pub struct Value {
     /// The outcome with the clock at 0.
     pub wdl: Wdl,
     /// Signed plies to the next capture, pawn move or mate. Above 100 for a cursed or blessed result.
+    /// It is always exact.
     pub dtz: Option<i32>,
+    /// Takes the place of `dtz` where the table has only a rounded distance.
+    pub rounded_dtz: Option<RoundedDtz>,
     /// Signed plies to mate, ignoring the fifty-move rule.
     pub dtm: Option<i32>,
-    /// The outcome with the position's own clock, or `None` where that takes an absent DTZ.
+    /// The outcome with the position's own clock, or `None` where that takes a DTZ that is
+    /// absent, or where rounding hides it.
     pub category: Option<Wdl>,
 }
 
@@ -212,9 +232,29 @@ impl Value {
         Self {
             wdl,
             dtz,
+            rounded_dtz: None,
             dtm,
             category,
         }
+    }
+
+    /// Like [`Value::new`], with a DTZ that may be one ply short.
+    pub fn rounded(wdl: Wdl, dtz: RoundedDtz, dtm: Option<i32>, clock: u32) -> Self {
+        let [early, late] = [dtz.shortest(), dtz.longest()]
+            .map(|plies| Self::new(wdl, Some(plies), dtm, clock).category);
+        Self {
+            wdl,
+            dtz: None,
+            rounded_dtz: Some(dtz),
+            dtm,
+            category: early.filter(|_| early == late),
+        }
+    }
+
+    /// `dtz` or else `rounded_dtz`. Following the least of these wins as surely as following `dtz`
+    /// does, if it starts with the clock at 0 or where `category` is a win.
+    pub fn dtz_ignoring_rounding(&self) -> Option<i32> {
+        self.dtz.or(self.rounded_dtz.map(RoundedDtz::shortest))
     }
 
     /// The distance in `layer`.

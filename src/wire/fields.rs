@@ -99,6 +99,7 @@ impl<'a> Fields<'a> {
         Ok(Value {
             wdl: outcome(wdl)?,
             dtz: distance(Layer::Dtz)?,
+            rounded_dtz: None,
             dtm: distance(Layer::Dtm)?,
             category: (category as i8 != NO_CATEGORY)
                 .then(|| outcome(category))

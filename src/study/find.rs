@@ -1,0 +1,1 @@
+//! Searching an ending for positions of a kind.

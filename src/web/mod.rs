@@ -1,0 +1,1 @@
+//! The HTTP server: the Lichess API and the explorer.
