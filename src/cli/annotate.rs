@@ -1,5 +1,4 @@
 mod games;
-pub mod judgement;
 mod lexer;
 mod replay;
 
@@ -153,22 +152,23 @@ impl Annotator<'_> {
     /// The text to insert. The comment starts a line, to keep within PGN's 255 characters.
     fn note(&mut self, played: &TableMove, line_end: &str) -> Option<String> {
         let tally = &mut self.tally;
-        let mistake = match judgement::judge(self.tables, &played.position, played.mv) {
-            Ok(mistake) => mistake,
-            Err(error) => {
-                match error.kind() {
-                    ErrorKind::TooManyPieces => false,
-                    ErrorKind::MissingTable => {
-                        tally.missing.insert(played.position.material().ending())
-                    }
-                    _ => tally.faults.insert(error.to_string()),
-                };
-                return None;
-            }
-        };
+        let mistake =
+            match endbase::study::Study::new(self.tables).judge(&played.position, played.mv) {
+                Ok(mistake) => mistake,
+                Err(error) => {
+                    match error.kind() {
+                        ErrorKind::TooManyPieces => false,
+                        ErrorKind::MissingTable => {
+                            tally.missing.insert(played.position.material().ending())
+                        }
+                        _ => tally.faults.insert(error.to_string()),
+                    };
+                    return None;
+                }
+            };
         tally.judged += 1;
         let mistake = mistake?;
-        match mistake.changes_result {
+        match mistake.changes_result() {
             true => tally.changed_result += 1,
             false => tally.lost_time += 1,
         }

@@ -1,18 +1,14 @@
-mod best_play;
-
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use endbase::{Layer, Position};
-use serde_json::json;
+use endbase::Position;
+use endbase::study::Study;
 
-use super::notation::{Pgn, result_tag, san, verdict, wrapped};
-use super::probe::{error_object, with_value};
+use super::probe::write_json;
 use super::tables::Source;
-use super::terminal::Style;
-use best_play::{Line, Step};
+use super::terminal::{RuleFlag, Style, wrapped};
 
-/// Print best play to mate
+/// Print best play to mate, or a line that holds a draw
 ///
 /// By default this is the shortest mate against the longest defence, with no regard for the
 /// fifty-move rule. A move marked ! is the only one that keeps the result.
@@ -23,8 +19,10 @@ use best_play::{Line, Step};
 pub struct Args {
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    rule: RuleFlag,
     /// Play as the fifty-move rule demands, even if mate then takes longer
-    #[arg(long)]
+    #[arg(long, conflicts_with = "no_fifty_move_rule")]
     safe: bool,
     /// Write one JSON object
     #[arg(long)]
@@ -39,66 +37,33 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let text = args.fen.join(" ");
-    let found = text
-        .parse()
-        .and_then(|start: Position| best_play::find(&*args.source.open()?, &start, args.safe));
-    let mut out = io::stdout().lock();
-    let line = match found {
-        Err(error) if args.json => {
-            writeln!(out, "{}", error_object(&text, &error))?;
-            return Ok(ExitCode::FAILURE);
+    let found = text.parse().and_then(|start: Position| {
+        let tables = args.source.open()?;
+        let study = Study::new(&*tables).with_rule(args.rule.get());
+        match args.safe {
+            true => study.safe_line(&start),
+            false => study.line(&start),
         }
-        found => found?,
-    };
+    });
+    let mut out = io::stdout().lock();
     if args.json {
-        writeln!(out, "{}", object(&text, &line))?;
+        write_json(&text, &found, &mut out)?;
+        return Ok(ExitCode::from(u8::from(found.is_err())));
+    }
+    let line = found?;
+    if args.pgn {
+        write!(out, "{}", line.pgn())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let mut value = line.value;
-    // The length of the shortest mate would be a wrong title for another line.
-    value
-        .dtm
-        .take_if(|_| line.metric != Layer::Dtm && line.winner.is_some());
-    let verdict = format!("{}.", verdict(&line.start, &value));
-    let mut pgn = Pgn::new(line.start);
-    (pgn.event, pgn.result) = ("Best play", result_tag(line.winner));
-    if args.pgn {
-        pgn.push_comment(format!("{verdict} {}", line.note.unwrap_or_default()).trim_end());
-    }
-    let only_mark = if args.pgn { " $1" } else { "!" };
-    for step in &line.steps {
-        pgn.push_move(
-            &step.before,
-            step.mv,
-            if step.only { only_mark } else { "" },
-        );
-    }
-    if args.pgn {
-        write!(out, "{pgn}")?;
-        return Ok(ExitCode::SUCCESS);
-    }
-    writeln!(out, "{}", Style::of_stdout().bold(verdict))?;
+    writeln!(out, "{}", Style::of_stdout().bold(line.verdict() + "."))?;
     if !line.steps.is_empty() {
-        writeln!(out, "\n{}", pgn.movetext())?;
+        writeln!(out, "\n{}", line.movetext())?;
     }
     if line.steps.iter().any(|step| step.only) {
         writeln!(out, "\n! marks the only move that keeps the result.")?;
     }
     if let Some(note) = line.note {
-        writeln!(out, "\n{}", wrapped(note.split(' ')))?;
+        writeln!(out, "\n{}", wrapped(note))?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn object(text: &str, line: &Line) -> serde_json::Value {
-    let each = |field: fn(&Step) -> serde_json::Value| line.steps.iter().map(field).collect();
-    let mut object = with_value(json!({"fen": text}), &line.value);
-    object["moves"] = each(|step| step.mv.to_string().into());
-    object["san"] = each(|step| san(&step.before, step.mv).into());
-    object["only"] = each(|step| step.only.into());
-    object["result"] = result_tag(line.winner).into();
-    object["metric"] = line.metric.name().into();
-    object["safe"] = json!(line.safe);
-    object["note"] = json!(line.note);
-    object
 }

@@ -8,7 +8,6 @@ mod generate;
 mod info;
 mod line;
 mod manual;
-mod notation;
 #[cfg(feature = "generate")]
 mod plan;
 mod play;

@@ -1,21 +1,16 @@
-mod game;
-pub mod history;
-mod start;
-pub mod strategy;
-
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
-use endbase::{CLOCK_LIMIT, Color, Layers, Wdl};
+use endbase::study::notation::{move_number, read_move, san};
+use endbase::study::{FiftyMoveRule, FinishReason, Game, Study, named_position, outcome, verdict};
+use endbase::{CLOCK_LIMIT, Color, Layers, Material, Position, Wdl};
 
-use super::notation::{move_number, outcome, read_move, san, verdict};
-use super::probe::list_moves;
+use super::probe::{list_moves, move_reports};
 use super::tables::Source;
-use super::terminal::{self, Lines, Style};
-use game::{Game, Ply};
+use super::terminal::{self, Lines, RuleFlag, Style};
 
 const HELP: &str = "Type a move, such as Qd5 or a5d5, or one of these:
   hint         the best move
@@ -36,6 +31,8 @@ const HELP: &str = "Type a move, such as Qd5 or a5d5, or one of these:
 pub struct Args {
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    rule: RuleFlag,
     /// Start from the ending's longest win, not from a random one
     #[arg(long)]
     hardest: bool,
@@ -53,37 +50,61 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let tables = args.source.open()?;
-    let mut random = args
-        .seed
-        .map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed);
-    let start = start::position(&*tables, &args.start.join(" "), args.hardest, &mut random)?;
-    let value = tables.probe(&start, Layers::ALL)?;
-    ensure!(
-        value.wdl == Wdl::Draw || value.dtz.or(value.dtm).is_some(),
-        "perfect play needs DTZ or DTM: make them with `endbase generate {} --dir DIR`",
-        start.material().ending()
-    );
+    let study = Study::new(&*tables).with_rule(args.rule.get());
+    let start = start(study, &args)?;
     let player = match args.side {
         Some(side) if side.eq_ignore_ascii_case("white") => Color::White,
         Some(_) => Color::Black,
         None => start.turn(),
     };
     let mut session = Session {
-        game: Game::new(&*tables, start, player),
+        study,
+        game: Game::new(study, start, player),
         style: Style::of_stdout(),
         out: io::stdout().lock(),
     };
+    session.game.reply()?;
     writeln!(
         session.out,
         "You play {player:?}. Type a move, or hint, undo, save, help or quit."
     )?;
-    session.game.reply()?;
     session.report_since(0)?;
     session.converse()?;
     Ok(ExitCode::SUCCESS)
 }
 
+/// The position that `args` ask for: by name, as FEN, or as an ending to pick one from.
+fn start(study: Study, args: &Args) -> anyhow::Result<Position> {
+    let text = args.start.join(" ");
+    let given = named_position(&text).map(Ok);
+    if let Some(position) = given.or_else(|| text.contains('/').then(|| text.parse())) {
+        ensure!(
+            !args.hardest,
+            "--hardest goes with an ending, such as KQvKR"
+        );
+        return Ok(position?);
+    }
+    let ending: Material = text
+        .parse()
+        .context("start from a FEN, an ending, `browne` or `rematch`")?;
+    ensure!(
+        ending != Material::KINGS,
+        "bare kings leave nothing to play for"
+    );
+    if args.hardest {
+        return study.hardest_win(ending)?.with_context(|| {
+            format!(
+                "no hardest win is known for {ending}: leave out --hardest for a random position"
+            )
+        });
+    }
+    let seed = args.seed.unwrap_or_else(|| fastrand::u64(..));
+    let position = study.random_win(ending, seed)?;
+    position.context("the ending has no position with a move")
+}
+
 struct Session<'a> {
+    study: Study<'a>,
     game: Game<'a>,
     style: Style,
     out: io::StdoutLock<'static>,
@@ -143,16 +164,12 @@ impl Session<'_> {
     /// Tells of the moves after the first `plies`, and shows where they lead.
     fn report_since(&mut self, plies: usize) -> anyhow::Result<()> {
         let finish = self.game.finish();
-        let spoiled = finish.is_some_and(|finish| finish.reason.contains("repetition"));
-        for Ply {
-            before,
-            mv,
-            mistake,
-        } in &self.game.plies()[plies..]
-        {
-            let name = san(before, *mv);
-            let report = match mistake {
-                _ if before.turn() != self.game.player => {
+        let spoiled = finish.is_some_and(|finish| finish.reason == FinishReason::Repetition);
+        for ply in &self.game.plies()[plies..] {
+            let before = &ply.before;
+            let name = san(before, ply.mv);
+            let report = match &ply.mistake {
+                _ if before.turn() != self.game.player() => {
                     format!(
                         "Endbase plays {} {}",
                         move_number(before),
@@ -162,7 +179,7 @@ impl Session<'_> {
                 None if spoiled => format!("{name} lets the position repeat."),
                 None => self.style.outcome(Wdl::Win, format!("{name} is best.")),
                 Some(mistake) => {
-                    let tone = if mistake.changes_result {
+                    let tone = if mistake.changes_result() {
                         Wdl::Loss
                     } else {
                         Wdl::BlessedLoss
@@ -181,18 +198,21 @@ impl Session<'_> {
     fn show(&mut self) -> anyhow::Result<()> {
         let (game, position) = (&self.game, self.game.position());
         let last_move = game.plies().last().map(|ply| ply.mv);
-        let board = terminal::board(self.style, position, game.player, last_move);
+        let board = terminal::board(self.style, position, game.player(), last_move);
         writeln!(self.out, "\n{board}\n")?;
         if let Some(finish) = game.finish() {
             let finish = self.style.bold(finish);
             return Ok(writeln!(self.out, "{finish} You can undo, save or quit.")?);
         }
-        let value = game.tables.probe(position, Layers::ALL)?;
+        let value = self.study.probe(position, Layers::ALL)?;
         let (verdict, clock) = (verdict(position, &value), position.clock());
-        writeln!(
-            self.out,
-            "{verdict}. Fifty-move clock: {clock} of {CLOCK_LIMIT} plies."
-        )?;
+        match self.study.rule() {
+            FiftyMoveRule::Ignored => writeln!(self.out, "{verdict}.")?,
+            FiftyMoveRule::Applies => writeln!(
+                self.out,
+                "{verdict}. Fifty-move clock: {clock} of {CLOCK_LIMIT} plies."
+            )?,
+        }
         if game.occurrences() == 2 {
             writeln!(
                 self.out,
@@ -218,26 +238,18 @@ impl Session<'_> {
     }
 
     fn hint(&mut self) -> anyhow::Result<()> {
-        let position = self.game.position();
-        let mut best = self.game.best_move()?.context("There is no move")?;
-        if best.outcome == Wdl::Draw {
-            best.value.category = Some(Wdl::Draw);
-        }
-        let (name, words) = (
-            san(position, best.mv),
-            outcome(position.turn(), &best.value),
-        );
+        let best = self.game.hint()?.context("There is no move")?;
+        let words = outcome(self.game.position().turn(), &best.value);
         Ok(writeln!(
             self.out,
             "Try {}: {words}.",
-            self.style.bold(name)
+            self.style.bold(best.san)
         )?)
     }
 
     fn list_moves(&mut self) -> anyhow::Result<()> {
-        let position = self.game.position();
-        let moves = self.game.tables.moves(position, Layers::ALL)?;
-        Ok(list_moves(position, &moves, &mut self.out)?)
+        let moves = move_reports(self.study, self.game.position(), Layers::ALL)?;
+        Ok(list_moves(&moves, &mut self.out)?)
     }
 
     /// Appends, since a PGN file holds many games and the earlier ones must not be lost.

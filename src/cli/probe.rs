@@ -1,12 +1,12 @@
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use endbase::{Color, Error, Layers, Position, RankedMove, Result, Tablebase, Value, Wdl};
-use serde_json::json;
+use endbase::study::{MoveReport, Study, verdict};
+use endbase::{Color, Error, Layers, Position, Result, Value, Wdl};
+use serde::Serialize;
 
-use super::notation::{outcome, san, verdict};
 use super::tables::Source;
-use super::terminal::{self, Lines, Style};
+use super::terminal::{self, Lines, RuleFlag, Style};
 
 /// The most lines that are answered together, when they are all waiting already.
 const BATCH: usize = 256;
@@ -19,6 +19,8 @@ const BATCH: usize = 256;
 pub struct Args {
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    rule: RuleFlag,
     /// Write one JSON object for each position
     #[arg(long)]
     json: bool,
@@ -40,6 +42,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         tables => tables,
     };
     let tables = tables.as_deref();
+    let tables = tables.map(|tables| Study::new(tables).with_rule(args.rule.get()));
     let mut out = BufWriter::new(io::stdout().lock());
     let failed = if args.fen == ["-"] {
         let some_failed = answer_lines(&args, tables, &mut out)?;
@@ -50,7 +53,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(failed)))
 }
 
-type Tables<'a> = Result<&'a (dyn Tablebase + 'static), &'a Error>;
+type Tables<'a> = Result<Study<'a>, &'a Error>;
 
 /// Never waits for input with an answer unwritten, so a program can converse with it.
 fn answer_lines(args: &Args, tables: Tables, out: &mut impl Write) -> io::Result<bool> {
@@ -76,7 +79,8 @@ fn answer(args: &Args, tables: Tables, texts: &[String], out: &mut impl Write) -
         Err(error) => vec![Err(error.clone()); positions.len()],
     }
     .into_iter();
-    let moves = |position: &Position| tables.map_err(Error::clone)?.moves(position, args.layers);
+    let moves =
+        |position: &Position| move_reports(tables.map_err(Error::clone)?, position, args.layers);
     let mut failed = false;
     for (text, position) in texts.iter().zip(parsed) {
         let found = position.and_then(|position| {
@@ -86,14 +90,14 @@ fn answer(args: &Args, tables: Tables, texts: &[String], out: &mut impl Write) -
         let written = match found {
             Ok((position, value)) if args.json => {
                 match args.moves.then(|| moves(&position)).transpose() {
-                    Ok(moves) => Ok(writeln!(out, "{}", object(text, &position, &value, moves))?),
+                    Ok(moves) => Ok(write_json(text, &Ok(Answer { value, moves }), out)?),
                     Err(error) => Err(error),
                 }
             }
             Ok((position, value)) => {
                 describe(&position, &value, out)?;
                 match moves(&position) {
-                    Ok(moves) => Ok(list_moves(&position, &moves, out)?),
+                    Ok(moves) => Ok(list_moves(&moves, out)?),
                     Err(error) => Err(error.at("the moves cannot be ranked")),
                 }
             }
@@ -110,7 +114,7 @@ fn answer(args: &Args, tables: Tables, texts: &[String], out: &mut impl Write) -
 
 fn report(args: &Args, text: &str, error: &Error, out: &mut impl Write) -> io::Result<()> {
     if args.json {
-        return writeln!(out, "{}", error_object(text, error));
+        return write_json::<Answer>(text, &Err(error.clone()), out);
     }
     out.flush()?;
     match args.fen == ["-"] {
@@ -120,34 +124,36 @@ fn report(args: &Args, text: &str, error: &Error, out: &mut impl Write) -> io::R
     Ok(())
 }
 
-pub fn error_object(text: &str, error: &Error) -> serde_json::Value {
-    json!({"fen": text, "error": error.kind().code(), "message": error.to_string()})
+#[derive(Serialize)]
+struct Answer {
+    #[serde(flatten)]
+    value: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    moves: Option<Vec<MoveReport>>,
 }
 
-/// `object` with the four fields of `value` after its own.
-pub fn with_value(mut object: serde_json::Value, value: &Value) -> serde_json::Value {
-    object["wdl"] = json!(value.wdl as i8);
-    object["dtz"] = json!(value.dtz);
-    object["dtm"] = json!(value.dtm);
-    object["category"] = json!(value.category.map(Wdl::name));
-    object
-}
-
-fn object(
-    text: &str,
-    position: &Position,
-    value: &Value,
-    moves: Option<Vec<RankedMove>>,
-) -> serde_json::Value {
-    let mut object = with_value(json!({"fen": text}), value);
-    if let Some(moves) = moves {
-        let entry = |ranked: &RankedMove| {
-            let names = json!({"uci": ranked.mv.to_string(), "san": san(position, ranked.mv)});
-            with_value(names, &ranked.value)
-        };
-        object["moves"] = moves.iter().map(entry).collect();
+/// A line with the position as it was given, and the fields of the reply or of the error.
+pub fn write_json<T: Serialize>(
+    fen: &str,
+    reply: &Result<T>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Object<'a, T> {
+        fen: &'a str,
+        #[serde(flatten)]
+        reply: Option<&'a T>,
+        #[serde(flatten)]
+        error: Option<&'a Error>,
     }
-    object
+    let (error, reply) = (reply.as_ref().err(), reply.as_ref().ok());
+    serde_json::to_writer(&mut *out, &Object { fen, reply, error })?;
+    writeln!(out)
+}
+
+pub fn move_reports(study: Study, position: &Position, layers: Layers) -> Result<Vec<MoveReport>> {
+    let moves = study.moves(position, layers)?;
+    Ok(moves.iter().map(|m| MoveReport::new(position, m)).collect())
 }
 
 fn describe(position: &Position, value: &Value, out: &mut impl Write) -> io::Result<()> {
@@ -170,22 +176,14 @@ fn describe(position: &Position, value: &Value, out: &mut impl Write) -> io::Res
 }
 
 /// A row for each move: its SAN, what follows from it, and its DTZ.
-pub fn list_moves(
-    position: &Position,
-    moves: &[RankedMove],
-    out: &mut impl Write,
-) -> io::Result<()> {
+pub fn list_moves(moves: &[MoveReport], out: &mut impl Write) -> io::Result<()> {
     let style = Style::of_stdout();
-    let words = |ranked: &RankedMove| match ranked.checkmate {
-        true => "Checkmate".to_owned(),
-        false => outcome(position.turn(), &ranked.value),
-    };
-    let width = moves.iter().map(|m| words(m).len()).max().unwrap_or(0);
-    for ranked in moves {
-        let RankedMove { mv, value, .. } = *ranked;
+    let width = moves.iter().map(|m| m.words().len()).max().unwrap_or(0);
+    for report in moves {
+        let value = report.value;
         let dtz = value.dtz.filter(|&dtz| dtz != 0);
         let dtz = dtz.map_or(String::new(), |dtz| format!("DTZ {dtz}"));
-        let row = format!("{:8}{:width$}  {dtz}", san(position, mv), words(ranked));
+        let row = format!("{:8}{:width$}  {dtz}", report.san, report.words());
         let category = value.category.unwrap_or(value.wdl);
         writeln!(out, "  {}", style.outcome(category, row.trim_end()))?;
     }

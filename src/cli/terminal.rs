@@ -2,6 +2,7 @@
 
 mod board;
 mod input;
+mod rule;
 
 use std::env;
 use std::fmt::Display;
@@ -12,6 +13,7 @@ use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};
 
 pub use board::board;
 pub use input::Lines;
+pub use rule::RuleFlag;
 
 /// What standard output can show. A pipe gets plain ASCII.
 #[derive(Clone, Copy, Default)]
@@ -90,6 +92,19 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => items.concat(),
     }
+}
+
+/// `text` in lines that fit a terminal.
+pub fn wrapped(text: &str) -> String {
+    let mut lines = vec![String::new()];
+    for word in text.split(' ') {
+        match lines.last_mut().filter(|line| line.len() + word.len() < 79) {
+            Some(line) if line.is_empty() => *line += word,
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines.join("\n")
 }
 
 /// Tells the user of something that does not stop the command.

@@ -40,10 +40,35 @@ fn the_line_is_the_shortest_mate_for_either_side() {
         replay(&line("R6k/8/7K/8/8/8/8/8 b - - 0 1", &[])),
         (0, true)
     );
+}
+
+#[test]
+fn a_draw_is_shown_to_hold_with_its_only_moves_marked() {
+    // Only the step straight back keeps the opposition.
+    let fen = "8/4k3/4P3/4K3/8/8/8/8 b - - 0 1";
+    let held = line(fen, &[]);
+    assert!(replay(&held).0 > 2 && held["result"] == "1/2-1/2");
     assert_eq!(
-        replay(&line("1k6/8/8/8/8/8/8/QK5r w - - 0 1", &[])),
+        (&held["san"][0], &held["only"][0]),
+        (&"Ke8".into(), &true.into())
+    );
+    assert_eq!(held["only"][1], false);
+    run(command("line").arg(fen)).ok().says("1... Ke8! ");
+    assert_eq!(
+        replay(&line("7k/5Q2/8/8/8/8/8/K7 b - - 0 1", &[])),
         (0, false)
     );
+}
+
+#[test]
+fn without_the_fifty_move_rule_a_late_mate_is_a_plain_win() {
+    let fen = "8/8/6k1/3B4/3K4/4N3/8/8 w - - 54 106";
+    let free = line(fen, &["--no-fifty-move-rule"]);
+    assert_eq!(
+        (&free["category"], &free["note"]),
+        (&"win".into(), &Value::Null)
+    );
+    assert_eq!(replay(&free).0, 47);
 }
 
 #[test]

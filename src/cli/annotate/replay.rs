@@ -6,7 +6,7 @@ use shakmaty::san::San;
 use shakmaty::{CastlingMode, Chess, Position as _};
 
 use super::lexer::{Kind, Token, tokens};
-use crate::cli::notation::{read_full_fen, table_position};
+use endbase::study::notation::full_game::{read_full_fen, table_position};
 
 /// A move to judge, and where its annotation belongs.
 pub struct TableMove {
@@ -93,7 +93,7 @@ impl Replay {
         let mut parts = tag[1..].split('"').map(str::trim);
         let (name, value) = (parts.next().unwrap_or(""), parts.next().unwrap_or(""));
         if name.eq_ignore_ascii_case("FEN") && !value.is_empty() {
-            self.branch.now = read_full_fen(value).context("the FEN tag is unusable")?;
+            self.branch.now = read_full_fen(value, true).context("the FEN tag is unusable")?;
         } else if name.eq_ignore_ascii_case("Variant") {
             let variant = value.to_ascii_lowercase();
             let known = [

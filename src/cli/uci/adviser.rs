@@ -5,12 +5,11 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Instant;
 
-use endbase::{ErrorKind, Layers, Move, Position, Result, Setup, Tablebase, Wdl};
+use endbase::{ErrorKind, Layers, Move, Position, Result, Tablebase, Wdl};
 
 use super::Event;
-use crate::cli::play::history::{History, identity};
-use crate::cli::play::strategy::{Choice, choices};
 use crate::cli::tables::Source;
+use endbase::study::{Choice, History, Study};
 
 /// Stockfish's score for a tablebase win, which chess programs know.
 const WIN_CENTIPAWNS: i32 = 20_000;
@@ -85,7 +84,7 @@ impl Adviser {
 
 /// The moves of the lines reported so far. A game tends to follow them, and they are slow to find.
 #[derive(Default)]
-struct MatingLines(HashMap<Setup, Move>);
+struct MatingLines(HashMap<Position, Move>);
 
 impl MatingLines {
     const MAX_MOVES: usize = 10_000;
@@ -98,7 +97,7 @@ impl MatingLines {
         dtm: i32,
         deadline: Instant,
     ) -> Option<Move> {
-        let known = self.0.get(&identity(position)).copied();
+        let known = self.0.get(&*position).copied();
         if known.is_some() || Instant::now() >= deadline {
             return known;
         }
@@ -107,7 +106,7 @@ impl MatingLines {
         if self.0.len() == Self::MAX_MOVES {
             self.0.clear();
         }
-        self.0.insert(identity(position), best.mv);
+        self.0.insert(*position, best.mv);
         Some(best.mv)
     }
 }
@@ -124,7 +123,7 @@ fn advise(
         deadline,
         ..
     } = question;
-    let mut choices = choices(tables, history, allowed, *deadline)?;
+    let mut choices = Study::new(tables).choices(history, allowed, Some(*deadline))?;
     if !choices.first().is_some_and(is_playable) {
         return Ok(Vec::new());
     }

@@ -6,8 +6,8 @@ use endbase::{Color, Move};
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position as _};
 
-use crate::cli::notation::{read_full_fen, table_position};
-use crate::cli::play::history::History;
+use endbase::study::History;
+use endbase::study::notation::full_game::{read_full_fen, table_position};
 
 /// Even under a shorter `movetime` the tables get this long, since the engine might spoil a win.
 const LEAST_MOVE_TIME: Duration = Duration::from_millis(250);
@@ -21,14 +21,14 @@ pub fn read_position(words: &[&str]) -> Option<History> {
     let mut parts = words.splitn(2, |&word| word == "moves");
     let mut game = match parts.next()? {
         ["startpos", ..] => Chess::default(),
-        ["fen", fields @ ..] => read_full_fen(&fields.join(" ")).ok()?,
+        ["fen", fields @ ..] => read_full_fen(&fields.join(" "), true).ok()?,
         _ => return None,
     };
     let mut history = table_position(&game).map(History::new);
     for word in parts.next().unwrap_or_default() {
         game.play_unchecked(word.parse::<UciMove>().ok()?.to_move(&game).ok()?);
         match (&mut history, table_position(&game)) {
-            (Some(history), Some(position)) => history.push(position),
+            (Some(history), Some(_)) => history.play(word.parse().ok()?).then_some(())?,
             (_, position) => history = position.map(History::new),
         }
     }

@@ -14,7 +14,7 @@ use endbase::{Color, ErrorKind};
 use super::Event;
 use super::adviser::{Advice, Adviser, Question, Variation};
 use super::commands::{Go, read_position};
-use crate::cli::play::history::History;
+use endbase::study::History;
 
 /// How long the engine gets to say its last words, and again to exit.
 pub const SHUTDOWN_TIME: Duration = Duration::from_secs(2);

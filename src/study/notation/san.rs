@@ -1,6 +1,7 @@
 //! Standard algebraic notation, for any position that a table covers, reachable or not.
 
-use endbase::{Move, Position, Role};
+use super::{ReadError, excerpt};
+use crate::{Move, Position, Role};
 
 fn letter(role: Role) -> char {
     char::from(role).to_ascii_uppercase()
@@ -11,6 +12,14 @@ fn mover(position: &Position, mv: Move) -> Option<Role> {
 }
 
 /// The SAN of `mv`. An illegal move is given in UCI form.
+///
+/// ```
+/// use endbase::study::notation::{read_move, san};
+///
+/// let position = "7k/4P3/8/8/8/8/8/K7 w".parse()?;
+/// assert_eq!(san(&position, read_move(&position, "e8q")?), "e8=Q+");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn san(position: &Position, mv: Move) -> String {
     let (Some(role), Some(after)) = (mover(position, mv), position.play(mv)) else {
         return mv.to_string();
@@ -83,7 +92,7 @@ fn spellings(position: &Position, mv: Move) -> Vec<String> {
 }
 
 /// Reads SAN or UCI as people type it: in any case, and with or without `x`, `+` and `=`.
-pub fn read_move(position: &Position, text: &str) -> Result<Move, String> {
+pub fn read_move(position: &Position, text: &str) -> Result<Move, ReadError> {
     let unnumbered = text.trim_start_matches(|c: char| c.is_ascii_digit() || ". ".contains(c));
     let bare = unnumbered
         .replace("e.p.", "")
@@ -100,10 +109,17 @@ pub fn read_move(position: &Position, text: &str) -> Result<Move, String> {
     }
     match moves[..] {
         [mv] => Ok(mv),
-        [] => Err(format!("{text:?} is not a legal move here")),
+        [] => Err(ReadError::new(format!(
+            "{} is not a legal move here",
+            excerpt(text)
+        ))),
         _ => {
             let names: Vec<String> = moves.iter().map(|&mv| san(position, mv)).collect();
-            Err(format!("{text:?} could be {}", names.join(" or ")))
+            Err(ReadError::new(format!(
+                "{} could be {}",
+                excerpt(text),
+                names.join(" or ")
+            )))
         }
     }
 }
@@ -114,7 +130,7 @@ mod tests {
     use shakmaty::uci::UciMove;
 
     use super::*;
-    use crate::cli::notation::read_full_fen;
+    use crate::study::notation::full_game::read_full_fen;
 
     #[test]
     fn random_games_are_written_as_shakmaty_writes_them_and_read_back() {
@@ -123,7 +139,7 @@ mod tests {
             let mut position: Position =
                 "4k3/1P1p1p2/8/2P1P3/Q6Q/5n1n/1B4p1/Q5KB w".parse().unwrap();
             for _ in 0..30 {
-                let theirs = read_full_fen(&position.to_string()).unwrap();
+                let theirs = read_full_fen(&position.to_string(), false).unwrap();
                 for (mv, _) in position.successors() {
                     let uci: UciMove = mv.to_string().parse().unwrap();
                     let expected =
@@ -153,7 +169,17 @@ mod tests {
         ] {
             assert_eq!(read(text).as_deref(), Ok(uci));
         }
-        assert!(read("e8").unwrap_err().contains("e8=Q+ or e8=R+"));
-        assert!(read("Kc1").unwrap_err().contains("not a legal move"));
+        assert!(
+            read("e8")
+                .unwrap_err()
+                .to_string()
+                .contains("e8=Q+ or e8=R+")
+        );
+        assert!(
+            read("Kc1")
+                .unwrap_err()
+                .to_string()
+                .contains("not a legal move")
+        );
     }
 }

@@ -1,6 +1,6 @@
 //! Values in words.
 
-use endbase::{Color, Position, Value, Wdl};
+use crate::{Color, Position, Value, Wdl};
 
 /// What `value` means when `turn` is to move, such as `White mates in 35`.
 pub fn outcome(turn: Color, value: &Value) -> String {
@@ -13,6 +13,9 @@ pub fn outcome(turn: Color, value: &Value) -> String {
         Some(Wdl::Win | Wdl::Loss) => win,
         Some(Wdl::Draw) => "Draw".to_owned(),
         Some(_) => format!("Draw by the fifty-move rule (without it, {win})"),
+        None if value.rounded_dtz.is_some() => {
+            format!("{win}, unless the fifty-move rule draws by one ply")
+        }
         None => format!("{win}, if the fifty-move rule allows"),
     }
 }
@@ -26,4 +29,9 @@ pub fn verdict(position: &Position, value: &Value) -> String {
     } else {
         outcome(position.turn(), value)
     }
+}
+
+/// Such as `1 move` or `3 moves`.
+pub(super) fn counted(number: i32, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
 }

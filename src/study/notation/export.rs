@@ -2,19 +2,19 @@
 
 use std::fmt;
 
-use endbase::{Color, Move, Position};
+use crate::{Color, Move, Position};
 
 use super::{move_number, san};
 
 const COLUMNS: usize = 79;
 
 /// `1-0`, `0-1` or `1/2-1/2`.
-pub fn result_tag(winner: Option<Color>) -> &'static str {
+pub(crate) fn result_tag(winner: Option<Color>) -> &'static str {
     winner.map_or("1/2-1/2", |winner| ["1-0", "0-1"][winner as usize])
 }
 
 /// `words` in lines that fit a terminal.
-pub fn wrapped(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+pub(crate) fn wrapped(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let (mut text, mut column) = (String::new(), 0);
     for word in words {
         let word = word.as_ref();
@@ -31,12 +31,13 @@ pub fn wrapped(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     text
 }
 
-/// A game from a set-up position.
+/// A game from a set-up position. It displays as PGN.
+#[derive(Clone, Debug)]
 pub struct Pgn {
-    pub event: &'static str,
+    pub(crate) event: &'static str,
     /// White's name, then Black's.
-    pub players: [&'static str; 2],
-    pub result: &'static str,
+    pub(crate) players: [&'static str; 2],
+    pub(crate) result: &'static str,
     start: Position,
     words: Vec<String>,
     needs_number: bool,
@@ -44,7 +45,7 @@ pub struct Pgn {
 
 impl Pgn {
     /// An unfinished game with no moves.
-    pub fn new(start: Position) -> Self {
+    pub(crate) fn new(start: Position) -> Self {
         Self {
             event: "?",
             players: ["Endbase"; 2],
@@ -56,7 +57,7 @@ impl Pgn {
     }
 
     /// Adds `mv`, played in `position`, with `mark` straight after it.
-    pub fn push_move(&mut self, position: &Position, mv: Move, mark: &str) {
+    pub(crate) fn push_move(&mut self, position: &Position, mv: Move, mark: &str) {
         let name = san(position, mv);
         let numbered = std::mem::take(&mut self.needs_number) || position.turn() == Color::White;
         self.words.push(match numbered {
@@ -65,7 +66,7 @@ impl Pgn {
         });
     }
 
-    pub fn push_comment(&mut self, text: &str) {
+    pub(crate) fn push_comment(&mut self, text: &str) {
         let comment = format!("{{{text}}}");
         self.words.extend(comment.split(' ').map(str::to_owned));
         self.needs_number = true;

@@ -1,0 +1,184 @@
+//! The positions of a game so far, for the rules that look back.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+
+use serde::ser::{Serialize, Serializer};
+
+use super::FiftyMoveRule;
+use super::notation::result_tag;
+use crate::{CLOCK_LIMIT, Color, Move, Position, Role, Setup};
+
+/// A position and those that led to it.
+///
+/// ```
+/// use endbase::study::{FiftyMoveRule, History};
+///
+/// let mut history = History::new("6k1/8/8/8/8/8/1Q6/K7 w".parse()?);
+/// assert!(history.play("b2g7".parse().unwrap()) && history.play("g8g7".parse().unwrap()));
+/// let finish = history.finish(FiftyMoveRule::Applies).unwrap();
+/// assert_eq!(finish.to_string(), "Draw by insufficient material.");
+/// # Ok::<(), endbase::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct History(Vec<Position>);
+
+/// How a game ended. It serializes as `result`, `reason` and `words`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finish {
+    /// `None` for a draw.
+    pub winner: Option<Color>,
+    /// What ended it.
+    pub reason: FinishReason,
+}
+
+/// What can end a game.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FinishReason {
+    /// The side to move is in check and has no move.
+    Checkmate,
+    /// The side to move is not in check and has no move.
+    Stalemate,
+    /// Neither side could ever mate.
+    InsufficientMaterial,
+    /// The position stands for the third time.
+    Repetition,
+    /// A hundred plies have passed without a capture or pawn move.
+    FiftyMoves,
+    /// The player gave up.
+    Resignation,
+}
+
+/// What must be equal for two positions to count as a repetition.
+pub(super) fn identity(position: &Position) -> Setup {
+    Setup {
+        clock: 0,
+        move_number: 1,
+        ..*position.setup()
+    }
+}
+
+/// Whether `color` has anything to mate with, given the worst defence.
+pub(super) fn has_mating_material(position: &Position, color: Color) -> bool {
+    const LIGHT: u64 = 0x55aa_55aa_55aa_55aa;
+    let Setup {
+        by_color, by_role, ..
+    } = position.setup();
+    let pieces = position.occupied() & !by_role[Role::King as usize];
+    let only = |role: Role| pieces == by_role[role as usize];
+    let lone_knight = only(Role::Knight) && pieces.is_power_of_two();
+    let like_bishops = only(Role::Bishop) && (pieces & LIGHT == 0 || pieces & !LIGHT == 0);
+    pieces & by_color[color as usize] != 0 && !lone_knight && !like_bishops
+}
+
+impl History {
+    /// A game with no moves yet.
+    pub fn new(start: Position) -> Self {
+        Self(vec![start])
+    }
+
+    /// Where the game began.
+    pub fn start(&self) -> &Position {
+        &self.0[0]
+    }
+
+    /// Where the game stands.
+    pub fn current(&self) -> &Position {
+        &self.0[self.0.len() - 1]
+    }
+
+    pub(super) fn plies(&self) -> usize {
+        self.0.len() - 1
+    }
+
+    /// Makes `mv` if it is legal, and says whether it was.
+    #[must_use]
+    pub fn play(&mut self, mv: Move) -> bool {
+        let after = self.current().play(mv);
+        self.0.extend(after);
+        after.is_some()
+    }
+
+    pub(super) fn push(&mut self, position: Position) {
+        self.0.push(position);
+    }
+
+    /// Goes back to the position after `plies` plies.
+    pub(super) fn rewind(&mut self, plies: usize) {
+        self.0.truncate(plies + 1);
+    }
+
+    /// The positions since the last capture or pawn move, latest first.
+    fn reversible(&self) -> impl Iterator<Item = &Position> {
+        let plies = self.current().clock() as usize;
+        self.0.iter().rev().take(plies.saturating_add(1))
+    }
+
+    /// How often `position` has stood since the last capture or pawn move.
+    pub fn occurrences(&self, position: &Position) -> usize {
+        let same = |earlier: &&Position| identity(earlier) == identity(position);
+        self.reversible().filter(same).count()
+    }
+
+    /// The positions that draw the game if they arise once more.
+    pub(super) fn repeated(&self) -> HashMap<Setup, Position> {
+        let mut seen = HashSet::new();
+        let keyed = self.reversible().map(|&stood| (identity(&stood), stood));
+        keyed.filter(|&(key, _)| !seen.insert(key)).collect()
+    }
+
+    /// How the game has ended, if it has. A draw that a player could claim counts as claimed.
+    pub fn finish(&self, rule: FiftyMoveRule) -> Option<Finish> {
+        let position = self.current();
+        let can_mate = |color| has_mating_material(position, color);
+        let is_late = rule == FiftyMoveRule::Applies && position.clock() >= CLOCK_LIMIT;
+        let reasons = [
+            (position.is_checkmate(), FinishReason::Checkmate),
+            (position.is_stalemate(), FinishReason::Stalemate),
+            (
+                !Color::ALL.into_iter().any(can_mate),
+                FinishReason::InsufficientMaterial,
+            ),
+            (self.occurrences(position) >= 3, FinishReason::Repetition),
+            (is_late, FinishReason::FiftyMoves),
+        ];
+        Some(Finish {
+            winner: position.is_checkmate().then(|| !position.turn()),
+            reason: reasons.into_iter().find(|&(holds, _)| holds)?.1,
+        })
+    }
+}
+
+impl fmt::Display for FinishReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Checkmate => "checkmate",
+            Self::Stalemate => "stalemate",
+            Self::InsufficientMaterial => "insufficient material",
+            Self::Repetition => "threefold repetition",
+            Self::FiftyMoves => "the fifty-move rule",
+            Self::Resignation => "resignation",
+        })
+    }
+}
+
+impl fmt::Display for Finish {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.winner {
+            Some(winner) => write!(f, "{winner:?} wins by {}.", self.reason),
+            None => write!(f, "Draw by {}.", self.reason),
+        }
+    }
+}
+
+impl Serialize for Finish {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map([
+            ("result", result_tag(self.winner)),
+            ("reason", &self.reason.to_string()),
+            ("words", &self.to_string()),
+        ])
+    }
+}

@@ -1,0 +1,26 @@
+//! Moves and games as chess players write them.
+
+mod export;
+#[doc(hidden)]
+pub mod full_game;
+mod san;
+
+pub use export::Pgn;
+pub(crate) use export::result_tag;
+pub use san::{move_number, read_move, san};
+
+/// Why a text is not a move or a game.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ReadError(String);
+
+impl ReadError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+/// The start of `text`, quoted and escaped for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    format!("{:?}", text.chars().take(40).collect::<String>())
+}

@@ -1,0 +1,106 @@
+//! The library's values as JSON and other formats have them.
+
+use std::fmt::Display;
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::notation::san;
+use super::outcome;
+use crate::{Color, Error, Layer, Material, Move, Position, RankedMove, Value, Wdl};
+
+/// A legal move with its names and its value. It serializes as `uci`, `san` and the value's fields.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct MoveReport {
+    /// The move.
+    #[serde(rename = "uci", serialize_with = "as_text")]
+    pub mv: Move,
+    /// Such as `Qg7+`.
+    pub san: String,
+    /// The value that the position would have if this were its only move.
+    #[serde(flatten)]
+    pub value: Value,
+    #[serde(skip)]
+    mover: Color,
+}
+
+impl MoveReport {
+    /// Names `ranked`, a move in `position`.
+    pub fn new(position: &Position, ranked: &RankedMove) -> Self {
+        Self::of(position, ranked.mv, ranked.value)
+    }
+
+    pub(super) fn of(position: &Position, mv: Move, value: Value) -> Self {
+        Self {
+            mv,
+            san: san(position, mv),
+            value,
+            mover: position.turn(),
+        }
+    }
+
+    /// What follows from the move, such as `White mates in 3` or `Checkmate`.
+    pub fn words(&self) -> String {
+        match self.san.ends_with('#') {
+            true => "Checkmate".to_owned(),
+            false => outcome(self.mover, &self.value),
+        }
+    }
+}
+
+pub(crate) fn as_text<S: Serializer>(value: &impl Display, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_str(value)
+}
+
+/// `wdl` as a number, `dtz`, `dtm` and `category`, and `rounded_dtz` if there is one.
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut map = to.serialize_map(None)?;
+        map.serialize_entry("wdl", &(self.wdl as i8))?;
+        map.serialize_entry("dtz", &self.dtz)?;
+        if let Some(rounded) = self.rounded_dtz {
+            map.serialize_entry("rounded_dtz", &rounded.shortest())?;
+        }
+        map.serialize_entry("dtm", &self.dtm)?;
+        map.serialize_entry("category", &self.category)?;
+        map.end()
+    }
+}
+
+/// `error`, the kind's code, and `message`.
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map([
+            ("error", self.kind().code()),
+            ("message", &self.to_string()),
+        ])
+    }
+}
+
+/// Its name, such as `cursed-win`.
+impl Serialize for Wdl {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(self.name())
+    }
+}
+
+/// Its name, such as `dtz`.
+impl Serialize for Layer {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(self.name())
+    }
+}
+
+/// Its FEN.
+impl Serialize for Position {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        as_text(self, to)
+    }
+}
+
+/// Its name, such as `KRPvKR`.
+impl Serialize for Material {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        as_text(self, to)
+    }
+}
