@@ -1,6 +1,7 @@
 /* Endbase: chess endgame tables, through the daemon or from a folder.
  *
- * Link with -lendbase. For the static library add -lpthread -ldl -lm.
+ * Link with -lendbase. For the static library add -lpthread -ldl -lm. The shared library also has
+ * Fathom's functions, so a program that wants Fathom's own names it first: -lfathom -lendbase.
  * Any number of threads may probe one handle at once. A handle does not survive fork().
  * No function exits, raises a signal or unwinds. Later releases only add to this interface.
  *
@@ -74,8 +75,15 @@ typedef struct endbase_value {
     int32_t wdl;      /* the outcome with the clock at 0 */
     int32_t dtz;      /* signed plies to the next capture, pawn move or mate; never rounded */
     int32_t dtm;      /* signed plies to mate, ignoring the fifty-move rule */
-    int32_t category; /* the outcome with the position's own clock */
+    int32_t category; /* the outcome with the position's own clock, unless rounding hides it */
 } endbase_value;
+
+/* A Syzygy file may store DTZ in moves. `dtz` above is then ENDBASE_UNKNOWN, and the true number
+ * of signed plies is one of these two. They are equal where DTZ is exact, and ENDBASE_UNKNOWN
+ * where it is absent. Syzygy's own prober reports `shortest`. */
+typedef struct endbase_rounded_dtz {
+    int32_t shortest, longest;
+} endbase_rounded_dtz;
 
 typedef struct endbase_move {
     endbase_value value; /* from the mover's side, with the move counted: a mate has dtm 1 */
@@ -84,10 +92,27 @@ typedef struct endbase_move {
     uint8_t flags;
 } endbase_move;
 
-/* Opens the daemon's socket, or folders of .ebt files separated by colons.
+/* Opens the daemon's socket, folders of .ebt or Syzygy files, or both, separated by colons.
  * NULL or "" is the default socket. On failure *tables is NULL.
  * The handle reconnects by itself when the daemon restarts. */
 int endbase_open(const char *path, unsigned flags, endbase_tables **tables);
+
+/* Takes one line of text for the user. Any thread may call it, one at a time, also in the middle
+ * of a probe. It must return soon, and must not call this library. */
+typedef void endbase_listener(void *context, const char *message);
+
+/* Like endbase_open with ENDBASE_OPEN_EARLY, for a program that plays on a clock.
+ * Every timeout becomes an upper bound: a call waits only while the daemon and its drive deliver.
+ * `listener` hears once that the tables are away, and once that they are back. It is not called
+ * after endbase_close. With NULL the messages go to standard error. */
+int endbase_open_for_engine(const char *path, endbase_listener *listener, void *context,
+                            endbase_tables **tables);
+
+/* The timeouts that the user has chosen for probes inside a search, in ENDBASE_WAIT_MS, and at the
+ * root, in ENDBASE_ROOT_WAIT_MS. They give `otherwise` if the variable is not set, or if the handle
+ * is not from endbase_open_for_engine. */
+uint32_t endbase_search_wait_ms(const endbase_tables *tables, uint32_t otherwise);
+uint32_t endbase_root_wait_ms(const endbase_tables *tables, uint32_t otherwise);
 
 /* No other call may be using the handle. NULL is allowed. */
 void endbase_close(endbase_tables *tables);
@@ -95,6 +120,13 @@ void endbase_close(endbase_tables *tables);
 /* The pieces of the largest ending at hand, or 0. It changes as drives come and go,
  * so ask before each search. It never waits. */
 unsigned endbase_max_pieces(const endbase_tables *tables);
+
+/* For an engine that asks only once: the pieces up to which it should probe. That is the most that
+ * can be served, 7, wherever tables may still arrive. */
+unsigned endbase_pieces_to_expect(const endbase_tables *tables);
+
+/* How many endings have all of `layers`. 0 if the daemon does not answer. */
+unsigned endbase_count_endings(const endbase_tables *tables, unsigned layers);
 
 /* Reads FEN or EPD. */
 int endbase_parse_fen(const char *fen, endbase_position *position);
@@ -113,6 +145,15 @@ int endbase_probe(const endbase_tables *tables, const endbase_position *position
  * To win under the fifty-move rule, ask for ENDBASE_DTZ alone and play the first. */
 int endbase_moves(const endbase_tables *tables, const endbase_position *position, unsigned layers,
                   uint32_t timeout_ms, endbase_move *moves, size_t capacity, size_t *count);
+
+/* endbase_probe and endbase_moves, with the DTZ that Syzygy files may have rounded.
+ * dtz[i] goes with moves[i], so both arrays have room for `capacity`. */
+int endbase_probe_rounded(const endbase_tables *tables, const endbase_position *position,
+                          unsigned layers, uint32_t timeout_ms, endbase_value *value,
+                          endbase_rounded_dtz *dtz);
+int endbase_moves_rounded(const endbase_tables *tables, const endbase_position *position,
+                          unsigned layers, uint32_t timeout_ms, endbase_move *moves,
+                          endbase_rounded_dtz *dtz, size_t capacity, size_t *count);
 
 /* A constant name such as "missing-table". */
 const char *endbase_status_name(int status);

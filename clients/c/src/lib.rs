@@ -4,5 +4,6 @@
 
 mod board;
 mod fathom;
+mod handle;
 mod native;
 mod tables;

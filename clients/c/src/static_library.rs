@@ -3,6 +3,7 @@
 //! Many engines have their own Fathom, whose symbols would clash with ours in a static link.
 
 mod board;
+mod handle;
 mod native;
 #[expect(dead_code, reason = "the Fathom interface uses the rest")]
 mod tables;

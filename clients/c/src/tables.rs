@@ -184,6 +184,10 @@ impl Tables {
         )
     }
 
+    pub fn endings(&self) -> Result<Vec<endbase::EndingInfo>> {
+        self.ask(Client::endings, Folder::endings)
+    }
+
     /// The pieces of the largest ending with WDL at this moment. It never waits.
     pub fn max_pieces(&self) -> usize {
         let largest = |folder: &Folder| {

@@ -11,11 +11,12 @@ const TOP_RANK: i32 = 1000;
 /// The rank of a win that uses the clock to its last ply.
 pub const LAST_WINNING_RANK: i32 = 900;
 
-/// Like Fathom, this needs no DTZ table for a draw, a capture, a pawn move or a mate.
+/// Like Fathom, this may be one ply short, and needs no DTZ table for a draw, a capture, a pawn move or a mate.
 fn dtz(ranked: &RankedMove) -> Option<i32> {
     let wdl = ranked.value.wdl;
     let is_plain = wdl == Wdl::Draw || ranked.zeroing || ranked.checkmate;
-    ranked.value.dtz.or(is_plain.then(|| wdl.zeroing_dtz()))
+    let stored = ranked.value.dtz_ignoring_rounding();
+    stored.or(is_plain.then(|| wdl.zeroing_dtz()))
 }
 
 fn moves_with_dtz(session: &Session, position: &Position) -> Option<Vec<(Move, i32)>> {

@@ -57,7 +57,9 @@ extern "C" fn probe_wdl(pos: Option<&Pos>, success: Option<&mut MaybeUninit<c_in
 extern "C" fn probe_dtz(pos: Option<&Pos>, success: Option<&mut MaybeUninit<c_int>>) -> c_int {
     let dtz = with_position(pos, |session, position| match position.is_checkmate() {
         true => Some(-1),
-        false => session.value(&position, Layers::DTZ)?.dtz,
+        false => session
+            .value(&position, Layers::DTZ)?
+            .dtz_ignoring_rounding(),
     });
     reported(dtz, success)
 }

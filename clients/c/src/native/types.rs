@@ -1,6 +1,6 @@
 //! The structures of `endbase.h`.
 
-use endbase::{Color, Position, RankedMove, Result, Value};
+use endbase::{Color, Position, RankedMove, Result, RoundedDtz, Value};
 
 use crate::board::{self, Bitboards};
 
@@ -50,6 +50,22 @@ impl From<Value> for CValue {
             dtz: value.dtz.unwrap_or(UNKNOWN),
             dtm: value.dtm.unwrap_or(UNKNOWN),
             category: value.category.map_or(UNKNOWN, |category| category as i32),
+        }
+    }
+}
+
+#[repr(C)]
+pub struct CRoundedDtz {
+    shortest: i32,
+    longest: i32,
+}
+
+impl From<Value> for CRoundedDtz {
+    fn from(value: Value) -> Self {
+        let longest = value.dtz.or(value.rounded_dtz.map(RoundedDtz::longest));
+        Self {
+            shortest: value.dtz_ignoring_rounding().unwrap_or(UNKNOWN),
+            longest: longest.unwrap_or(UNKNOWN),
         }
     }
 }
