@@ -4,6 +4,8 @@ import chess, endbase
 
 with endbase.open_tablebase() as tables:
     tables.probe_dtm(chess.Board("K3r3/8/5k2/Q7/8/8/8/8 w"))  # 69
+
+`endbase.syzygy` and `endbase.gaviota` stand in for python-chess's modules of those names.
 """
 
 from ._errors import (
@@ -16,7 +18,7 @@ from ._errors import (
     UnavailableError,
 )
 from ._tablebase import Tablebase, open_tablebase
-from ._types import Board, Ending, Layers, RankedMove, Value
+from ._types import Board, Ending, Layers, RankedMove, RoundedDtz, Value
 
 __all__ = [
     "Board",
@@ -29,6 +31,7 @@ __all__ = [
     "NotCoveredError",
     "ProtocolError",
     "RankedMove",
+    "RoundedDtz",
     "Tablebase",
     "UnavailableError",
     "Value",

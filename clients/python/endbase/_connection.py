@@ -9,12 +9,13 @@ import struct
 import time
 from pathlib import Path
 
-from ._errors import UnavailableError, bad_reply, from_status
+from ._errors import ProtocolError, UnavailableError, bad_reply, from_status
 from ._wire import U32_MAX, Kind, Reader
 
 _HEADER = struct.Struct("<IIHH")
 _MAGIC = b"EBTP"
 _VERSION = 1
+_OPTION_ROUNDED_DTZ = 1
 _MAX_REPLY_BYTES = 1 << 24
 _SYSTEM_SOCKET = "/run/endbase/endbase.sock"
 
@@ -69,9 +70,18 @@ class Connection:
             reply = self.exchange(Kind.HELLO, hello, deadline)
             if reply.fields("4sH") != (_MAGIC, _VERSION):
                 raise bad_reply("is not in the Endbase protocol")
+            self._ask_for_rounded_dtz(deadline)
         except BaseException:
             self.close()
             raise
+
+    def _ask_for_rounded_dtz(self, deadline: float) -> None:
+        try:
+            self.exchange(Kind.OPTIONS, struct.pack("<I", _OPTION_ROUNDED_DTZ), deadline)
+        except ProtocolError as error:
+            # A daemon without this request reads no Syzygy files either.
+            if error.code != "unknown-kind":
+                raise
 
     def is_usable(self) -> bool:
         """A forked child must not share its parent's stream."""

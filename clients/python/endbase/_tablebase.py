@@ -9,7 +9,7 @@ import os
 import struct
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, final
 
 from ._connection import Connection
@@ -64,8 +64,15 @@ class Tablebase:
         return self.probe(board, Layers.WDL).wdl
 
     def probe_dtz(self, board: Board) -> int:
-        """Signed plies to the next capture, pawn move or mate. 0 if drawn or mated."""
-        return _required(self.probe(board, Layers.DTZ).dtz, "DTZ")
+        """Signed plies to the next capture, pawn move or mate. 0 if drawn or mated.
+
+        It is exact, so where a Syzygy file has rounded it, the table counts as missing.
+        """
+        value = self.probe(board, Layers.DTZ)
+        if value.rounded_dtz:
+            message = "the Syzygy file has only a rounded DTZ: use probe(board).rounded_dtz"
+            raise MissingTableError("missing-table", message)
+        return _required(value.dtz, "DTZ")
 
     def probe_dtm(self, board: Board) -> int:
         """Signed plies to mate, ignoring the fifty-move rule. 0 if drawn or mated."""
@@ -93,14 +100,20 @@ class Tablebase:
         self, boards: Iterable[Board], layers: Layers = Layers.ALL
     ) -> list[Value | Error]:
         """A value or an error for each board, in order, with few round trips."""
+        return self._probe_packed(map(pack_position, boards), layers)
+
+    def _probe_packed(
+        self, positions: Iterator[bytes | Error], layers: Layers
+    ) -> list[Value | Error]:
         answers: list[Value | Error] = []
-        positions = map(pack_position, boards)
         while batch := list(itertools.islice(positions, _BATCH)):
-            head = struct.pack("<BII", layers, self._wait_ms, len(batch))
-            reply = self._request(Kind.PROBE, head + b"".join(batch))
-            if reply.number("I") != len(batch):
-                raise bad_reply("has the wrong number of answers")
-            answers += (reply.answer() for _ in batch)
+            sent = [position for position in batch if isinstance(position, bytes)]
+            if sent:
+                head = struct.pack("<BII", layers, self._wait_ms, len(sent))
+                reply = self._request(Kind.PROBE, head + b"".join(sent))
+                if reply.number("I") != len(sent):
+                    raise bad_reply("has the wrong number of answers")
+            answers += (it if isinstance(it, Error) else reply.answer() for it in batch)
         return answers
 
     def moves(self, board: Board, layers: Layers = Layers.ALL) -> list[RankedMove]:
@@ -108,8 +121,11 @@ class Tablebase:
 
         To win under the fifty-move rule, ask for `Layers.DTZ` and play the first.
         """
+        position = pack_position(board)
+        if isinstance(position, Error):
+            raise position
         head = struct.pack("<BI", layers, self._wait_ms)
-        reply = self._request(Kind.MOVES, head + pack_position(board))
+        reply = self._request(Kind.MOVES, head + position)
         return [reply.move() for _ in range(reply.number("I"))]
 
     def endings(self) -> list[Ending]:

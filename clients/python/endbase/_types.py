@@ -40,17 +40,31 @@ class Layers(enum.IntFlag):
 
 
 @dataclass(frozen=True)
+class RoundedDtz:
+    """A DTZ that a Syzygy file stores in moves. It is `shortest` or `longest`, in signed plies."""
+
+    shortest: int
+    """What Syzygy's own prober reports."""
+
+    @property
+    def longest(self) -> int:
+        return self.shortest + (1 if self.shortest > 0 else -1)
+
+
+@dataclass(frozen=True)
 class Value:
     """From the side to move. None stands for what is absent or was not asked for."""
 
     wdl: int
     """With the clock at 0: 2 win, 1 cursed win, 0 draw, -1 blessed loss, -2 loss."""
     dtz: int | None
-    """Signed plies to the next capture, pawn move or mate."""
+    """Signed plies to the next capture, pawn move or mate. Always exact."""
     dtm: int | None
     """Signed plies to mate, ignoring the fifty-move rule."""
     category: str | None
-    """The outcome with the board's own clock, such as "cursed-win"."""
+    """The outcome with the board's own clock, such as "cursed-win", unless rounding hides it."""
+    rounded_dtz: RoundedDtz | None = None
+    """Takes the place of `dtz` where the table has only a rounded distance."""
 
 
 @dataclass(frozen=True)

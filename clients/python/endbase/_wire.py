@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import enum
 import struct
+from numbers import Integral
 from typing import Any
 
 from ._errors import Error, IllegalPositionError, bad_reply, from_status
-from ._types import Board, Ending, Layers, RankedMove, Value
+from ._types import Board, Ending, Layers, RankedMove, RoundedDtz, Value
 
 U32_MAX = 0xFFFF_FFFF
 _NO_SQUARE = 255
+_HAS_ROUNDED_DTZ = 0x80
 _CATEGORIES = {
     -2: "loss",
     -1: "blessed-loss",
@@ -27,25 +29,35 @@ class Kind(enum.IntEnum):
     MOVES = 3
     ENDINGS = 4
     STATUS = 6
+    OPTIONS = 11
 
 
-def pack_position(board: Board) -> bytes:
+def pack_position(board: Board, *, with_clock: bool = True) -> bytes | Error:
+    """The error is for a field that no position can have."""
     variant = getattr(board, "uci_variant", "chess")
     if variant != "chess":
         message = f"the tables are for chess, not {variant}"
         raise IllegalPositionError("illegal-position", message)
     if not hasattr(board, "occupied_co"):
         raise TypeError(f"expected a chess.Board, not {type(board).__name__}")
+    clock = board.halfmove_clock if with_clock else 0
+    if not isinstance(clock, Integral) or int(clock) < 0:
+        message = f"the halfmove clock is {clock!r}, not a count of plies"
+        return IllegalPositionError("illegal-position", message)
     white, black = board.occupied_co[True], board.occupied_co[False]
-    return struct.pack(
-        "<8QBB?xI",
-        *(white, black, board.pawns, board.knights),
-        *(board.bishops, board.rooks, board.queens, board.kings),
-        not board.turn,
-        _NO_SQUARE if board.ep_square is None else board.ep_square,
-        board.clean_castling_rights(),
-        min(board.halfmove_clock, U32_MAX),
-    )
+    try:
+        return struct.pack(
+            "<8QBB?xI",
+            *(white, black, board.pawns, board.knights),
+            *(board.bishops, board.rooks, board.queens, board.kings),
+            not board.turn,
+            _NO_SQUARE if board.ep_square is None else board.ep_square,
+            board.clean_castling_rights(),
+            min(int(clock), U32_MAX),
+        )
+    except struct.error:
+        message = "a piece or the en passant square is off the board"
+        return IllegalPositionError("illegal-position", message)
 
 
 def _square_name(square: int) -> str:
@@ -81,6 +93,7 @@ class Reader:
             dtz if present & Layers.DTZ.value else None,
             dtm if present & Layers.DTM.value else None,
             _CATEGORIES.get(category),
+            RoundedDtz(dtz) if present & _HAS_ROUNDED_DTZ else None,
         )
 
     def answer(self) -> Value | Error:

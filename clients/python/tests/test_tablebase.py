@@ -1,17 +1,13 @@
-"""The package against a real daemon: $ENDBASE, serving $ENDBASE_TABLES."""
+"""The package's own interface."""
 
 from __future__ import annotations
 
 import os
 import pickle
-import random
 import signal
 import subprocess
-import tempfile
-import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from unittest import mock
 
 import chess
@@ -19,55 +15,10 @@ import chess.gaviota
 import chess.syzygy
 import chess.variant
 import endbase
-
-LONGEST_KQVKR = chess.Board("K3r3/8/5k2/Q7/8/8/8/8 w - - 50 1")
-KRVK = chess.Board("8/8/8/4k3/8/8/8/KR6 w")
-GAVIOTA = Path("/usr/share/gaviotatb/gtb4")
+from support import GAVIOTA, KRVK, LONGEST_KQVKR, SYZYGY, DaemonTest, random_boards
 
 
-def random_boards(pieces: str, count: int) -> list[chess.Board]:
-    chooser, boards = random.Random(pieces), list[chess.Board]()
-    while len(boards) < count:
-        board = chess.Board(None)
-        for index, square in enumerate(chooser.sample(chess.SQUARES, len(pieces))):
-            board.set_piece_at(square, chess.Piece.from_symbol(pieces[index]))
-        board.turn = chooser.choice(chess.COLORS)
-        if board.is_valid() and not board.is_checkmate():
-            boards.append(board)
-    return boards
-
-
-class DaemonTest(unittest.TestCase):
-    def setUp(self) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.scratch = Path(scratch.name)
-        self.socket = self.scratch / "endbase.sock"
-        self.start(os.environ["ENDBASE_TABLES"])
-        self.tables = endbase.open_tablebase(self.socket)
-        self.addCleanup(self.tables.close)
-
-    def start(self, folder: str | Path) -> None:
-        self.daemon = subprocess.Popen(
-            [os.environ["ENDBASE"], "serve", "--dir", folder, "--socket", self.socket],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        self.addCleanup(self.stop)
-        for _ in range(3000):
-            try:
-                with endbase.Tablebase(self.socket) as tables:
-                    if tables.endings():
-                        return
-            except endbase.UnavailableError:
-                pass
-            time.sleep(0.01)
-        self.fail("the daemon did not start")
-
-    def stop(self) -> None:
-        self.daemon.kill()
-        self.daemon.wait()
-
+class TablebaseTest(DaemonTest):
     def test_the_longest_mate_of_kqvkr(self) -> None:
         expected = endbase.Value(wdl=2, dtz=61, dtm=69, category="cursed-win")
         self.assertEqual(self.tables.probe(LONGEST_KQVKR), expected)
@@ -116,6 +67,43 @@ class DaemonTest(unittest.TestCase):
             self.assertEqual(self.tables.get_dtz(chess.Board(fen), 7), 7)
         for board in [chess.Board(None), chess.variant.AtomicBoard(KRVK.fen())]:
             self.assertRaises(endbase.IllegalPositionError, self.tables.get_wdl, board)
+
+    def test_a_field_out_of_range_is_our_error(self) -> None:
+        for field, wrong in [
+            ("halfmove_clock", -1),
+            ("halfmove_clock", 1.5),
+            ("halfmove_clock", None),
+            ("ep_square", -1),
+            ("ep_square", 300),
+            ("pawns", 1 << 64),
+        ]:
+            board = KRVK.copy()
+            setattr(board, field, wrong)
+            self.assertRaises(endbase.IllegalPositionError, self.tables.probe, board)
+            self.assertRaises(endbase.IllegalPositionError, self.tables.moves, board)
+            bad, good = self.tables.probe_many([board, KRVK])
+            self.assertIsInstance(bad, endbase.IllegalPositionError)
+            self.assertEqual(good, self.tables.probe(KRVK))
+        board = KRVK.copy()
+        board.halfmove_clock = 1 << 70
+        self.assertEqual(self.tables.probe(board).category, "cursed-win")
+
+    def test_a_rounded_dtz_is_never_given_as_exact(self) -> None:
+        boards = random_boards("KRk", 100)
+        exact = [self.tables.probe_dtz(board) for board in boards]
+        self.stop()
+        self.start(SYZYGY)
+        rounded = 0
+        for index, board in enumerate(boards):
+            value = self.tables.probe(board)
+            self.assertEqual(self.tables.get_dtz(board), value.dtz)
+            if value.rounded_dtz:
+                rounded += 1
+                self.assertIsNone(value.dtz)
+                self.assertIn(exact[index], [value.rounded_dtz.shortest, value.rounded_dtz.longest])
+            else:
+                self.assertEqual(value.dtz, exact[index])
+        self.assertGreater(rounded, 0)
 
     def test_a_long_batch_keeps_its_order_and_its_errors(self) -> None:
         boards = [KRVK, chess.Board(), KRVK.mirror(), chess.Board(None)] * 700
