@@ -6,10 +6,17 @@ mod common;
 mod daemon;
 #[path = "../../tests/common/drive.rs"]
 mod drive;
+#[path = "../../tests/matches/fronts.rs"]
+mod fronts;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/engines/library.rs"]
 mod library;
+#[path = "../../tests/engines/samples.rs"]
+mod samples;
+#[path = "../../tests/matches/site.rs"]
+mod site;
 mod slow_drive;
+mod stalls;
 mod trace;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/engines/uci.rs"]
@@ -34,6 +41,8 @@ enum Part {
     SlowEndbase,
     /// The same on Fathom
     SlowFathom,
+    /// A move of one second while the drive or the daemon fails
+    Stalls,
 }
 
 #[derive(Parser)]
@@ -93,6 +102,7 @@ fn main() -> anyhow::Result<()> {
             Part::Trace => warm::recorded_search(&tables),
             Part::SlowEndbase => slow_drive::endbase(&tables),
             Part::SlowFathom => slow_drive::fathom(&tables),
+            Part::Stalls => stalls::table(tables.ours()),
         }
     }
     Ok(())

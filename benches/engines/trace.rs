@@ -4,12 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use endbase::{Color, Material, Position, Role, Setup};
+use endbase::{Color, Material, Position, Setup};
 use tempfile::TempDir;
 
-use crate::common::random_position;
 use crate::library::{Board, STOCK};
-use crate::uci::Ethereal;
+use crate::samples::quiet_position;
+use crate::uci::Engine;
 
 const RECORD_BYTES: usize = 72;
 /// Searches from these reach the five-piece rook endings.
@@ -48,26 +48,7 @@ impl Record {
 pub fn root_position(number: usize) -> String {
     let mut random = fastrand::Rng::with_seed(number as u64);
     let material = ROOTS[number % ROOTS.len()].parse().unwrap();
-    let is_quiet = |position: &Position, turn| {
-        let setup = Setup {
-            turn,
-            ..*position.setup()
-        };
-        let (pawns, own) = (
-            setup.by_role[Role::Pawn as usize],
-            setup.by_color[turn as usize],
-        );
-        let far = [u64::MAX << 40, u64::MAX >> 40][turn as usize];
-        let keeps_material = |turned: Position| {
-            let successors = turned.successors();
-            successors.iter().all(|next| next.1.material() == material)
-        };
-        pawns & own & far == 0 && Position::try_from(setup).is_ok_and(keeps_material)
-    };
-    std::iter::repeat_with(|| random_position(material, &mut random))
-        .find(|position| Color::ALL.iter().all(|&turn| is_quiet(position, turn)))
-        .unwrap()
-        .to_string()
+    quiet_position(material, &mut random).to_string()
 }
 
 /// Where the compiler finds Debian's Fathom.
@@ -79,7 +60,7 @@ pub fn stock_library() -> PathBuf {
 }
 
 pub struct Recording {
-    pub engine: Ethereal,
+    pub engine: Engine,
     folder: TempDir,
 }
 
@@ -98,7 +79,7 @@ impl Recording {
             ("RECORDER_TRACE", trace.to_str().unwrap()),
             ("ENDBASE_WAIT_MS", "0"),
         ];
-        let engine = Ethereal::start(folder.path(), tables, &environment);
+        let engine = Engine::ethereal(folder.path(), tables, &environment);
         Self { engine, folder }
     }
 

@@ -8,7 +8,7 @@ use shakmaty::{CastlingMode, Chess, Color, Position as _};
 
 use crate::daemon::{Daemon, eventually};
 use crate::library::swap_folder;
-use crate::uci::Ethereal;
+use crate::uci::Engine;
 use crate::{plug_in, scratch, tables};
 
 /// Too many pieces for a root probe, and few enough that a search reaches the tables.
@@ -17,17 +17,17 @@ const KQVKR: &str = "K3r3/8/5k2/Q7/8/8/8/8 w - - 0 1";
 const KBNVK: &str = "8/8/8/8/8/7B/8/Nk5K w - - 0 1";
 const BOTH_WAYS: [&[(&str, &str)]; 2] = [&[], &[("ENDBASE_WAIT_MS", "0")]];
 
-fn answers_at_root(engine: &mut Ethereal, fen: &str) -> bool {
+fn answers_at_root(engine: &mut Engine, fen: &str) -> bool {
     engine.search(fen, "depth 2").came_from_root_probe()
 }
 
-fn search_until_a_hit(engine: &mut Ethereal) {
+fn search_until_a_hit(engine: &mut Engine) {
     engine.go(ROOK_ENDING, "infinite");
     assert!(engine.follow(|search| search.table_hits > 0).table_hits > 0);
 }
 
 /// The search goes on to further hits, and ends with a move when told.
-fn assert_unharmed(engine: &mut Ethereal) {
+fn assert_unharmed(engine: &mut Engine) {
     let before = engine.catch_up().table_hits;
     let after = engine.follow(|search| search.table_hits > before);
     assert!(after.table_hits > before);
@@ -39,7 +39,7 @@ fn assert_unharmed(engine: &mut Ethereal) {
 #[ignore = "needs the C library and ethereal-chess"]
 fn it_mates_the_best_defence_in_time() {
     let (daemon, swap) = (Daemon::start(&[&tables()], &[]), swap_folder());
-    let mut engine = Ethereal::start(swap.path(), &daemon.socket(), &[]);
+    let mut engine = Engine::ethereal(swap.path(), &daemon.socket(), &[]);
     let defender = Folder::open(tables()).unwrap();
     for (fen, defence) in [KQVKR, KBNVK].into_iter().flat_map(|fen| {
         // One defence puts off the mate, and the other plays for the fifty-move rule.
@@ -77,7 +77,7 @@ fn it_probes_a_drive_that_arrives_after_it_started() {
     let (scratch, swap) = (scratch(), swap_folder());
     let drive = scratch.path().join("drive");
     let daemon = Daemon::start(&[&drive], &[]);
-    let mut engines = BOTH_WAYS.map(|way| Ethereal::start(swap.path(), &daemon.socket(), way));
+    let mut engines = BOTH_WAYS.map(|way| Engine::ethereal(swap.path(), &daemon.socket(), way));
     for engine in &mut engines {
         assert_eq!(engine.search(ROOK_ENDING, "depth 12").table_hits, 0);
     }
@@ -93,7 +93,7 @@ fn it_probes_a_drive_that_arrives_after_it_started() {
 #[ignore = "needs the C library and ethereal-chess"]
 fn killing_the_daemon_in_mid_search_harms_no_engine() {
     let (mut daemon, swap) = (Daemon::start(&[&tables()], &[]), swap_folder());
-    let mut engines = BOTH_WAYS.map(|way| Ethereal::start(swap.path(), &daemon.socket(), way));
+    let mut engines = BOTH_WAYS.map(|way| Engine::ethereal(swap.path(), &daemon.socket(), way));
     for engine in &mut engines {
         assert!(answers_at_root(engine, KQVKR));
     }
@@ -116,7 +116,7 @@ fn killing_the_daemon_in_mid_search_harms_no_engine() {
 #[ignore = "needs the C library and ethereal-chess"]
 fn killing_engines_in_mid_search_harms_nobody_else() {
     let (daemon, swap) = (Daemon::start(&[&tables()], &[]), swap_folder());
-    let start = |way| Ethereal::start(swap.path(), &daemon.socket(), way);
+    let start = |way| Engine::ethereal(swap.path(), &daemon.socket(), way);
     let mut survivor = start(&[]);
     assert!(answers_at_root(&mut survivor, KQVKR));
     let clients = || daemon.count("/clients");
@@ -138,7 +138,7 @@ fn killing_engines_in_mid_search_harms_nobody_else() {
 fn a_frozen_daemon_does_not_stall_an_engine_that_will_not_wait() {
     let (daemon, swap) = (Daemon::start(&[&tables()], &[]), swap_folder());
     let waits = [("ENDBASE_WAIT_MS", "0"), ("ENDBASE_ROOT_WAIT_MS", "200")];
-    let mut engine = Ethereal::start(swap.path(), &daemon.socket(), &waits);
+    let mut engine = Engine::ethereal(swap.path(), &daemon.socket(), &waits);
     daemon.signal(Signal::SIGSTOP);
     assert_eq!(engine.search(ROOK_ENDING, "depth 16").table_hits, 0);
     assert!(!answers_at_root(&mut engine, KQVKR));

@@ -4,6 +4,7 @@
 use std::ffi::{CString, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::OnceLock;
 
 use endbase::{Color, Position};
@@ -27,6 +28,32 @@ pub fn swap_folder() -> TempDir {
     let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     std::fs::copy(our_library(), folder.path().join(STOCK)).unwrap();
     folder
+}
+
+/// Builds `pyrrhic/caller.c` in `folder`, with our replacement for Pyrrhic and the static library.
+pub fn pyrrhic_caller(folder: &Path, flags: &[&str]) -> PathBuf {
+    let program = folder.join("pyrrhic-caller");
+    let status = Command::new("cc")
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .args([
+            "-Wall",
+            "-Wextra",
+            "-Werror",
+            "-Iclients/c/include",
+            "-Itests/engines/pyrrhic",
+        ])
+        .args(flags)
+        .args([
+            "clients/pyrrhic/tbprobe.c",
+            "tests/engines/pyrrhic/caller.c",
+            "-xnone",
+        ])
+        .arg(our_library().with_extension("a"))
+        .args(["-lpthread", "-ldl", "-lm", "-o"])
+        .arg(&program)
+        .status();
+    assert!(status.unwrap().success());
+    program
 }
 
 /// Fathom's `Pos`.

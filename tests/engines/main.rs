@@ -1,4 +1,4 @@
-//! The C library, used as engines use it. `.ci/checks/engines.sh` builds it and runs these.
+//! The C library, used as engines use it. `engines.sh` and `stockfish.sh` in `.ci/checks` run these.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -6,18 +6,19 @@ mod common;
 mod daemon;
 mod ethereal;
 mod library;
+mod pyrrhic;
+mod samples;
 mod stock_fathom;
+mod stockfish;
 mod swap;
+#[allow(dead_code, reason = "the matches use the rest")]
 mod uci;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use tempfile::TempDir;
 
-/// At least every ending of 3 and 4 pieces.
-fn tables() -> PathBuf {
-    std::env::var_os("ENDBASE_TABLES").map_or_else(|| common::small_tables().into(), PathBuf::from)
-}
+use samples::tables;
 
 fn scratch() -> TempDir {
     TempDir::new().unwrap()

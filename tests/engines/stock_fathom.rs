@@ -13,7 +13,7 @@ const ROOT_POSITIONS: usize = 60;
 const MOVE_BITS: u32 = 0x000f_fff0;
 
 /// Half of them follow a move, so that en passant rights, mates and stalemates turn up.
-fn sample(ending: Material, random: &mut fastrand::Rng) -> Position {
+pub fn sample(ending: Material, random: &mut fastrand::Rng) -> Position {
     let material = random.choice([ending, ending.flipped()]).unwrap();
     let position = random_position(material, random);
     let mut next: Vec<_> = position.successors().into_iter().map(|it| it.1).collect();

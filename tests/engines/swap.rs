@@ -44,7 +44,7 @@ fn a_folder_or_a_socket_may_appear_after_tb_init() {
     let paths = ["drive", "endbase.sock"].map(|name| scratch.path().join(name));
     let waiting = paths.each_ref().map(|path| Fathom::ours(path));
     for fathom in &waiting {
-        assert_eq!((fathom.largest(), fathom.wdl(&board(KRVK))), (6, FAILED));
+        assert_eq!((fathom.largest(), fathom.wdl(&board(KRVK))), (7, FAILED));
     }
     plug_in(&paths[0], &["KRvK"]);
     let daemon = Daemon::start(&[&paths[0]], &[]);
