@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import struct
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -14,14 +15,27 @@ from typing import Any
 from findings import Finding
 
 FILES = Path(__file__).resolve().parent / "files"
+PAGE = 4096
 
 Json = dict[str, Any]
+
+
+def spread(pages: Path, table: Path) -> None:
+    """Writes the sparse table that a `.pages` file stands for."""
+    with table.open("wb") as out:
+        for number, page in struct.iter_unpack(f"<Q{PAGE}s", pages.read_bytes()):
+            out.seek(PAGE * number)
+            out.write(page)
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
     fields: Json
+
+    @property
+    def edition(self) -> int:
+        return int(self.fields.get("edition", 1))
 
     @property
     def probes(self) -> list[Json]:
@@ -36,6 +50,8 @@ class Case:
                 copy = shutil.copyfile(table, Path(folder, table.name))
                 if "extend_to" in self.fields:
                     os.truncate(copy, self.fields["extend_to"])
+            for pages in (FILES / self.name).glob("*.pages"):
+                spread(pages, Path(folder, f"{pages.stem}.ebt"))
             yield Path(folder)
 
 

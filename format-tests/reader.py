@@ -473,8 +473,8 @@ def outcome_codec(stream: Stream) -> Decoder:
 
 # codecs.md: Context
 
-BLANK, ABSENT = 8192, 16384
-NOWHERE = 64  # The matrix has a spare line and column of ABSENT, for neighbours that do not exist.
+BLANK, VOID = 8192, 16384
+NOWHERE = 64  # The matrix has a spare line and column of VOID, for neighbours that do not exist.
 
 
 def stepped(square: int, files: int, ranks: int) -> int:
@@ -484,7 +484,7 @@ def stepped(square: int, files: int, ranks: int) -> int:
 
 class Axis:
     def __init__(self, data: bytes) -> None:
-        self.near, self.far, self.absent, self.fading = data[0], data[1], data[2], data[3] % 16
+        self.near, self.far, self.void, self.fading = data[0], data[1], data[2], data[3] % 16
         steps = list(struct.iter_unpack("bb", data[4:26]))
         self.stepped = [[stepped(square, *step) for step in steps] for square in range(64)]
         self.priors = [
@@ -492,7 +492,7 @@ class Axis:
         ]
 
     def charge(self, penalties: list[int], others: list[int], symbol: int) -> list[int]:
-        costs = {symbol: 0, symbol - 1: self.near, symbol + 1: self.near, ABSENT: self.absent}
+        costs = {symbol: 0, symbol - 1: self.near, symbol + 1: self.near, VOID: self.void}
         pairs = zip(penalties, others, strict=True)
         return [p - (p >> self.fading) + costs.get(other, self.far) for p, other in pairs]
 
@@ -502,7 +502,7 @@ class Axis:
         ranked = sorted(
             (min(penalties[x] + prior, 1022), -x)
             for x, prior in enumerate(self.priors[square])
-            if others[x] != ABSENT
+            if others[x] != VOID
         )
         best = [-x for _, x in ranked[:4]] + [NOWHERE] * 4
         return best[:4], min(ranked[0][0] // 32, 15) if ranked else 15
@@ -557,9 +557,9 @@ class ContextModel:
     ) -> Iterator[tuple[int, int]]:
         """The offset and number of each live cell of a block, in ascending order."""
         coder, line_axis, column_axis = Coder(data), self.line_axis, self.column_axis
-        m = [[ABSENT] * 65 for _ in range(65)]
+        m = [[VOID] * 65 for _ in range(65)]
         column_penalties = [[0] * b for b in range(64)]  # Only lower squares can be matches.
-        latest = ABSENT
+        latest = VOID
         for a in range(64):
             line_penalties = [0] * a
             for b, in_check in live_cells(stream, outer, a):
@@ -726,7 +726,7 @@ class Tablebase:
                 plies = 2 * plies - (w > 0)
         else:
             scores = [
-                self.score(layer, q, zeroes)
+                self.move_score(layer, q, zeroes)
                 for q, zeroes in after(p, p.legal_moves)
                 if sign(self.wdl(q)) == -sign(w)
             ]
@@ -741,7 +741,7 @@ class Tablebase:
         moves = after(p, p.legal_moves)
         return any(q.is_checkmate() or (zeroes and self.wdl(q) == -2) for q, zeroes in moves)
 
-    def score(self, layer: int, q: chess.Board, zeroes: bool) -> int | None:
+    def move_score(self, layer: int, q: chess.Board, zeroes: bool) -> int | None:
         if q.is_checkmate():
             return 1
         if layer == DTZ and zeroes:

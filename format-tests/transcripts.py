@@ -1,5 +1,7 @@
 """Plays the conversations in transcripts/ to a server. README.md describes their form."""
 
+import json
+import math
 import re
 import socket
 import struct
@@ -10,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import file_cases
-from connection import HEADER, PROBE, Connection, Fault, position, probe
+from connection import HEADER, PROBE, Connection, Fault, message, position, probe
 from findings import Finding
 
 TRANSCRIPTS = Path(__file__).resolve().parent / "transcripts"
@@ -21,6 +23,7 @@ ERRORS = dict(
 )
 CATEGORIES = {-2: "loss", -1: "blessed-loss", 0: "draw", 1: "cursed-win", 2: "win"}
 TOO_LARGE = 19
+ENDINGS, STATUS = 4, 6
 
 Talk = Callable[[Connection], list[Finding]]
 
@@ -29,6 +32,10 @@ def steps(path: Path) -> list[list[str]]:
     """The words of each step. An indented line continues the one before."""
     text = re.sub(r"#.*", "", path.read_text())
     return [step.split() for step in re.split(r"\n(?=\S)", text) if step.strip()]
+
+
+def edition(path: Path) -> int:
+    return next((int(words[1]) for words in steps(path) if words[0] == "edition"), 1)
 
 
 def matches(pattern: list[str], data: bytes) -> bool:
@@ -61,7 +68,7 @@ def play_step(connection: Connection, verb: str, words: list[str]) -> None:
     elif verb == "closed":
         if connection.receive(1):
             raise Fault("the server sent more where it should close")
-    else:
+    elif verb != "edition":
         raise ValueError(f"a transcript has the unknown step {verb!r}")
 
 
@@ -120,6 +127,39 @@ def longest_request(connection: Connection) -> list[Finding]:
     return []
 
 
+def stream_bytes(table: Path) -> int:
+    """The size that ENDINGS gives for a file that supplies all of its streams."""
+    header = table.read_bytes()
+    entries = header[48:][: 48 * int.from_bytes(header[10:12], "little")]
+    return sum(
+        4096 * own_pages + -(-4096 * length // 4092)
+        for kind, length, own_pages in struct.iter_unpack("<H22xQ8xQ", entries)
+        if kind == 1
+    )
+
+
+def sizes(connection: Connection) -> list[Finding]:
+    connection.greet()
+    connection.send(message(1, ENDINGS, b""))
+    body = connection.reply().body
+    for table in sorted((file_cases.FILES / "quick").glob("*.ebt")):
+        name, size = table.stem.encode(), stream_bytes(table)
+        if struct.pack(f"<H{len(name)}sBQ", len(name), name, 7, size) not in body:
+            raise Fault(f"ENDINGS does not list {table.stem} with all layers and {size} bytes")
+    return []
+
+
+def state(connection: Connection) -> list[Finding]:
+    """The members of STATUS that a client may rely on."""
+    connection.greet()
+    connection.send(message(1, STATUS, b""))
+    body = connection.reply().body
+    members = file_cases.parse(body)
+    if not isinstance(members.get("version"), str) or json.dumps(members.get("max_pieces")) != "4":
+        raise Fault(f"expected a string `version` and a `max_pieces` of 4, got {body[:200]!r}")
+    return []
+
+
 def rule_of(name: str) -> str:
     return f"S{int(name[1:3])}"
 
@@ -135,8 +175,12 @@ def converse(name: str, talk: Talk, path: str, timeout: float) -> list[Finding]:
             return [Finding(fault.rule or rule, name, str(fault))]
 
 
-def tests() -> dict[str, Callable[[str, float], list[Finding]]]:
+def tests(latest_edition: float = math.inf) -> dict[str, Callable[[str, float], list[Finding]]]:
     """By name. Each takes the socket's path and a timeout."""
-    talks: dict[str, Talk] = {path.stem: partial(play, path) for path in TRANSCRIPTS.glob("*.txt")}
+    paths = [path for path in TRANSCRIPTS.glob("*.txt") if edition(path) <= latest_edition]
+    talks: dict[str, Talk] = {path.stem: partial(play, path) for path in paths}
     talks |= {"s01-values": values, "s05-longest": longest_request, "s08-largest": largest_batch}
+    talks["s01-status"] = state
+    if latest_edition >= 2:
+        talks["s01-sizes"] = sizes
     return {name: partial(converse, name, talks[name]) for name in sorted(talks)}

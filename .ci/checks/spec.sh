@@ -4,12 +4,15 @@ trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$scratch"' EXIT
 export PYTHONPATH="$PWD/format-tests:$scratch" PYTHONDONTWRITEBYTECODE=1
 kit() { python format-tests/run.py "$@" >"$scratch/$1.txt" && tail -n 1 "$scratch/$1.txt" || { cat "$scratch/$1.txt"; return 1; }; }
 
-# Version 1 is frozen. If this fails, restore the kit: never update the list or its digest.
+# What was released is frozen. If this fails, restore the kit: never update such a list or its digest.
 (
     cd format-tests
     sha256sum --check --quiet <<<"f851a2b97d48c3e2bc89a06a984d253e99f2ca639ba0c955a54c45dd2082add9  SHA256SUMS"
-    find files transcripts -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | diff SHA256SUMS -
+    diff <(sort SHA256SUMS*) <(find files transcripts -type f -print0 | xargs -0 sha256sum | sort)
 )
+describe() { file --brief --magic-file spec/endbase.magic "$@" format-tests/files/quick/KNvKN.ebt; }
+grep --quiet --line-regexp --fixed-strings "$(describe)" spec/README.md
+[ "$(describe --mime-type)" = application/vnd.endbase.table ]
 
 "$ENDBASE" serve --socket "$scratch/socket" --log-level error \
     --dir format-tests/files/quick --dir format-tests/files/r16-served &>"$scratch/server.log" &
@@ -21,6 +24,7 @@ npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$scratch" k
 
 MYPYPATH=format-tests mypy --strict --cache-dir="$scratch/mypy" format-tests/*.py tests/spec/*.py tests/fuzz/seeds.py
 rustfmt --check --edition 2024 tests/fuzz/src/lib.rs tests/fuzz/examples/*.rs
+MYPYPATH=format-tests mypy --strict --cache-dir="$scratch/mypy" tests/spec/second_writer/*.py
 python tests/spec/check_rules.py
 python tests/spec/check_gaviota.py
 if [ -n "${ENDBASE_REFERENCE:-}" ]; then
@@ -32,7 +36,7 @@ python tests/spec/check_kaitai.py "$ENDBASE" "$ENDBASE_TABLES"
 
 kit reader -- "$ENDBASE" probe --json - --dir
 kit verifier -- "$ENDBASE" verify
-kit reader -- python format-tests/reader.py
+kit reader --edition 1 -- python format-tests/reader.py
 python tests/spec/planted_readers.py
 
 # The second reader takes about a second for a block of the context codec, so it gets fewer of those.

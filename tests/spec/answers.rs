@@ -59,7 +59,8 @@ fn expected_answers_agree_with_syzygy_and_the_published_mates() {
     syzygy.add_directory(reference.join("syzygy")).unwrap();
     let longest_mates = fs::read_to_string(reference.join("oracles/longest-mates.csv")).unwrap();
     let (mut outcomes, mut distances, mut mates, mut unchecked) = (0, 0, 0, Vec::new());
-    for (_, case) in kit::cases() {
+    let cases = kit::cases().into_iter().map(|(_, case)| case);
+    for case in cases.filter(|case| case["kind"] != "invented") {
         let probes = case["probes"].as_array().unwrap().iter();
         for probe in probes.filter(|probe| probe.get("errors").is_none()) {
             let fen = probe["fen"].as_str().unwrap();

@@ -13,7 +13,7 @@ def main() -> None:
     with chess.gaviota.PythonTablebase() as gaviota:
         gaviota.add_directory("/usr/share/gaviotatb/gtb4")
         for case in file_cases.cases():
-            for probe in case.probes:
+            for probe in case.probes if case.fields["kind"] != "invented" else []:
                 board = chess.Board(probe["fen"])
                 if probe.get("dtm") is not None and len(board.piece_map()) == 3:
                     board.ep_square = None

@@ -1,6 +1,7 @@
 //! The frozen files, read by the library. `format-tests/run.py` does the same through a command.
 
 use std::fs;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use endbase::format::{FileId, TableFile};
@@ -51,7 +52,24 @@ pub fn unpacked(folder: &Path, case: &Json) -> tempfile::TempDir {
             file.set_len(size).unwrap();
         }
     }
+    for entry in fs::read_dir(folder).unwrap() {
+        let pages = entry.unwrap().path();
+        if pages.extension().is_some_and(|it| it == "pages") {
+            let name = Path::new(pages.file_name().unwrap()).with_extension("ebt");
+            spread(&pages, &copy.path().join(name));
+        }
+    }
     copy
+}
+
+/// Writes the sparse table that a `.pages` file stands for.
+fn spread(pages: &Path, table: &Path) {
+    let table = fs::File::create(table).unwrap();
+    for numbered in fs::read(pages).unwrap().chunks(8 + 4096) {
+        let (number, page) = numbered.split_first_chunk().unwrap();
+        let offset = 4096 * u64::from_le_bytes(*number);
+        table.write_all_at(page, offset).unwrap();
+    }
 }
 
 #[test]

@@ -19,7 +19,7 @@ from pathlib import Path
 import transcripts
 from connection import HEADER, PROBE, Connection, Fault, Reply
 
-MOVES = 3
+MOVES, ENDINGS, STATUS = 3, 4, 6
 DRAW = bytes([0, 0, 0, 7]) + bytes(8)
 
 
@@ -56,6 +56,8 @@ PLANTED = [
     Planted(
         "S1", "ranks the worst move first", reply=body(MOVES, lambda b: b[:4] + b[-15:] + b[4:-15])
     ),
+    Planted("S1", "miscounts a size", reply=body(ENDINGS, lambda b: b[:11] + b"\1" + b[12:])),
+    Planted("S1", "omits max_pieces", reply=body(STATUS, lambda b: b.replace(b"max_", b"most_"))),
     Planted("S2", "drops a lone byte", request=lambda data: data if len(data) > 1 else b""),
     Planted("S3", "takes any magic", request=lambda data: data.replace(b"EBTQ", b"EBTP")),
     Planted("S3", "refuses and does not close", stays_open=True),
@@ -73,6 +75,7 @@ PLANTED = [
     Planted("S11", "fails a batch for one position", reply=fails_whole_batch),
     Planted("S13", "answers from a damaged page", reply=body(PROBE, serves_damage)),
     Planted("S16", "sends a huge reply", claimed_length=1 << 25),
+    Planted("S17", "counts a batch after its bytes", reply=status(19, 16)),
     Planted(
         "A1", "is a ply off", reply=body(PROBE, lambda b: b.replace(b"\x13\0\0\0", b"\x14\0\0\0"))
     ),

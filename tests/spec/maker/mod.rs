@@ -1,4 +1,4 @@
-//! How the kit's files were made. They are frozen, so this runs only to try out a new case:
+//! How the kit's first files were made. They are frozen, so this runs only to try out a new case:
 //!
 //! ```text
 //! ENDBASE_KIT=kit ENDBASE_TABLES=quick ENDBASE_TRAINED=default cargo test --test spec maker -- --ignored

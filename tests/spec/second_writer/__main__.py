@@ -1,0 +1,29 @@
+"""Makes the kit's second set of cases, from the specification and with none of the library's code.
+
+Usage: python tests/spec/second_writer TABLES OUT, with format-tests/ on PYTHONPATH.
+
+TABLES has every ending of up to four pieces, and KBBvKN. The kit is frozen, so this runs only to
+try out a new case.
+"""
+
+import sys
+from pathlib import Path
+
+import broken_headers
+import broken_streams
+import codec_edges
+import invented
+import true_cases
+from excerpt import Truth
+
+
+def main(tables: str, out: str) -> None:
+    truth = Truth(Path(tables))
+    others = [module.make() for module in (invented, codec_edges, broken_headers, broken_streams)]
+    for cases in true_cases.make(truth), *others:
+        for case in cases:
+            case.save(Path(out))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
