@@ -2,6 +2,8 @@ meta:
   id: endbase_table
   title: Endbase chess endgame table, version 1
   file-extension: ebt
+  xref:
+    mime: application/vnd.endbase.table
   license: MIT
   ks-version: "0.10"
   endian: le
