@@ -1,6 +1,12 @@
 //! The one error type of the probing interface.
 
 use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, io};
+
+use crate::probe::MAX_GENERATED_PIECES;
+use crate::{Layer, Material};
 
 /// Why a position got no answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,26 +46,86 @@ impl ErrorKind {
     }
 }
 
-/// A kind for programs and a message for people.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
+/// A kind and some fields for programs, and a message for people.
+///
+/// An error that came over the socket has only its kind and message. Two errors are equal if
+/// those are.
+#[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
-    message: Cow<'static, str>,
+    cause: Cause,
+}
+
+/// Making or cloning all but the last allocates nothing, which probes inside a search rely on.
+#[derive(Clone, Debug)]
+enum Cause {
+    Fixed(&'static str),
+    /// An ending, or only one layer of it.
+    Missing(Material, Option<Layer>),
+    TooManyPieces {
+        pieces: u8,
+        limit: u8,
+    },
+    Detailed(Arc<Details>),
+}
+
+#[derive(Clone, Debug, Default)]
+struct Details {
+    message: String,
+    ending: Option<Material>,
+    layer: Option<Layer>,
+    path: Option<PathBuf>,
+    page: Option<u64>,
+    io_kind: Option<io::ErrorKind>,
 }
 
 /// The result of a probe.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    /// A `&'static str` message allocates nothing, which probes inside a search rely on.
+    /// A `&'static str` message allocates nothing.
+    #[inline]
     pub fn new(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
-        let message = message.into();
-        Self { kind, message }
+        let cause = match message.into() {
+            Cow::Borrowed(message) => Cause::Fixed(message),
+            Cow::Owned(message) => Cause::Detailed(Arc::new(Details {
+                message,
+                ..Details::default()
+            })),
+        };
+        Self { kind, cause }
     }
 
+    #[inline]
     pub(crate) fn corrupt(message: impl Into<Cow<'static, str>>) -> Self {
         Self::new(ErrorKind::CorruptTable, message)
+    }
+
+    #[inline]
+    pub(crate) fn unavailable(message: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(ErrorKind::StorageUnavailable, message)
+    }
+
+    #[inline]
+    pub(crate) fn not_yet() -> Self {
+        Self::new(ErrorKind::NotYet, "a page is still on its way")
+    }
+
+    pub(crate) fn missing(ending: Material, layer: Option<Layer>) -> Self {
+        let (kind, cause) = (ErrorKind::MissingTable, Cause::Missing(ending, layer));
+        Self { kind, cause }
+    }
+
+    pub(crate) fn too_many_pieces(pieces: usize, limit: usize) -> Self {
+        let (pieces, limit) = (pieces as u8, limit as u8);
+        Self {
+            kind: ErrorKind::TooManyPieces,
+            cause: Cause::TooManyPieces { pieces, limit },
+        }
+    }
+
+    pub(crate) fn failed_page(number: u64) -> Self {
+        Self::corrupt(format!("page {number} fails its checksum")).with(|it| it.page = Some(number))
     }
 
     /// What went wrong.
@@ -67,18 +133,124 @@ impl Error {
         self.kind
     }
 
+    /// The ending whose table is absent or could not be read.
+    pub fn ending(&self) -> Option<Material> {
+        match self.cause {
+            Cause::Missing(ending, _) => Some(ending),
+            _ => self.details()?.ending,
+        }
+    }
+
+    /// The layer that is absent or could not be read, where it is not the whole ending.
+    pub fn layer(&self) -> Option<Layer> {
+        match self.cause {
+            Cause::Missing(_, layer) => layer,
+            _ => self.details()?.layer,
+        }
+    }
+
+    /// The file or folder at fault.
+    pub fn path(&self) -> Option<&Path> {
+        self.details()?.path.as_deref()
+    }
+
+    /// The operating system's reason, if it gave one.
+    pub fn io_kind(&self) -> Option<io::ErrorKind> {
+        self.details()?.io_kind
+    }
+
     /// Says where it went wrong, before the cause.
     #[cold]
-    pub fn at(self, place: impl std::fmt::Display) -> Self {
-        Self::new(self.kind, format!("{place}: {}", self.message))
+    pub fn at(self, place: impl fmt::Display) -> Self {
+        self.with(|it| it.message = format!("{place}: {}", it.message))
+    }
+
+    /// Like [`Error::at`], for the file or folder that [`Error::path`] then gives.
+    #[cold]
+    pub fn at_path(self, path: &Path) -> Self {
+        (self.at(path.display())).with(|it| it.path = Some(path.to_owned()))
+    }
+
+    /// Sets the fields alone.
+    pub(crate) fn in_layer(self, ending: Material, layer: Layer) -> Self {
+        self.with(|it| (it.ending, it.layer) = (Some(ending), Some(layer)))
+    }
+
+    pub(crate) fn in_ending(self, ending: Material) -> Self {
+        self.with(|it| it.ending = Some(ending))
+    }
+
+    /// Names the page, unless the message does.
+    pub(crate) fn on_page(self, number: u64) -> Self {
+        match self.details().and_then(|it| it.page) {
+            Some(_) => self,
+            None => (self.at(format_args!("page {number}"))).with(|it| it.page = Some(number)),
+        }
+    }
+
+    fn details(&self) -> Option<&Details> {
+        match &self.cause {
+            Cause::Detailed(details) => Some(details),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    fn with(self, change: impl FnOnce(&mut Details)) -> Self {
+        let mut details = self.details().cloned().unwrap_or_else(|| Details {
+            message: self.to_string(),
+            ending: self.ending(),
+            layer: self.layer(),
+            ..Details::default()
+        });
+        change(&mut details);
+        let cause = Cause::Detailed(Arc::new(details));
+        Self { cause, ..self }
     }
 }
 
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
-        match error.kind() {
-            std::io::ErrorKind::UnexpectedEof => Self::corrupt("the file is cut short"),
-            _ => Self::new(ErrorKind::StorageUnavailable, error.to_string()),
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.cause {
+            Cause::Fixed(message) => f.write_str(message),
+            Cause::Detailed(details) => f.write_str(&details.message),
+            Cause::TooManyPieces { pieces, limit } => {
+                write!(
+                    f,
+                    "the position has {pieces} pieces, and tables go up to {limit}"
+                )
+            }
+            Cause::Missing(ending, layer) => {
+                match layer {
+                    Some(layer) => write!(f, "no {layer} layer for {ending}: ")?,
+                    None => write!(f, "no table for {ending}: ")?,
+                }
+                match ending.piece_count() <= MAX_GENERATED_PIECES {
+                    true => write!(f, "make it with `endbase generate {ending}`"),
+                    false => write!(f, "add Syzygy's {ending}.rtbw to the tables"),
+                }
+            }
         }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.to_string() == other.to_string()
+    }
+}
+
+impl Eq for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        let ours = match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self::corrupt("the file is cut short"),
+            io::ErrorKind::InvalidData => Self::corrupt(error.to_string()),
+            _ => Self::unavailable(error.to_string()),
+        };
+        ours.with(|it| it.io_kind = Some(error.kind()))
     }
 }

@@ -1,7 +1,7 @@
 //! Chess endgame tables: perfect answers for positions with few pieces.
 //!
-//! [`Tablebase`] is the interface. [`Folder`] gives it for tables on disk, and [`client`] for the
-//! daemon's.
+//! [`Tablebase`] is the interface. [`Folder`] gives it for tables on disk, [`client`] for the
+//! daemon's, and [`Tables`] for whichever of those a user's setting names.
 //!
 //! The items that this page lists keep working in every later release. The hidden modules serve
 //! the `endbase` program and its tests, and may change.
@@ -31,6 +31,7 @@ pub mod solve;
 pub mod space;
 #[cfg(feature = "study")]
 pub mod study;
+mod tables;
 mod value;
 #[cfg(feature = "web")]
 #[doc(hidden)]
@@ -45,4 +46,5 @@ pub use error::{Error, ErrorKind, Result};
 pub use format::{Depths, SideDepths, Statistics};
 #[doc(inline)]
 pub use probe::{EndingInfo, Folder, Skipped, Tablebase};
+pub use tables::{Tables, TablesOptions};
 pub use value::{CLOCK_LIMIT, Layer, Layers, RankedMove, RoundedDtz, Value, Wdl};

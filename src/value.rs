@@ -257,7 +257,20 @@ impl Value {
         self.dtz.or(self.rounded_dtz.map(RoundedDtz::shortest))
     }
 
-    /// The distance in `layer`.
+    /// The layers that it has a value from.
+    pub(crate) fn layers(&self) -> Layers {
+        let known = [
+            true,
+            self.dtz_ignoring_rounding().is_some(),
+            self.dtm.is_some(),
+        ];
+        Layer::ALL
+            .into_iter()
+            .filter(|&it| known[it as usize])
+            .collect()
+    }
+
+    /// The exact distance in `layer`.
     pub fn distance(&self, layer: Layer) -> Option<i32> {
         match layer {
             Layer::Wdl => None,

@@ -5,7 +5,19 @@ use std::ops::ControlFlow;
 use super::position::BACK_RANKS;
 use super::{Color, Move, Piece, Position, Role, Square, attacks, squares_of};
 
-const PROMOTIONS: [Role; 4] = [Role::Queen, Role::Rook, Role::Bishop, Role::Knight];
+/// What `role` may turn into on square `to`.
+#[inline]
+fn promotions(role: Role, to: u8) -> &'static [Option<Role>] {
+    match role == Role::Pawn && BACK_RANKS >> to & 1 == 1 {
+        true => &[
+            Some(Role::Queen),
+            Some(Role::Rook),
+            Some(Role::Bishop),
+            Some(Role::Knight),
+        ],
+        false => &[None],
+    }
+}
 
 /// One rank ahead for `color`.
 #[inline]
@@ -33,9 +45,7 @@ impl Position {
             let piece = Piece::new(us, role);
             for from in squares_of(self.board(piece)) {
                 for to in squares_of(self.targets(piece, from)) {
-                    let promotes = role == Role::Pawn && BACK_RANKS >> to & 1 == 1;
-                    for &promotion in &PROMOTIONS[..if promotes { 4 } else { 1 }] {
-                        let promotion = promotes.then_some(promotion);
+                    for &promotion in promotions(role, to) {
                         let after = self.moved(piece, from, to, promotion);
                         if !after.king_is_attacked(us) {
                             let (from, to) = (square(from), square(to));
@@ -47,6 +57,34 @@ impl Position {
                                 },
                                 &after,
                             )?;
+                        }
+                    }
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Calls `visit` with the position after each legal capture other than en passant, until it
+    /// breaks.
+    #[inline]
+    pub(crate) fn try_each_capture(
+        &self,
+        mut visit: impl FnMut(&Position) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let us = self.turn();
+        let prey = self.0.by_color[!us as usize] & !self.0.by_role[Role::King as usize];
+        if prey == 0 {
+            return ControlFlow::Continue(());
+        }
+        for role in Role::ALL {
+            let piece = Piece::new(us, role);
+            for from in squares_of(self.board(piece)) {
+                for to in squares_of(attacks(piece, from, self.occupied()) & prey) {
+                    for &promotion in promotions(role, to) {
+                        let after = self.moved(piece, from, to, promotion);
+                        if !after.king_is_attacked(us) {
+                            visit(&after)?;
                         }
                     }
                 }

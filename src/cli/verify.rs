@@ -82,12 +82,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 fn check_file(args: &Args, path: &Path, findings: &mut Findings) -> endbase::Result<()> {
     let table = TableFile::open(path, FileId::default())?;
-    let describe = |Fault { place, page, error }| match page {
-        Some(page) if !error.to_string().contains("page") => {
-            format!("{place}: page {page}: {error}")
-        }
-        _ => format!("{place}: {error}"),
-    };
+    let describe = |Fault { place, error, .. }| format!("{place}: {error}");
     findings.failed = table.faults().into_iter().map(describe).collect();
     let pages = counted(table.header().page_count, "page");
     findings.passed.push(pages);

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::view::{CachedPages, View};
+use super::attached::{Attached, CachedPages};
 use super::{Client, connection};
-use crate::probe::Prober;
+use crate::probe::{Elsewhere, Prober};
 use crate::wire::{MAX_BATCH, Positions, Reply, Request};
 use crate::{Error, ErrorKind, Layers, Position, Result, Value};
 
@@ -13,17 +13,12 @@ const MAX_DISTANCE_BATCH: usize = 64;
 /// Stands in for longer timeouts, which the clock may not be able to add.
 const LONGEST_TIMEOUT: Duration = Duration::from_millis(u32::MAX as u64);
 
-#[inline]
-pub(crate) fn not_yet() -> Error {
-    Error::new(ErrorKind::NotYet, "a page is still on its way")
-}
-
 pub(super) fn unexpected() -> Error {
     let message = "the daemon's reply does not fit the request";
     Error::new(ErrorKind::StorageUnavailable, message)
 }
 
-pub(super) fn deadline_after(timeout: Duration) -> Instant {
+pub(crate) fn deadline_after(timeout: Duration) -> Instant {
     Instant::now() + timeout.min(LONGEST_TIMEOUT)
 }
 
@@ -40,7 +35,7 @@ impl Client {
     }
 
     #[inline]
-    pub(super) fn pages<'a>(&'a self, view: &'a View, fetch: bool) -> CachedPages<'a> {
+    pub(super) fn pages<'a>(&'a self, view: &'a Attached, fetch: bool) -> CachedPages<'a> {
         CachedPages {
             cache: &view.cache,
             notes: &self.link.notes,
@@ -61,7 +56,7 @@ impl Client {
             self.wake();
             return None;
         };
-        match answer(Prober::new(&view.catalog, &self.pages(view, false))) {
+        match answer(view.prober(&self.pages(view, false))) {
             Ok(answer) => {
                 self.link.notes.count(true);
                 Some(Ok(answer))
@@ -70,6 +65,31 @@ impl Client {
             Err(error) if error.kind() == ErrorKind::NotYet || self.link.is_down() => None,
             Err(error) => Some(Err(error)),
         }
+    }
+
+    /// A value from the cache alone, where `elsewhere` supplies the endings that the daemon lacks.
+    pub(crate) fn probe_cached(
+        &self,
+        position: &Position,
+        layers: Layers,
+        elsewhere: Elsewhere,
+    ) -> Option<Result<Value>> {
+        let view = self.link.view.load_full()?;
+        let pages = self.pages(&view, true);
+        Some(
+            view.prober(&pages)
+                .or_ask(elsewhere)
+                .probe(position, layers),
+        )
+    }
+
+    /// Whether the last attempt to reach the daemon failed.
+    pub(crate) fn is_unreachable(&self) -> bool {
+        self.link.is_down()
+    }
+
+    pub(crate) fn timeout(&self) -> Duration {
+        self.timeout
     }
 
     fn ask(

@@ -9,23 +9,13 @@ use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::socket::{self, AddressFamily, MsgFlags, SockFlag, SockType, UnixAddr};
+use nix::sys::socket::{self, MsgFlags};
 
 use crate::wire::{
-    Inbox, Kind, MAX_REPLY_BYTES, PROTOCOL_VERSION, Refusal, Reply, Request, Status,
-    receive_with_descriptor,
+    Inbox, Kind, MAX_REPLY_BYTES, PROTOCOL_VERSION, Refusal, Reply, Request, Status, dial,
+    is_squatted, receive_with_descriptor,
 };
 use crate::{Error, Result};
-
-/// Connects without waiting. A listener whose queue is full gives `WouldBlock`.
-pub(crate) fn dial(path: &Path) -> io::Result<UnixStream> {
-    let flags = SockFlag::SOCK_CLOEXEC | SockFlag::SOCK_NONBLOCK;
-    let socket = socket::socket(AddressFamily::Unix, SockType::Stream, flags, None)?;
-    socket::connect(socket.as_raw_fd(), &UnixAddr::new(path)?)?;
-    let stream = UnixStream::from(socket);
-    stream.set_nonblocking(false)?;
-    Ok(stream)
-}
 
 fn time_left(deadline: Instant) -> io::Result<Duration> {
     let left = deadline.saturating_duration_since(Instant::now());
@@ -69,7 +59,7 @@ impl Connection {
     }
 
     fn greet(socket: &Path, deadline: Instant) -> io::Result<Self> {
-        if super::is_squatted(socket) {
+        if is_squatted(socket) {
             return Err(io::Error::other("another user owns its folder"));
         }
         let stream = loop {

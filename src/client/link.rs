@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 use arc_swap::ArcSwapOption;
 use nix::sys::signal::SigSet;
 
+use super::attached::Attached;
 use super::connection::Connection;
 use super::notes::Notes;
 use super::pool::Pool;
-use super::view::View;
 use crate::wire::{Reply, Request, Usage};
 
 /// How often the thread looks for a daemon, a new list of files, or counts to report.
@@ -29,7 +29,7 @@ pub(super) struct Link {
     pub pool: Pool,
     pub notes: Notes,
     /// Outlives the daemon, so that hits go on.
-    pub view: ArcSwapOption<View>,
+    pub view: ArcSwapOption<Attached>,
     /// Whether the last attempt to reach the daemon failed.
     is_down: AtomicBool,
     is_closed: AtomicBool,
@@ -82,11 +82,11 @@ impl Link {
         &self,
         connection: &mut Connection,
         deadline: Instant,
-    ) -> io::Result<Option<Arc<View>>> {
+    ) -> io::Result<Option<Arc<Attached>>> {
         let reply = connection.call(&Request::Attach, deadline)?;
         let view = match (reply, connection.received.take()) {
             (Ok(Reply::Attached(attachment)), Some(memory)) => {
-                View::new(attachment, &memory, self.view.load().as_deref()).ok()
+                Attached::new(attachment, &memory, self.view.load().as_deref()).ok()
             }
             _ => None,
         };
@@ -134,7 +134,8 @@ impl Link {
             thread::park_timeout(TICK);
             // Another thread may have attached meanwhile, perhaps to an earlier daemon.
             let latest = self.view.load_full();
-            let is_sound = |now: &View| now.is_current() && Arc::ptr_eq(&now.cache, &view.cache);
+            let is_sound =
+                |now: &Attached| now.is_current() && Arc::ptr_eq(&now.cache, &view.cache);
             if !latest.is_some_and(|latest| is_sound(&latest)) {
                 attached = self.attach(&mut connection, deadline())?;
             }

@@ -1,26 +1,22 @@
 //! What an engine links: answers from the daemon's shared cache, and from its socket on a miss.
 
 mod asking;
+mod attached;
 mod connection;
 mod link;
 mod notes;
 mod paths;
 mod pool;
-mod view;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub(crate) use asking::not_yet;
-use asking::{deadline_after, unexpected, wait_ms};
-#[cfg(feature = "daemon")]
-pub(crate) use connection::dial;
+pub(crate) use asking::deadline_after;
+use asking::{unexpected, wait_ms};
 use link::Link;
-pub(crate) use paths::is_squatted;
 pub use paths::{SYSTEM_SOCKET, default_data_dir, default_socket, user_socket};
 
-use crate::probe::Prober;
 use crate::wire::{Positions, Reply, Request};
 use crate::{
     Depths, EndingInfo, Error, ErrorKind, Layer, Layers, Material, Position, RankedMove, Result,
@@ -133,7 +129,7 @@ impl Client {
         let Some(view) = &*view else {
             return self.try_unattached(position);
         };
-        let answer = Prober::new(&view.catalog, &self.pages(view, true)).wdl(position);
+        let answer = view.prober(&self.pages(view, true)).wdl(position);
         match answer {
             Ok(_) => self.link.notes.count(true),
             Err(ref error) if error.kind() == ErrorKind::NotYet || !view.is_current() => {
@@ -160,7 +156,7 @@ impl Client {
             return Error::new(ErrorKind::StorageUnavailable, message);
         }
         self.link.notes.count(false);
-        not_yet()
+        Error::not_yet()
     }
 
     /// [`Tablebase::probe`] with a timeout of its own.

@@ -1,9 +1,8 @@
 //! Where the socket and the user's tables are, when nobody says.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use nix::unistd::geteuid;
+use crate::wire::{dial, fallback_runtime_dir, is_squatted};
 
 /// The socket of the system service.
 pub const SYSTEM_SOCKET: &str = "/run/endbase/endbase.sock";
@@ -11,18 +10,6 @@ pub const SYSTEM_SOCKET: &str = "/run/endbase/endbase.sock";
 fn variable(name: &str) -> Option<PathBuf> {
     let value = std::env::var_os(name).filter(|value| !value.is_empty());
     value.map(PathBuf::from)
-}
-
-/// Stands in for the runtime folder of a user who has none.
-fn fallback_runtime_dir() -> PathBuf {
-    format!("/tmp/endbase-{}", geteuid()).into()
-}
-
-/// Whether `socket` is in the stand-in runtime folder, and somebody else has made that folder.
-pub(crate) fn is_squatted(socket: &Path) -> bool {
-    let folder = fallback_runtime_dir();
-    let is_foreign = |found: std::fs::Metadata| found.uid() != geteuid().as_raw();
-    socket.starts_with(&folder) && folder.symlink_metadata().is_ok_and(is_foreign)
 }
 
 /// Where `endbase serve` listens by default: `$ENDBASE_SOCKET`, else `endbase.sock` in
@@ -40,7 +27,7 @@ pub fn default_socket() -> PathBuf {
     let (own, system) = (user_socket(), Path::new(SYSTEM_SOCKET));
     // A folder that this user may not enter hides the socket, and connecting then says so.
     let has_service = variable("ENDBASE_SOCKET").is_none() && system.try_exists().unwrap_or(true);
-    match has_service && (is_squatted(&own) || super::connection::dial(&own).is_err()) {
+    match has_service && (is_squatted(&own) || dial(&own).is_err()) {
         true => system.to_owned(),
         false => own,
     }

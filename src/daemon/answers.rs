@@ -4,15 +4,14 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::Daemon;
 use super::loader::Quota;
+use super::served::{CacheItem, ServedFile};
 use super::snapshot::Snapshot;
-use super::table::{Item, Table};
-use super::{Daemon, unavailable};
-use crate::client::not_yet;
-use crate::format::{PAYLOAD_BYTES, PageSource, Payload, Stream};
+use crate::format::{Item, PageSource, Part, Racy};
 use crate::probe::Prober;
 use crate::wire::{Key, Positions, Usage};
-use crate::{Layers, Material, Position, RankedMove, Result, Value};
+use crate::{Error, Layers, Material, Position, RankedMove, Result, Value};
 
 /// The tables as one request sees them. As a source of pages it tries the cache, then the drive.
 pub(super) struct Answers<'a> {
@@ -92,7 +91,7 @@ impl<'a> Answers<'a> {
         let entry = catalog.entry(ending);
         let sections = &entry.ok_or_else(|| catalog.why_absent(ending))?.statistics;
         let sections = sections.iter().map(|&(file, section)| {
-            let bytes = self.fetch(Key::statistics(file, section.layer))?;
+            let bytes = self.fetch(Key::new(file, Part::Statistics(section.layer)))?;
             Ok((section.layer as u8, bytes.to_vec()))
         });
         sections.collect()
@@ -107,32 +106,35 @@ impl<'a> Answers<'a> {
 
     #[inline]
     fn prober(&self) -> Prober<'_, Self> {
-        Prober::new(&self.snapshot.catalog, self)
+        Prober::new(&self.snapshot.catalog, self).keeping(&self.daemon.blocks)
     }
 
-    fn find(&self, key: Key) -> Option<(&'a Arc<Table>, Item)> {
+    fn find(&self, key: Key) -> Option<(&'a Arc<ServedFile>, CacheItem)> {
         let table = self.snapshot.tables.get(&key.file())?;
-        Some((table, table.item(key)?))
+        Some((table, table.item(key.part()?)?))
     }
 
     #[cold]
     fn fetch(&self, key: Key) -> Result<Arc<Vec<u8>>> {
         self.has_missed.set(true);
         let found = self.find(key);
-        let (table, item) = found.ok_or(unavailable("a page lies outside its stream"))?;
+        let (table, item) = found.ok_or(Error::unavailable("a page lies outside its stream"))?;
         match self.deadline.get() {
             Some(deadline) => self.daemon.load(table, item, deadline),
             None => Err(self
                 .daemon
                 .want(table, item, self.quota)
                 .err()
-                .unwrap_or_else(not_yet)),
+                .unwrap_or_else(Error::not_yet)),
         }
     }
+}
 
+impl PageSource for Answers<'_> {
     #[inline(always)]
-    fn read<R>(&self, key: Key, len: usize, mut read: impl FnMut(&[u8]) -> R) -> Result<R> {
-        if let Some((visit, bytes)) = self.daemon.shared.visit(key, len) {
+    fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
+        let key = Key::new(item.file, item.part);
+        if let Some((visit, bytes)) = self.daemon.shared.visit(key, item.len) {
             let result = Ok(read(bytes));
             if let Some(hit) = visit.leave() {
                 if hit.cool {
@@ -141,24 +143,6 @@ impl<'a> Answers<'a> {
                 return result;
             }
         }
-        Ok(read(&self.fetch(key)?))
-    }
-}
-
-impl PageSource for Answers<'_> {
-    #[inline]
-    fn with_guide<R>(&self, stream: &Stream, read: impl FnMut(&[u8]) -> R) -> Result<R> {
-        self.read(Key::guide(stream), stream.guide.len as usize, read)
-    }
-
-    #[inline]
-    fn with_page<R>(
-        &self,
-        stream: &Stream,
-        number: u64,
-        mut read: impl FnMut(&Payload) -> R,
-    ) -> Result<R> {
-        let key = Key::page(stream.file, number);
-        self.read(key, PAYLOAD_BYTES, |bytes| read(&bytes.as_chunks().0[0]))
+        Ok(read(Racy::from(&*self.fetch(key)?)))
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::eviction::{Class, Eviction};
-use super::table::Item;
+use super::served::CacheItem;
 use crate::Layer;
 use crate::wire::{CacheWriter, FRAME_BYTES, Key};
 
@@ -32,7 +32,7 @@ pub(super) fn frames_for(bytes: usize) -> usize {
     bytes.div_ceil(FRAME_BYTES).max(1)
 }
 
-fn class_of(item: &Item) -> Class {
+fn class_of(item: &CacheItem) -> Class {
     match item.layer {
         Layer::Wdl => Class::Wdl,
         _ => Class::Distance,
@@ -101,7 +101,7 @@ impl Cache {
     }
 
     /// Stores `bytes`, unless pinned items leave no room.
-    pub fn insert(&mut self, item: &Item, bytes: &[u8]) {
+    pub fn insert(&mut self, item: &CacheItem, bytes: &[u8]) {
         let (class, frames) = (class_of(item), frames_for(bytes.len()));
         if self.touch(item.key) || frames > self.capacity() {
             return;
@@ -126,7 +126,7 @@ impl Cache {
     }
 
     /// Stores `bytes` until [`Cache::unpin_all`]. The caller leaves room for other items.
-    pub fn pin(&mut self, item: &Item, bytes: &[u8]) {
+    pub fn pin(&mut self, item: &CacheItem, bytes: &[u8]) {
         let run = self.pinned..self.pinned + frames_for(bytes.len());
         if (self.residents.get(&item.key)).is_some_and(|it| it.run().start < self.pinned) {
             return;
@@ -148,7 +148,7 @@ impl Cache {
         }
     }
 
-    fn place(&mut self, item: &Item, slot: usize, first: u32, bytes: &[u8]) {
+    fn place(&mut self, item: &CacheItem, slot: usize, first: u32, bytes: &[u8]) {
         let resident = Resident {
             slot,
             first,
@@ -251,20 +251,21 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::format::{Extent, FileId};
+    use crate::format::{FileId, Part};
 
     /// Every sixteenth item is long, and every third is WDL. No two have the same bytes.
-    fn item(number: u64) -> (Item, Vec<u8>) {
+    fn item(number: u64) -> (CacheItem, Vec<u8>) {
         let len = if number.is_multiple_of(16) {
             1 + number * 97 % 40_000
         } else {
             4092
         };
-        let item = Item {
-            key: Key::page(FileId(1), number),
-            extent: Extent { offset: 0, len },
+        let item = CacheItem {
+            key: Key::new(FileId(1), Part::Page(number)),
+            part: Part::Page(number),
+            len: len as usize,
             layer: Layer::ALL[number as usize % 3],
-            guide: Some(Key::page(FileId(1), number / 16 * 16)),
+            guide: Some(Key::new(FileId(1), Part::Page(number / 16 * 16))),
         };
         (
             item,
@@ -306,7 +307,12 @@ mod tests {
                 _ => insert(&mut cache, number),
             }
             assert!(pinned.iter().all(|&number| holds(&cache, number)));
-            assert!(cache.residents.keys().all(|key| holds(&cache, key.item())));
+            assert!(
+                cache
+                    .residents
+                    .keys()
+                    .all(|key| holds(&cache, key.0 as u32 as u64))
+            );
             let frames: usize = cache.residents.values().map(|it| it.run().len()).sum();
             assert_eq!(frames * FRAME_BYTES, cache.used_bytes());
         }

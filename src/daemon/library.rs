@@ -13,17 +13,17 @@ use arc_swap::ArcSwap;
 use super::scanner::Scanner;
 use super::snapshot::Snapshot;
 use super::watch::{Order, Watch};
-use super::{Daemon, lock, spawn, unavailable};
-use crate::format::{FileId, Header, PAYLOAD_BYTES};
+use super::{Daemon, lock, spawn};
+use crate::format::{Description, FileId};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Default)]
 pub(super) struct Library {
     /// Also held while a snapshot is made, so that snapshots appear in order.
     watches: Mutex<Vec<Arc<Watch>>>,
-    /// By content ID and header checksum. A number is never given to other content, so no cached
+    /// By content. A number is never given to other content, so no cached
     /// page can be taken for a replacement's, and a drive that comes back finds its pages again.
-    ids: Mutex<HashMap<(u64, u32), FileId>>,
+    ids: Mutex<HashMap<(u64, u64), FileId>>,
     has_changed: AtomicBool,
     /// When an ejected drive was last seen to leave.
     pub departure: Mutex<Option<Instant>>,
@@ -31,11 +31,10 @@ pub(super) struct Library {
 }
 
 impl Library {
-    pub fn identify(&self, header: &Header) -> FileId {
-        let checksum = crc32fast::hash(&header.to_page()[..PAYLOAD_BYTES]);
+    pub fn identify(&self, description: &Description) -> FileId {
         let mut ids = lock(&self.ids);
         let next = FileId(ids.len() as u32 + 1);
-        *ids.entry((header.content_id, checksum)).or_insert(next)
+        *ids.entry(description.content_id()).or_insert(next)
     }
 
     pub fn mark_changed(&self) {
@@ -63,7 +62,7 @@ impl Library {
         }
         watches.iter().for_each(|watch| watch.order(order));
         match watches.iter().find(|watch| !watch.settles_by(deadline)) {
-            Some(late) => Err(unavailable("the drive is still busy").at(late.root.display())),
+            Some(late) => Err(Error::unavailable("the drive is still busy").at_path(&late.root)),
             None => Ok(()),
         }
     }
@@ -110,7 +109,10 @@ impl Daemon {
         let previous = self.library.snapshot.load_full();
         let snapshot = Arc::new(Snapshot::of(&watches, &previous));
         self.library.snapshot.store(snapshot.clone());
-        (self.cache()).announce(snapshot.attachment.generation, snapshot.max_pieces);
+        (self.cache()).announce(
+            snapshot.attachment.generation,
+            snapshot.catalog.max_pieces(),
+        );
         drop(watches);
         self.pins.review();
         if snapshot.attachment.files != previous.attachment.files {

@@ -14,7 +14,7 @@ use nix::sys::socket::{
 use nix::unistd::Group;
 
 use super::Config;
-use crate::client::{dial, is_squatted};
+use crate::wire::{dial, is_squatted};
 
 pub(super) struct Listener {
     pub socket: UnixListener,

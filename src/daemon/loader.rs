@@ -8,8 +8,8 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::cache::frames_for;
-use super::table::{Item, Table};
-use super::{Daemon, lock, spawn, unavailable, wait_until};
+use super::served::{CacheItem, ServedFile};
+use super::{Daemon, lock, spawn, wait_until};
 use crate::wire::Key;
 use crate::{Error, Result};
 
@@ -29,8 +29,8 @@ const FAILURE_MEMORY: Duration = Duration::from_secs(1);
 pub(super) struct Quota(Arc<()>);
 
 struct Job {
-    table: Arc<Table>,
-    item: Item,
+    table: Arc<ServedFile>,
+    item: CacheItem,
     result: Mutex<Option<Result<Arc<Vec<u8>>>>>,
     done: Condvar,
 }
@@ -79,7 +79,7 @@ impl Device {
     }
 
     /// Whether a read of `table` would only join others that are overdue.
-    fn hangs(&self, table: &Table, timeout: Duration) -> bool {
+    fn hangs(&self, table: &ServedFile, timeout: Duration) -> bool {
         let overdue = || (self.running.iter()).filter(|entry| entry.since.elapsed() > timeout);
         overdue().any(|entry| entry.job.table.id == table.id)
             || overdue().count() == READERS_PER_DEVICE
@@ -107,7 +107,7 @@ impl State {
     }
 
     /// The job for `key`, unless it reads from a drive that has since left and come back.
-    fn pending(&self, table: &Table, key: Key) -> Option<Arc<Job>> {
+    fn pending(&self, table: &ServedFile, key: Key) -> Option<Arc<Job>> {
         let job = self.pending.get(&key)?;
         (job.table.device == table.device).then(|| job.clone())
     }
@@ -117,19 +117,19 @@ impl State {
 pub(super) struct Loader(Mutex<State>);
 
 fn hanging() -> Error {
-    unavailable("the drive does not answer")
+    Error::unavailable("the drive does not answer")
 }
 
 impl Daemon {
     /// The bytes of `item`, from the cache or the drive.
     pub(super) fn load(
         &'static self,
-        table: &Arc<Table>,
-        item: Item,
+        table: &Arc<ServedFile>,
+        item: CacheItem,
         deadline: Instant,
     ) -> Result<Arc<Vec<u8>>> {
         let mut state = lock(&self.loader.0);
-        if let Some(bytes) = self.cache().copy(item.key, item.bytes()) {
+        if let Some(bytes) = self.cache().copy(item.key, item.len) {
             return Ok(Arc::new(bytes));
         }
         let job = match state.pending(table, item.key) {
@@ -146,13 +146,18 @@ impl Daemon {
         let until = deadline.min(patience);
         let result = wait_until(&job.done, lock(&job.result), until, Option::is_some).clone();
         result.unwrap_or_else(|| match deadline < patience {
-            true => Err(unavailable("a page did not arrive in time").at(table.path.display())),
+            true => Err(Error::unavailable("a page did not arrive in time").at_path(&table.path)),
             false => Err(table.fault(hanging(), &self.metrics)),
         })
     }
 
     /// Has `item` fetched, or kept if it is here. An error says why it will not come.
-    pub(super) fn want(&'static self, table: &Arc<Table>, item: Item, quota: &Quota) -> Result<()> {
+    pub(super) fn want(
+        &'static self,
+        table: &Arc<ServedFile>,
+        item: CacheItem,
+        quota: &Quota,
+    ) -> Result<()> {
         let mut state = lock(&self.loader.0);
         if self.cache().touch(item.key) || state.pending(table, item.key).is_some() {
             return Ok(());
@@ -179,7 +184,7 @@ impl Daemon {
             device.readers + device.urgent.len() + device.background.len() > 0
         });
         for Entry { job, .. } in stale {
-            state.finish(&job, Err(hanging().at(job.table.path.display())));
+            state.finish(&job, Err(hanging().at_path(&job.table.path)));
         }
         (state.failures).retain(|_, (when, _)| when.elapsed() < FAILURE_MEMORY);
     }
@@ -191,13 +196,13 @@ impl Daemon {
     fn enqueue(
         &'static self,
         state: &mut State,
-        table: &Arc<Table>,
-        item: Item,
+        table: &Arc<ServedFile>,
+        item: CacheItem,
         quota: Option<Quota>,
     ) -> Result<Arc<Job>> {
-        let refuse = |why: String| Err(table.fault(unavailable(why), &self.metrics));
-        if frames_for(item.bytes()) >= self.cache().capacity() {
-            let (layer, bytes) = (item.layer, item.bytes());
+        let refuse = |why: String| Err(table.fault(Error::unavailable(why), &self.metrics));
+        if frames_for(item.len) >= self.cache().capacity() {
+            let (layer, bytes) = (item.layer, item.len);
             return refuse(format!(
                 "the {layer} layer needs {bytes} bytes at once: raise --cache"
             ));
@@ -212,7 +217,7 @@ impl Daemon {
                 None => refuse(format!(
                     "{QUEUED_PER_DEVICE} reads wait for the drive already"
                 )),
-                Some(_) => Err(crate::client::not_yet()),
+                Some(_) => Err(Error::not_yet()),
             };
         }
         let job = Arc::new(Job {
@@ -268,7 +273,7 @@ impl Daemon {
             if let Some(job) = device.start_next() {
                 self.rouse(device, number);
                 drop(state);
-                let read = job.table.read(job.item.extent, &self.metrics);
+                let read = job.table.read(&job.item, 0, &self.metrics);
                 // It is in the cache before it stops being pending, or it could be read twice.
                 let read = read.inspect(|bytes| self.cache().insert(&job.item, bytes));
                 state = lock(&self.loader.0);

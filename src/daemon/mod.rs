@@ -15,11 +15,12 @@ mod logging;
 mod mapping;
 mod metrics;
 mod pins;
+mod problem;
 mod scanner;
+mod served;
 mod service;
 mod snapshot;
 mod status;
-mod table;
 mod watch;
 
 use std::fs::File;
@@ -31,8 +32,8 @@ pub use config::{Config, Pin};
 pub use logging::{printable, start_logging};
 pub use service::serve;
 
+use crate::format::DecodedBlocks;
 use crate::wire::{CacheWriter, SharedCache};
-use crate::{Error, ErrorKind};
 
 /// What all threads share. It lives as long as the process, since a thread that hangs in a read can
 /// never be joined.
@@ -43,6 +44,7 @@ struct Daemon {
     memory: File,
     shared: Arc<SharedCache>,
     cache: Mutex<cache::Cache>,
+    blocks: DecodedBlocks,
     loader: loader::Loader,
     library: library::Library,
     pins: pins::Pins,
@@ -58,6 +60,7 @@ impl Daemon {
             memory,
             shared: writer.cache().clone(),
             cache: Mutex::new(cache::Cache::new(writer)),
+            blocks: Default::default(),
             loader: Default::default(),
             library: Default::default(),
             pins: Default::default(),
@@ -71,10 +74,6 @@ impl Daemon {
     fn cache(&self) -> MutexGuard<'_, cache::Cache> {
         self.cache.lock().expect("the cache is consistent")
     }
-}
-
-fn unavailable(message: impl Into<std::borrow::Cow<'static, str>>) -> Error {
-    Error::new(ErrorKind::StorageUnavailable, message)
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

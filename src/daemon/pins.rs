@@ -4,11 +4,14 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::cache::frames_for;
+use super::served::{CacheItem, ServedFile};
 use super::snapshot::Snapshot;
-use super::table::{Item, Table};
 use super::{Daemon, Pin, lock};
 use crate::Result;
-use crate::format::{Extent, PAYLOAD_BYTES, Stream};
+use crate::format::{Item, LayerTable, Part};
+
+/// Items that follow each other in a file: the first, and how many.
+type Run = (Item, u64);
 
 const PAGES_PER_READ: u64 = 64;
 const RETRY: Duration = Duration::from_secs(30);
@@ -46,7 +49,7 @@ impl Pins {
 
 impl Daemon {
     pub(super) fn keep_pinning(&self) {
-        // The streams that are pinned, and those of them that are whole.
+        // The runs that are pinned, and those of them that are whole.
         let (mut planned, mut loaded) = (Vec::new(), Vec::new());
         loop {
             let state = lock(&self.pins.state);
@@ -57,16 +60,16 @@ impl Daemon {
             drop(state);
 
             let snapshot = self.library.snapshot.load_full();
-            let (streams, mut problems) = self.plan_pins(&wanted, &snapshot);
-            if planned.iter().any(|stream| !streams.contains(stream)) {
+            let (runs, mut problems) = self.plan_pins(&wanted, &snapshot);
+            if planned.iter().any(|run| !runs.contains(run)) {
                 self.cache().unpin_all();
                 loaded.clear();
             }
-            planned = streams;
-            for stream in &planned {
-                if !loaded.contains(stream) {
-                    match self.pin(&snapshot.tables[&stream.file], stream) {
-                        Ok(()) => loaded.push(*stream),
+            planned = runs;
+            for run in &planned {
+                if !loaded.contains(run) {
+                    match self.pin(&snapshot.tables[&run.0.file], *run) {
+                        Ok(()) => loaded.push(*run),
                         Err(error) => problems.push(format!("cannot pin {error}")),
                     }
                 }
@@ -77,62 +80,56 @@ impl Daemon {
         }
     }
 
-    /// The streams to pin, and why others are left out. A quarter of the cache stays unpinned.
-    fn plan_pins(&self, wanted: &[Pin], snapshot: &Snapshot) -> (Vec<Stream>, Vec<String>) {
+    /// The runs to pin, and why others are left out. A quarter of the cache stays unpinned.
+    fn plan_pins(&self, wanted: &[Pin], snapshot: &Snapshot) -> (Vec<Run>, Vec<String>) {
         let mut room = self.shared.frame_count() as u64 * 3 / 4;
-        let (mut streams, mut problems) = (Vec::new(), Vec::new());
+        let (mut runs, mut problems) = (Vec::new(), Vec::new());
         for &Pin { ending, layers } in wanted {
             let entry = snapshot.catalog.entry(ending);
-            let present = entry.into_iter().flat_map(|entry| entry.streams());
-            let mut own: Vec<_> = present.filter(|it| layers.contains(it.layer)).collect();
+            let present = layers.iter().filter_map(|layer| entry?.table(layer));
+            let mut own: Vec<_> = present.flat_map(LayerTable::runs).collect();
             if own.is_empty() {
                 problems.push(format!("cannot pin {ending}: no table has those layers"));
             }
-            own.retain(|&stream| !streams.contains(stream));
-            let frames = |it: &&Stream| it.page_count + frames_for(it.guide.len as usize) as u64;
+            own.retain(|run| !runs.contains(run));
+            let frames = |(first, count): &Run| count * frames_for(first.len) as u64;
             match room.checked_sub(own.iter().map(frames).sum()) {
                 Some(left) => {
                     room = left;
-                    streams.extend(own);
+                    runs.extend(own);
                 }
                 None => problems.push(format!(
                     "cannot pin {ending}: pins may fill three quarters of the cache, so raise --cache"
                 )),
             }
         }
-        (streams, problems)
+        (runs, problems)
     }
 
-    fn pin(&self, table: &Table, stream: &Stream) -> Result<()> {
-        let guide = Item::guide(stream);
-        self.pin_run(table, &[guide], guide.extent)?;
-        let pages = stream.pages();
-        for first in pages.clone().step_by(PAGES_PER_READ as usize) {
-            let numbers = first..pages.end.min(first + PAGES_PER_READ);
-            let items: Vec<_> = numbers.map(|number| Item::page(stream, number)).collect();
-            let len = (items.len() * PAYLOAD_BYTES) as u64;
-            self.pin_run(
-                table,
-                &items,
-                Extent {
-                    len,
-                    ..items[0].extent
-                },
-            )?;
-        }
-        Ok(())
+    fn pin(&self, table: &ServedFile, (first, count): Run) -> Result<()> {
+        let nth = |at: u64| match first.part {
+            Part::Page(number) => table.item(Part::Page(number + at)),
+            part => table.item(part),
+        };
+        (0..count)
+            .step_by(PAGES_PER_READ as usize)
+            .try_for_each(|start| {
+                let items: Vec<_> = (start..count.min(start + PAGES_PER_READ))
+                    .filter_map(nth)
+                    .collect();
+                self.pin_together(table, &items)
+            })
     }
 
-    /// Pins `items`, which make up `extent`. The drive is spared if the cache has them all.
-    fn pin_run(&self, table: &Table, items: &[Item], extent: Extent) -> Result<()> {
-        let copy = |item: &Item| self.cache().copy(item.key, item.bytes());
+    /// Pins `items`, which follow each other. The drive is spared if the cache has them all.
+    fn pin_together(&self, table: &ServedFile, items: &[CacheItem]) -> Result<()> {
+        let copy = |item: &CacheItem| self.cache().copy(item.key, item.len);
         let bytes = match items.iter().map(copy).collect::<Option<Vec<_>>>() {
             Some(cached) => cached.concat(),
-            None => table.read(extent, &self.metrics)?,
+            None => table.read(&items[0], items.len() as u64 - 1, &self.metrics)?,
         };
-        for item in items {
-            let start = (item.extent.offset - extent.offset) as usize;
-            self.cache().pin(item, &bytes[start..][..item.bytes()]);
+        for (at, item) in items.iter().enumerate() {
+            self.cache().pin(item, &bytes[at * item.len..][..item.len]);
         }
         Ok(())
     }

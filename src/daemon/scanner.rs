@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::table::{Table, forget_pages};
+use super::problem::with_cure;
+use super::served::{ServedFile, forget_pages};
 use super::watch::{FileState, Identity, Order, Watch};
-use super::{Daemon, lock, unavailable};
-use crate::ErrorKind;
+use super::{Daemon, lock};
 use crate::probe::{Found, Listing, Skipped, list_tables};
+use crate::{Error, ErrorKind};
 
 /// How many looks the operator has to unmount a second drive, after ejecting all and unmounting one.
 const GRACE_ROUNDS: u32 = 10;
@@ -66,7 +67,9 @@ impl Scanner {
         let mut closing = Vec::new();
         for file in std::mem::take(&mut contents.files) {
             if let Ok(table) = file.table {
-                contents.gone.insert(table.header.ending, table.ejected());
+                contents
+                    .gone
+                    .insert(table.description.ending(), table.ejected());
                 closing.push(table.close());
                 self.witnesses.insert(table.device, file.path);
             }
@@ -93,11 +96,11 @@ impl Scanner {
                 if let Ok(lost) = &contents.files[place].table
                     && let Err(error) = &file.table
                 {
-                    let (ending, error) = (lost.header.ending, error.clone());
-                    contents.gone.insert(ending, error.at(file.path.display()));
+                    let (ending, error) = (lost.description.ending(), error.clone());
+                    contents.gone.insert(ending, error.at_path(&file.path));
                 }
                 if let Ok(table) = &file.table {
-                    contents.gone.remove(&table.header.ending);
+                    contents.gone.remove(&table.description.ending());
                 }
                 contents.files[place] = file;
                 self.daemon.library.mark_changed();
@@ -133,13 +136,15 @@ impl Scanner {
             known.remove(path).unwrap_or_else(|| FileState {
                 path: path.clone(),
                 identity: None,
-                table: Err(unavailable("the drive has not yet delivered its header")),
+                table: Err(Error::unavailable(
+                    "the drive has not yet delivered its header",
+                )),
             })
         };
         let files: Vec<_> = paths.map(state_of).collect();
         for table in known.into_values().filter_map(|file| file.table.ok()) {
-            let error = unavailable("the file has gone: was its drive pulled out?");
-            (contents.gone).insert(table.header.ending, error.at(table.path.display()));
+            let error = Error::unavailable("the file has gone: was its drive pulled out?");
+            (contents.gone).insert(table.description.ending(), error.at_path(&table.path));
         }
         contents.files.clone_from(&files);
         contents.unreadable.clone_from(&listing.unreadable);
@@ -147,7 +152,7 @@ impl Scanner {
         drop(contents);
         self.daemon.library.mark_changed();
         for Skipped { path, error } in new_faults {
-            log::warn!("{}: {}", path.display(), super::status::with_cure(error));
+            log::warn!("{}: {}", path.display(), with_cure(error));
         }
         files
     }
@@ -159,7 +164,7 @@ impl Scanner {
         if is_same_file && old.table.as_ref().is_ok_and(|it| !it.take_suspicion()) {
             return None;
         }
-        let table = Table::open(&old.path, |header| self.daemon.library.identify(header));
+        let table = ServedFile::open(&old.path, |header| self.daemon.library.identify(header));
         let is_news = match (&old.table, &table) {
             _ if !is_same_file => true,
             (Ok(old), Ok(new)) => old.id != new.id,
@@ -171,7 +176,7 @@ impl Scanner {
             && is_news
             && (old.identity.is_none() || old.table.is_ok())
         {
-            let why = super::status::with_cure(error);
+            let why = with_cure(error);
             log::warn!("skipping {}: {why}", old.path.display());
             forget_pages(&old.path, 0..1);
         }

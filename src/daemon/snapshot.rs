@@ -4,28 +4,20 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::status::with_cure;
-use super::table::Table;
+use super::problem::{Problem, with_cure};
+use super::served::ServedFile;
 use super::watch::{Contents, Watch};
 use crate::format::FileId;
 use crate::probe::{Catalog, Skipped};
 use crate::wire::Attachment;
 use crate::{Error, Layer, Material};
 
-/// Something that the operator should know about a file or folder.
-#[derive(Clone)]
-pub(super) struct Problem {
-    pub path: PathBuf,
-    pub message: String,
-}
-
 #[derive(Default)]
 pub(super) struct Snapshot {
     pub catalog: Catalog,
     /// The files that supply a layer.
-    pub tables: HashMap<FileId, Arc<Table>>,
+    pub tables: HashMap<FileId, Arc<ServedFile>>,
     pub attachment: Attachment,
-    pub max_pieces: usize,
     pub problems: Vec<Problem>,
 }
 
@@ -69,7 +61,7 @@ impl Snapshot {
         }
         for file in skipped {
             if let Some(ending) = file.named_ending() {
-                let error = || file.error.clone().at(file.path.display());
+                let error = || file.error.clone().at_path(&file.path);
                 unusable.entry(ending).or_insert_with(error);
             }
             self.report(file.path, with_cure(&file.error));
@@ -79,22 +71,14 @@ impl Snapshot {
         }
     }
 
-    fn add_table(&mut self, table: &Arc<Table>) {
-        let header = &table.header;
-        let new_layers = header.layers().without(self.catalog.layers(header.ending));
-        if new_layers.is_empty() {
-            let message = format!(
-                "not used: earlier files supply its layers of {}",
-                header.ending
-            );
+    fn add_table(&mut self, table: &Arc<ServedFile>) {
+        if self.catalog.add(table.id, &table.description).is_empty() {
+            let ending = table.description.ending();
+            let message = format!("not used: earlier files supply its layers of {ending}");
             return self.report(table.path.clone(), message);
         }
-        self.catalog.add(table.id, header);
         self.tables.insert(table.id, table.clone());
-        self.attachment.files.push((table.id, header.clone()));
-        if new_layers.contains(Layer::Wdl) {
-            self.max_pieces = self.max_pieces.max(header.ending.piece_count());
-        }
+        (self.attachment.files).push((table.id, table.description.clone()));
     }
 
     fn report(&mut self, path: PathBuf, message: String) {
@@ -123,7 +107,7 @@ impl Snapshot {
     }
 
     pub fn summary(&self) -> String {
-        match (self.catalog.entries().len(), self.max_pieces) {
+        match (self.catalog.entries().len(), self.catalog.max_pieces()) {
             (0, _) => "no tables to serve: waiting for some".to_owned(),
             (1, pieces) => format!("serving 1 ending of {pieces} pieces"),
             (endings, pieces) => format!("serving {endings} endings of up to {pieces} pieces"),

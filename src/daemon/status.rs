@@ -1,36 +1,14 @@
 //! The daemon's state, for `endbase status`.
 
-use std::io;
-use std::sync::LazyLock;
-
-use nix::unistd::{User, geteuid};
 use serde_json::{Value, json};
 
 use super::Daemon;
 use super::metrics::Latencies;
 use super::snapshot::Snapshot;
-use crate::{Error, Layer};
+use crate::Layer;
 
 /// A drive full of bad files must not make the reply too long to send.
 const MAX_PROBLEMS: usize = 1000;
-
-static USER: LazyLock<String> = LazyLock::new(|| match User::from_uid(geteuid()) {
-    Ok(Some(user)) => user.name,
-    _ => geteuid().to_string(),
-});
-
-/// The message of `error`, and the cure if it is a lack of permission.
-pub(super) fn with_cure(error: &Error) -> String {
-    let user = &*USER;
-    match *error == io::Error::from_raw_os_error(nix::libc::EACCES).into() {
-        true => format!(
-            "the daemon's user, {user}, may not read it. Mount the drive where every user can \
-             (exFAT and FAT need `-o umask=022`), or run `setfacl -m u:{user}:rX` on it and on \
-             the folders above it"
-        ),
-        false => error.to_string(),
-    }
-}
 
 fn latency(latencies: &Latencies) -> Value {
     let [p50, p99] = [50, 99].map(|percent| latencies.percentile(percent));
@@ -68,7 +46,7 @@ impl Daemon {
             "folders": folders,
             "tables": snapshot.tables.len(),
             "endings": snapshot.catalog.entries().len(),
-            "max_pieces": snapshot.max_pieces,
+            "max_pieces": snapshot.catalog.max_pieces(),
             "clients": clients,
             "connections": connections,
             "cache": {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::table::Table;
+use super::served::ServedFile;
 use super::{lock, wait_until};
 use crate::probe::Skipped;
 use crate::{Error, Material, Result};
@@ -37,7 +37,7 @@ pub(super) struct FileState {
     pub path: PathBuf,
     /// `None` until the first attempt to open it.
     pub identity: Option<Identity>,
-    pub table: Result<Arc<Table>>,
+    pub table: Result<Arc<ServedFile>>,
 }
 
 #[derive(Default)]

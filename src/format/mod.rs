@@ -1,23 +1,13 @@
-//! The `.ebt` file, as `spec/format.md` defines it.
-//!
-//! A file is a run of checked *pages*. The first holds the *header*, which lists *streams*: one
-//! layer for one side to move. A stream has a *guide*, which is its model and its index, and the
-//! pages that the index points into.
+//! Table files, and the one interface through which the prober reads them.
 
-pub mod codec;
-mod file;
-mod header;
-mod page;
-mod page_index;
-mod records;
-mod statistics;
-mod stream;
-pub(crate) mod varint;
+mod description;
+mod ebt;
+mod layer_table;
+mod racy;
+mod source;
 
-pub use file::{Fault, MemoryTable, ReadAt, TableFile};
-pub use header::{Extent, FORMAT_VERSION, Header, MAX_GUIDE_BYTES, StatisticsSection};
-pub use page::{PAGE_BYTES, PAYLOAD_BYTES, Page, Payload, check_page, seal_page};
-pub use page_index::{Guide, PageSpan};
-pub use records::{MAX_RECORD_BYTES, RecordWriter};
-pub use statistics::{Depths, SideDepths, Statistics};
-pub use stream::{Block, FileId, PageSource, Stream, WDL_CELL_LIMIT};
+pub use description::Description;
+pub use ebt::*;
+pub use layer_table::{Blanks, LayerTable, Orientation, StoredDistance, StoredOutcome};
+pub use racy::Racy;
+pub use source::{FileId, Item, PAGE_BYTES, PageSource, Part, ReadAt, open_regular};

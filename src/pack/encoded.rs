@@ -15,8 +15,8 @@ use super::sample::View;
 use super::{ANY, Cells, Job};
 use crate::format::codec::Codec;
 use crate::format::{
-    Block, Extent, FileId, Guide, MAX_RECORD_BYTES, PAYLOAD_BYTES, PageSource, Payload, ReadAt,
-    RecordWriter, Stream, TableFile, varint,
+    Block, Extent, FileId, Guide, Item, MAX_RECORD_BYTES, PAYLOAD_BYTES, PageSource, Part, Racy,
+    ReadAt, RecordWriter, Stream, TableFile, varint,
 };
 use crate::index::{BLOCK_CELLS, Layout};
 use crate::{Color, Error, Layer, Result};
@@ -147,7 +147,7 @@ impl EncodedStream {
         scratch: &Path,
     ) -> Result<Self> {
         let guide = table.read_extent(stream.guide)?;
-        let (model, index) = guide.split_at(Guide::new(stream, &guide).model.len());
+        let (model, index) = guide.split_at(Guide::new(stream, Racy::from(&guide)).model.len());
         let mut builder = StreamBuilder::new(
             stream.layer,
             stream.side,
@@ -205,19 +205,13 @@ impl EncodedStream {
 }
 
 impl PageSource for EncodedStream {
-    fn with_guide<R>(&self, _: &Stream, mut read: impl FnMut(&[u8]) -> R) -> Result<R> {
-        Ok(read(&self.guide))
-    }
-
-    fn with_page<R>(
-        &self,
-        _: &Stream,
-        number: u64,
-        mut read: impl FnMut(&Payload) -> R,
-    ) -> Result<R> {
+    fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
+        let Part::Page(number) = item.part else {
+            return Ok(read(Racy::from(&self.guide)));
+        };
         let mut payload = [0; PAYLOAD_BYTES];
         self.pages
             .read_exact_at(&mut payload, number * PAYLOAD_BYTES as u64)?;
-        Ok(read(&payload))
+        Ok(read(Racy::from(&payload)))
     }
 }

@@ -86,7 +86,8 @@ fn write_pages(
     front.chunks(PAYLOAD_BYTES).try_for_each(&mut put)?;
     for encoded in streams {
         for page in encoded.stream.pages() {
-            encoded.with_page(&encoded.stream, page, |payload| put(payload))??;
+            let page = encoded.stream.page_item(page);
+            encoded.with_item(page, |payload| put(&payload.array::<PAYLOAD_BYTES>(0)))??;
         }
     }
     out.flush()?;

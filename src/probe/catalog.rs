@@ -1,13 +1,13 @@
-//! Which stream answers for which material.
+//! Which table answers for which material.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
 use super::EndingInfo;
 use crate::chess::{Color, Material, Position};
-use crate::format::{FileId, Header, StatisticsSection, Stream};
+use crate::format::{Description, FileId, LayerTable, Orientation, StatisticsSection, Stream};
 use crate::index::Placement;
-use crate::{Error, ErrorKind, Layer, Layers, Result};
+use crate::{Error, Layer, Layers, Result};
 
 /// The most pieces for which tables can be made.
 pub const MAX_GENERATED_PIECES: usize = 6;
@@ -34,32 +34,42 @@ impl Hasher for MaterialHasher {
     }
 }
 
-/// The streams of one ending, from one file or several.
+/// The layers of one ending, from one file or several.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub ending: Material,
-    streams: [[Option<Stream>; 2]; 3],
+    tables: [Option<LayerTable>; 3],
     /// Where each kind of statistics lies.
     pub statistics: Vec<(FileId, StatisticsSection)>,
 }
 
 impl Entry {
     #[inline]
+    pub fn table(&self, layer: Layer) -> Option<&LayerTable> {
+        self.tables[layer as usize].as_ref()
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &LayerTable> {
+        self.tables.iter().flatten()
+    }
+
+    /// For callers that read whole blocks, which only `.ebt` files have.
+    #[inline]
     pub fn stream(&self, layer: Layer, side: Color) -> Option<&Stream> {
-        self.streams[layer as usize][side as usize].as_ref()
+        self.table(layer)?.stream(side)
     }
 
     pub fn streams(&self) -> impl Iterator<Item = &Stream> {
-        self.streams.iter().flatten().flatten()
+        self.tables().flat_map(LayerTable::streams)
     }
 
     #[inline]
     pub fn has(&self, layer: Layer) -> bool {
-        self.streams[layer as usize].iter().any(Option::is_some)
+        self.table(layer).is_some()
     }
 
     pub fn layers(&self) -> Layers {
-        self.streams().map(|stream| stream.layer).collect()
+        Layer::ALL.into_iter().filter(|&it| self.has(it)).collect()
     }
 }
 
@@ -74,52 +84,55 @@ pub struct Oriented<'a> {
 }
 
 impl<'a> Oriented<'a> {
-    /// The stream of `layer` that holds `position`, and its cell there.
+    #[inline]
+    pub fn orientation(&self) -> Orientation {
+        let (flip, side) = (self.flip, self.side);
+        Orientation { flip, side }
+    }
+
+    /// The `.ebt` stream of `layer` that holds `position`, and its cell there.
     #[inline]
     pub fn locate(&self, layer: Layer, position: &Position) -> Option<(&'a Stream, Placement)> {
         let stream = self.entry.stream(layer, self.side)?;
-        Some((
-            stream,
-            stream
-                .layout
-                .locate(stream.layout.squares(position, self.flip)),
-        ))
+        Some((stream, stream.locate(position, self.flip)))
     }
 }
 
-/// The streams of a set of files, by material.
+/// The layers of a set of files, by material.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     entries: Vec<Entry>,
     /// Each ending under both colourings.
     places: HashMap<Material, usize, BuildHasherDefault<MaterialHasher>>,
     unusable: HashMap<Material, Error>,
+    max_pieces: usize,
 }
 
 impl Catalog {
-    /// Takes the layers of `header` that no earlier file supplied, and returns them.
-    pub fn add(&mut self, file: FileId, header: &Header) -> Layers {
-        let ending = header.ending;
+    /// Takes the layers of a file that no earlier one supplied, and returns them.
+    pub fn add(&mut self, file: FileId, description: &Description) -> Layers {
+        let ending = description.ending();
+        let taken = description.layers().without(self.layers(ending));
+        if taken.is_empty() {
+            return taken;
+        }
         let place = *self.places.entry(ending).or_insert(self.entries.len());
         if place == self.entries.len() {
             self.places.insert(ending.flipped(), place);
             self.entries.push(Entry {
                 ending,
-                streams: Default::default(),
+                tables: Default::default(),
                 statistics: Vec::new(),
             });
         }
         let entry = &mut self.entries[place];
-        let taken = header.layers().without(entry.layers());
-        for stream in header
-            .streams
-            .iter()
-            .filter(|stream| taken.contains(stream.layer))
-        {
-            entry.streams[stream.layer as usize][stream.side as usize] =
-                Some(Stream { file, ..*stream });
+        for layer in taken.iter() {
+            entry.tables[layer as usize] = Some(description.layer_table(file, layer));
         }
-        for &section in &header.statistics {
+        if taken.contains(Layer::Wdl) {
+            self.max_pieces = self.max_pieces.max(ending.piece_count());
+        }
+        for &section in description.statistics() {
             if entry
                 .statistics
                 .iter()
@@ -150,21 +163,32 @@ impl Catalog {
         &self.entries
     }
 
+    /// The piece count of the largest ending with WDL, or 0.
+    pub fn max_pieces(&self) -> usize {
+        self.max_pieces
+    }
+
     /// The layers at hand for `material`.
     pub fn layers(&self, material: Material) -> Layers {
         self.entry(material).map_or(Layers::NONE, Entry::layers)
     }
 
-    /// The table for `material` with `turn` to move, if it has WDL.
+    /// The entry for `material` with `turn` to move.
     #[inline]
-    pub fn find(&self, material: Material, turn: Color) -> Option<Oriented<'_>> {
-        let entry = self.entry(material).filter(|entry| entry.has(Layer::Wdl))?;
+    pub fn orient(&self, material: Material, turn: Color) -> Option<Oriented<'_>> {
+        let entry = self.entry(material)?;
         let flip = entry.ending != material || (turn == Color::Black && material.is_symmetric());
         Some(Oriented {
             entry,
             flip,
             side: if flip { !turn } else { turn },
         })
+    }
+
+    /// Like [`Catalog::orient`], if the entry has WDL.
+    #[inline]
+    pub fn find(&self, material: Material, turn: Color) -> Option<Oriented<'_>> {
+        (self.orient(material, turn)).filter(|found| found.entry.has(Layer::Wdl))
     }
 
     /// Like [`Catalog::find`], with an error that says what to do.
@@ -174,27 +198,17 @@ impl Catalog {
             .ok_or_else(|| self.why_absent(material))
     }
 
-    /// Why there is no answer for `material`.
+    /// Why there is no answer for `material`. It allocates nothing, since searches keep asking.
     #[cold]
     pub fn why_absent(&self, material: Material) -> Error {
         let (ending, pieces) = (material.ending(), material.piece_count());
         if let Some(error) = self.unusable.get(&ending) {
             return error.clone();
         }
-        if pieces > MAX_GENERATED_PIECES {
-            let message = format!(
-                "the position has {pieces} pieces, and tables go up to {MAX_GENERATED_PIECES}"
-            );
-            return Error::new(ErrorKind::TooManyPieces, message);
+        match self.max_pieces.max(MAX_GENERATED_PIECES) {
+            limit if pieces > limit => Error::too_many_pieces(pieces, limit),
+            _ => Error::missing(ending, self.entry(ending).map(|_| Layer::Wdl)),
         }
-        let what = if self.entry(ending).is_some() {
-            "WDL layer"
-        } else {
-            "table"
-        };
-        let message =
-            format!("no {what} for {ending}: make it with `endbase generate {ending} --dir DIR`");
-        Error::new(ErrorKind::MissingTable, message)
     }
 
     /// Every ending with a layer, smallest first.
@@ -202,7 +216,7 @@ impl Catalog {
         let describe = |entry: &Entry| EndingInfo {
             ending: entry.ending,
             layers: entry.layers(),
-            bytes: entry.streams().map(Stream::file_bytes).sum(),
+            bytes: entry.tables().map(LayerTable::file_bytes).sum(),
         };
         let mut endings: Vec<_> = self.entries.iter().map(describe).collect();
         endings.retain(|info| !info.layers.is_empty());

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::local_pages::LocalPages;
 use super::{Catalog, EndingInfo, Prober, Skipped, Tablebase, list_tables};
-use crate::format::{Depths, FileId, Header, PageSource, Statistics, TableFile};
+use crate::format::{
+    DecodedBlocks, Depths, Description, FileId, Header, PageSource, Part, Statistics, open_regular,
+};
 use crate::{Layers, Material, Position, RankedMove, Result, Value, Wdl};
 
 /// The tables in some folders and their subfolders.
@@ -22,6 +24,7 @@ use crate::{Layers, Material, Position, RankedMove, Result, Value, Wdl};
 pub struct Folder {
     catalog: Catalog,
     pages: LocalPages,
+    blocks: DecodedBlocks,
     skipped: Vec<Skipped>,
 }
 
@@ -40,15 +43,16 @@ impl Folder {
         let mut skipped = listing.unreadable;
         let is_root = |skipped: &&Skipped| roots.iter().any(|root| root.as_ref() == skipped.path);
         if let Some(root) = skipped.iter().find(is_root) {
-            return Err(root.error.clone().at(root.path.display()));
+            return Err(root.error.clone().at_path(&root.path));
         }
         let (mut catalog, mut files) = (Catalog::default(), Vec::new());
         for found in listing.tables {
             let id = FileId(files.len() as u32);
-            match TableFile::open(&found.path, id) {
-                Ok(table) => {
-                    catalog.add(id, table.header());
-                    files.push((found.path, table.header().clone()));
+            let opened = open_regular(&found.path).map_err(Into::into);
+            match opened.and_then(|file| Description::read(&file)) {
+                Ok(description) => {
+                    catalog.add(id, &description);
+                    files.push((found.path, description));
                 }
                 Err(error) => skipped.push(Skipped {
                     path: found.path,
@@ -58,12 +62,13 @@ impl Folder {
         }
         for file in &skipped {
             if let Some(ending) = file.named_ending() {
-                catalog.mark_unusable(ending, file.error.clone().at(file.path.display()));
+                catalog.mark_unusable(ending, file.error.clone().at_path(&file.path));
             }
         }
         Ok(Self {
             catalog,
             pages: LocalPages::new(files, cache_bytes),
+            blocks: DecodedBlocks::default(),
             skipped,
         })
     }
@@ -73,12 +78,20 @@ impl Folder {
         &self.skipped
     }
 
-    /// The files that opened. The first is `FileId(0)`.
+    /// The piece count of the largest ending with WDL, or 0.
+    pub fn max_pieces(&self) -> usize {
+        self.catalog.max_pieces()
+    }
+
+    #[inline]
+    pub(crate) fn answer<T>(&self, ask: impl Fn(Prober<LocalPages>) -> Result<T>) -> Result<T> {
+        ask(Prober::new(&self.catalog, &self.pages).keeping(&self.blocks))
+    }
+
+    /// The `.ebt` files that opened.
     #[doc(hidden)]
     pub fn files(&self) -> impl Iterator<Item = (&Path, &Header)> {
-        self.pages
-            .files()
-            .map(|(path, header)| (path.as_path(), header))
+        (self.pages.files()).map(|(path, Description::Ebt(header))| (path, header))
     }
 
     #[doc(hidden)]
@@ -95,15 +108,15 @@ impl Folder {
 
 impl Tablebase for Folder {
     fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
-        self.prober().probe(position, layers)
+        self.answer(|prober| prober.probe(position, layers))
     }
 
     fn probe_wdl(&self, position: &Position) -> Result<Wdl> {
-        self.prober().wdl(position)
+        self.answer(|prober| prober.wdl(position))
     }
 
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
-        self.prober().moves(position, layers)
+        self.answer(|prober| prober.moves(position, layers))
     }
 
     fn endings(&self) -> Result<Vec<EndingInfo>> {
@@ -117,10 +130,8 @@ impl Tablebase for Folder {
             .ok_or_else(|| self.catalog.why_absent(ending))?;
         let mut statistics = Statistics::default();
         for &(file, section) in &entry.statistics {
-            let read = |table: &TableFile| {
-                Depths::decode(entry.ending, &table.read_extent(section.extent)?)
-            };
-            statistics.set(section.layer, self.pages.read(file, read)?);
+            let bytes = self.pages.read(file, Part::Statistics(section.layer))?;
+            statistics.set(section.layer, Depths::decode(entry.ending, &bytes)?);
         }
         Ok(statistics)
     }

@@ -1,11 +1,10 @@
 //! Pages read from files with `pread`, and kept in private memory.
 
-use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
 use crate::Result;
-use crate::format::{FileId, Header, PAGE_BYTES, PageSource, Payload, Stream, TableFile};
+use crate::format::{Description, FileId, Item, PAGE_BYTES, PageSource, Part, Racy, open_regular};
 
 /// A guide that starts on a cache line, so that a model's rows do not straddle two.
 struct AlignedGuide {
@@ -25,16 +24,16 @@ impl AlignedGuide {
 
 struct LocalFile {
     path: PathBuf,
-    header: Header,
+    description: Description,
     /// The place of its page 0 if all files stood in a row.
     base: u64,
-    guides: [[OnceLock<AlignedGuide>; 2]; 3],
+    guides: [OnceLock<AlignedGuide>; 8],
 }
 
-type Slot = RwLock<Option<(u64, Box<Payload>)>>;
+type Slot = RwLock<Option<(u64, Vec<u8>)>>;
 
 /// No descriptor stays open, so any number of files fit the limit and a drive can be unmounted.
-pub(super) struct LocalPages {
+pub(crate) struct LocalPages {
     files: Vec<LocalFile>,
     /// Direct-mapped, and a power of two long. Tables that fit together never collide.
     slots: Box<[Slot]>,
@@ -42,14 +41,14 @@ pub(super) struct LocalPages {
 
 impl LocalPages {
     /// File `n` of `files` is `FileId(n)`.
-    pub(super) fn new(files: Vec<(PathBuf, Header)>, cache_bytes: usize) -> Self {
+    pub(super) fn new(files: Vec<(PathBuf, Description)>, cache_bytes: usize) -> Self {
         let mut pages = 0u64;
-        let files = files.into_iter().map(|(path, header)| {
+        let files = files.into_iter().map(|(path, description)| {
             let base = pages;
-            pages = pages.wrapping_add(header.page_count);
+            pages = pages.wrapping_add(description.file_bytes().div_ceil(PAGE_BYTES as u64));
             LocalFile {
                 path,
-                header,
+                description,
                 base,
                 guides: Default::default(),
             }
@@ -62,66 +61,53 @@ impl LocalPages {
         Self { files, slots }
     }
 
-    pub(super) fn files(&self) -> impl Iterator<Item = (&PathBuf, &Header)> {
-        self.files.iter().map(|file| (&file.path, &file.header))
+    pub(super) fn files(&self) -> impl Iterator<Item = (&Path, &Description)> {
+        (self.files.iter()).map(|file| (file.path.as_path(), &file.description))
     }
 
-    /// Opens the file for `read`, and names it in any error.
     #[cold]
-    pub(super) fn read<R>(
-        &self,
-        id: FileId,
-        read: impl FnOnce(&TableFile) -> Result<R>,
-    ) -> Result<R> {
-        let file = &self.files[id.0 as usize];
-        let opened = File::open(&file.path).map_err(Into::into);
-        opened
-            .and_then(|opened| read(&TableFile::with_header(opened, file.header.clone())))
-            .map_err(|error| error.at(file.path.display()))
+    pub(super) fn read(&self, file: FileId, part: Part) -> Result<Vec<u8>> {
+        let file = &self.files[file.0 as usize];
+        let opened = open_regular(&file.path).map_err(Into::into);
+        let read = opened.and_then(|opened| file.description.read_part(&opened, part, 0));
+        read.map_err(|error| {
+            error
+                .at_path(&file.path)
+                .in_ending(file.description.ending())
+        })
     }
 }
 
 impl PageSource for LocalPages {
-    #[inline]
-    fn with_guide<R>(&self, stream: &Stream, mut read: impl FnMut(&[u8]) -> R) -> Result<R> {
-        let known =
-            &self.files[stream.file.0 as usize].guides[stream.layer as usize][stream.side as usize];
-        let guide = match known.get() {
-            Some(guide) => guide,
-            None => {
-                let bytes = self.read(stream.file, |table| {
-                    table
-                        .read_extent(stream.guide)
-                        .map_err(|error| error.at(stream))
-                })?;
-                known.get_or_init(|| AlignedGuide::new(&bytes))
+    #[inline(always)]
+    fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
+        let file = &self.files[item.file.0 as usize];
+        match item.part {
+            Part::Guide(number) => {
+                let known = &file.guides[usize::from(number) % file.guides.len()];
+                let guide = match known.get() {
+                    Some(guide) => guide,
+                    None => {
+                        let bytes = self.read(item.file, item.part)?;
+                        known.get_or_init(|| AlignedGuide::new(&bytes))
+                    }
+                };
+                Ok(read(Racy::from(&guide.bytes[guide.start..])))
             }
-        };
-        Ok(read(&guide.bytes[guide.start..]))
-    }
-
-    #[inline]
-    fn with_page<R>(
-        &self,
-        stream: &Stream,
-        number: u64,
-        mut read: impl FnMut(&Payload) -> R,
-    ) -> Result<R> {
-        let key = self.files[stream.file.0 as usize].base.wrapping_add(number);
-        let slot = &self.slots[key as usize & (self.slots.len() - 1)];
-        if let Some((held, payload)) = &*slot.read().unwrap_or_else(PoisonError::into_inner)
-            && *held == key
-        {
-            return Ok(read(payload));
+            Part::Page(number) => {
+                let key = file.base.wrapping_add(number);
+                let slot = &self.slots[key as usize & (self.slots.len() - 1)];
+                if let Some((held, page)) = &*slot.read().unwrap_or_else(PoisonError::into_inner)
+                    && *held == key
+                {
+                    return Ok(read(Racy::from(page)));
+                }
+                let page = self.read(item.file, item.part)?;
+                let result = read(Racy::from(&page));
+                *slot.write().unwrap_or_else(PoisonError::into_inner) = Some((key, page));
+                Ok(result)
+            }
+            Part::Statistics(_) => Ok(read(Racy::from(&self.read(item.file, item.part)?))),
         }
-        let payload = self.read(stream.file, |table| {
-            table
-                .read_page(number)
-                .map(Box::new)
-                .map_err(|error| error.at(stream))
-        })?;
-        let result = read(&payload);
-        *slot.write().unwrap_or_else(PoisonError::into_inner) = Some((key, payload));
-        Ok(result)
     }
 }

@@ -1,16 +1,16 @@
 //! Values and ranked moves, over any source of pages.
 
 mod catalog;
+mod distances;
 mod folder;
 mod local_pages;
 mod prober;
 mod ranking;
 mod scan;
-mod search;
 mod tablebase;
 
 pub use catalog::{Catalog, Entry, MAX_GENERATED_PIECES, Oriented};
 pub use folder::Folder;
-pub use prober::Prober;
+pub use prober::{Elsewhere, Prober};
 pub use scan::{Found, Listing, Skipped, list_tables};
 pub use tablebase::{EndingInfo, Tablebase};

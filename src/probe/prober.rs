@@ -1,14 +1,21 @@
 //! The one prober.
 
-use super::search::Search;
-use super::{Catalog, ranking};
-use crate::format::PageSource;
-use crate::{Error, Layer, Layers, Material, Position, RankedMove, Result, Value, Wdl};
+use std::ops::ControlFlow;
 
-/// Answers positions from the streams in a catalog, with pages from any source.
+use super::distances::Distances;
+use super::{Catalog, ranking};
+use crate::format::{DecodedBlocks, PageSource, StoredOutcome};
+use crate::{Layer, Layers, Material, Position, RankedMove, Result, Value, Wdl};
+
+/// Answers for the endings and layers that a prober's own catalog lacks.
+pub type Elsewhere<'a> = &'a (dyn Fn(&Position, Layers) -> Result<Value> + Sync);
+
+/// Answers positions from the tables in a catalog, with pages from any source.
 pub struct Prober<'a, S> {
     pub catalog: &'a Catalog,
     pub source: &'a S,
+    pub(super) blocks: Option<&'a DecodedBlocks>,
+    pub(super) elsewhere: Option<Elsewhere<'a>>,
 }
 
 impl<S> Clone for Prober<'_, S> {
@@ -20,43 +27,96 @@ impl<S> Clone for Prober<'_, S> {
 impl<S> Copy for Prober<'_, S> {}
 
 impl<'a, S: PageSource> Prober<'a, S> {
+    #[inline]
     pub fn new(catalog: &'a Catalog, source: &'a S) -> Self {
-        Self { catalog, source }
+        Self {
+            catalog,
+            source,
+            blocks: None,
+            elsewhere: None,
+        }
+    }
+
+    /// Keeps decoded blocks beyond one request. `blocks` serves no other source.
+    #[inline]
+    pub fn keeping(self, blocks: &'a DecodedBlocks) -> Self {
+        let blocks = Some(blocks);
+        Self { blocks, ..self }
+    }
+
+    pub fn or_ask(self, elsewhere: Elsewhere<'a>) -> Self {
+        let elsewhere = Some(elsewhere);
+        Self { elsewhere, ..self }
     }
 
     /// The outcome with the clock at 0. An answer costs no allocation.
     #[inline]
     pub fn wdl(&self, position: &Position) -> Result<Wdl> {
-        let stored = self.stored_wdl(position)?;
+        let wdl = match self.stored_outcome(position)? {
+            StoredOutcome::Final(wdl) => wdl,
+            StoredOutcome::UnlessCapture(wdl) => self.with_captures(position, wdl, Wdl::Win)?,
+        };
         match position.en_passant() {
-            None => Ok(stored),
-            Some(_) => self.with_en_passant(position, stored),
+            None => Ok(wdl),
+            Some(_) => self.with_en_passant(position, wdl),
         }
     }
 
-    /// The outcome if there were no en passant right.
     #[inline]
-    fn stored_wdl(&self, position: &Position) -> Result<Wdl> {
-        let material = position.material();
-        if material == Material::KINGS {
-            return Ok(Wdl::Draw);
+    fn stored_outcome(&self, position: &Position) -> Result<StoredOutcome> {
+        let found = self.catalog.orient(position.material(), position.turn());
+        match found.and_then(|it| Some((it.entry.table(Layer::Wdl)?, it.orientation()))) {
+            Some((table, orientation)) => table.outcome(self.source, position, orientation),
+            None => self
+                .outcome_without_table(position)
+                .map(StoredOutcome::Final),
         }
-        let table = self.catalog.require(material, position.turn())?;
-        let located = table.locate(Layer::Wdl, position);
-        let (stream, placement) = located.ok_or_else(|| self.catalog.why_absent(material))?;
-        let outcome = Wdl::ALL.get(usize::from(stream.read_cell(self.source, &placement)?));
-        outcome
-            .copied()
-            .ok_or(Error::corrupt("a WDL cell holds no outcome"))
     }
 
     #[cold]
-    fn with_en_passant(&self, position: &Position, stored: Wdl) -> Result<Wdl> {
+    fn outcome_without_table(&self, position: &Position) -> Result<Wdl> {
+        match (position.material(), self.elsewhere) {
+            (Material::KINGS, _) => Ok(Wdl::Draw),
+            (_, Some(ask)) => Ok(ask(&position.without_en_passant(), Layers::WDL)?.wdl),
+            (material, None) => Err(self.catalog.why_absent(material)),
+        }
+    }
+
+    /// The better of `best` and the best capture other than en passant. Once that reaches
+    /// `enough`, the other captures are left out.
+    #[inline(never)]
+    fn with_captures(&self, position: &Position, mut best: Wdl, enough: Wdl) -> Result<Wdl> {
+        if best >= enough {
+            return Ok(best);
+        }
+        let mut failure = None;
+        let settled = position.try_each_capture(|after| {
+            let reply = self.stored_outcome(after).and_then(|stored| match stored {
+                StoredOutcome::Final(wdl) => Ok(wdl),
+                StoredOutcome::UnlessCapture(wdl) => self.with_captures(after, wdl, -best),
+            });
+            match reply {
+                Ok(reply) => best = best.max(-reply),
+                // Another capture may settle it without the table that failed.
+                Err(error) => _ = failure.get_or_insert(error),
+            }
+            match best >= enough {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
+        });
+        failure
+            .filter(|_| settled.is_continue())
+            .map_or(Ok(best), Err)
+    }
+
+    #[cold]
+    fn with_en_passant(&self, position: &Position, without: Wdl) -> Result<Wdl> {
         // Where the capture is the only move, the stored stalemate or mate does not happen.
         let has_other_move = position.without_en_passant().has_move();
-        let mut best = if has_other_move { stored } else { Wdl::Loss };
+        let mut best = if has_other_move { without } else { Wdl::Loss };
         for after in position.en_passant_captures() {
-            best = best.max(-self.stored_wdl(&after)?);
+            best = best.max(-self.wdl(&after)?);
         }
         Ok(best)
     }
@@ -64,18 +124,14 @@ impl<'a, S: PageSource> Prober<'a, S> {
     /// See [`super::Tablebase::probe`].
     pub fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
         let wdl = self.wdl(position)?;
-        let mut search = Search::new(*self);
+        let distances = Distances::new(*self);
         let [dtz, dtm] = [Layer::Dtz, Layer::Dtm].map(|layer| match layers.contains(layer) {
-            true => search.distance(layer, position, wdl),
+            true => distances.of(layer, position, wdl),
             false => Ok(None),
         });
         let checkmate = wdl == Wdl::Loss && position.clock() > 0 && position.is_checkmate();
-        Ok(Value::new(
-            wdl,
-            dtz?,
-            dtm?,
-            if checkmate { 0 } else { position.clock() },
-        ))
+        let clock = if checkmate { 0 } else { position.clock() };
+        Ok(super::distances::value(wdl, dtz?, dtm?, clock))
     }
 
     /// See [`super::Tablebase::moves`].

@@ -1,7 +1,7 @@
 //! The names of the things that the shared cache holds.
 
 use crate::Layer;
-use crate::format::{FileId, Stream};
+use crate::format::{FileId, Part};
 
 /// A file's number, above the number of an item in it. No file has number 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,27 +17,30 @@ impl Key {
     const GUIDES: u64 = Self::PAGE_LIMIT;
     const STATISTICS: u64 = Self::PAGE_LIMIT + 0x200;
 
-    #[inline]
-    pub fn page(file: FileId, number: u64) -> Self {
+    #[inline(always)]
+    pub fn new(file: FileId, part: Part) -> Self {
+        let number = match part {
+            Part::Page(number) => number,
+            Part::Guide(number) => Self::GUIDES + u64::from(number),
+            Part::Statistics(layer) => Self::STATISTICS + layer as u64,
+        };
         Self(u64::from(file.0) << 32 | number)
-    }
-
-    #[inline]
-    pub fn guide(stream: &Stream) -> Self {
-        let number = Self::GUIDES + 2 * stream.layer as u64 + stream.side as u64;
-        Self::page(stream.file, number)
-    }
-
-    pub fn statistics(file: FileId, layer: Layer) -> Self {
-        Self::page(file, Self::STATISTICS + layer as u64)
     }
 
     pub fn file(self) -> FileId {
         FileId((self.0 >> 32) as u32)
     }
 
-    pub fn item(self) -> u64 {
-        self.0 & u64::from(u32::MAX)
+    /// What it names in its file, if anything can have that number.
+    pub fn part(self) -> Option<Part> {
+        match self.0 & u64::from(u32::MAX) {
+            number @ ..Self::GUIDES => Some(Part::Page(number)),
+            number @ Self::GUIDES..Self::STATISTICS => {
+                Some(Part::Guide((number - Self::GUIDES) as u16))
+            }
+            number => Layer::from_number((number - Self::STATISTICS).try_into().ok()?)
+                .map(Part::Statistics),
+        }
     }
 
     /// Where to look, in order, in a table of `mask + 1` slots.

@@ -7,6 +7,7 @@ mod reply;
 mod request;
 mod shared;
 mod slot;
+mod socket;
 
 pub use frame::{Frame, HEADER_BYTES, Inbox, Kind, Refusal, Status, write_message};
 pub use key::Key;
@@ -14,6 +15,7 @@ pub use reply::{Attachment, Reply};
 pub use request::{Positions, Request, Usage};
 pub use shared::{CacheWriter, FRAME_BYTES, SharedCache, receive_with_descriptor};
 pub use slot::{Hit, Slot, Visit, Word};
+pub(crate) use socket::{dial, fallback_runtime_dir, is_squatted};
 
 pub const PROTOCOL_VERSION: u16 = 1;
 pub const MAX_REQUEST_BYTES: usize = 128 << 10;

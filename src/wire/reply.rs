@@ -2,7 +2,7 @@
 
 use super::fields::{Fields, malformed, put_error, put_list, put_text, put_value};
 use super::{Kind, MAGIC, Refusal};
-use crate::format::{FileId, Header, PAGE_BYTES, PAYLOAD_BYTES};
+use crate::format::{Description, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES};
 use crate::{EndingInfo, Error, Material, Move, RankedMove, Role, Square, Value};
 
 /// What a client needs beside the shared cache to answer by itself.
@@ -11,7 +11,7 @@ pub struct Attachment {
     /// The cache's header shows another number once this list is out of date.
     pub generation: u64,
     /// Where two supply one layer, the earlier is used.
-    pub files: Vec<(FileId, Header)>,
+    pub files: Vec<(FileId, Description)>,
     /// Endings whose file is damaged or gone.
     pub unusable: Vec<(Material, Error)>,
 }
@@ -143,7 +143,7 @@ fn take_move(fields: &mut Fields) -> Result<RankedMove, Refusal> {
 }
 
 /// A header travels as a first page without the zeros that pad it.
-fn put_file(out: &mut Vec<u8>, (id, header): &(FileId, Header)) {
+fn put_file(out: &mut Vec<u8>, (id, Description::Ebt(header)): &(FileId, Description)) {
     let page = header.to_page();
     let len = Header::encoded_len(header.streams.len() + header.statistics.len());
     out.extend(id.0.to_le_bytes());
@@ -152,7 +152,7 @@ fn put_file(out: &mut Vec<u8>, (id, header): &(FileId, Header)) {
     out.extend(&page[PAYLOAD_BYTES..]);
 }
 
-fn take_file(fields: &mut Fields) -> Result<(FileId, Header), Refusal> {
+fn take_file(fields: &mut Fields) -> Result<(FileId, Description), Refusal> {
     let (id, len) = (FileId(fields.u32()?), usize::from(fields.u16()?));
     if len > PAYLOAD_BYTES {
         return Err(malformed("a table's header is longer than a page"));
@@ -160,5 +160,5 @@ fn take_file(fields: &mut Fields) -> Result<(FileId, Header), Refusal> {
     let mut page = [0; PAGE_BYTES];
     page[..len].copy_from_slice(fields.bytes(len)?);
     page[PAYLOAD_BYTES..].copy_from_slice(fields.bytes(PAGE_BYTES - PAYLOAD_BYTES)?);
-    Ok((id, Header::parse(&page, id)?))
+    Ok((id, Description::Ebt(Header::parse(&page, FileId(0))?)))
 }

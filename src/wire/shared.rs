@@ -8,8 +8,8 @@ use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use byteorder::{ByteOrder, LE};
 use nix::fcntl::{FcntlArg, SealFlag, fcntl};
@@ -18,6 +18,7 @@ use nix::sys::mman::{MapFlags, ProtFlags, mmap, munmap};
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
 
 use super::{Key, Slot, Visit};
+use crate::format::Racy;
 
 /// The unit in which the cache hands out memory.
 pub const FRAME_BYTES: usize = 4096;
@@ -132,14 +133,13 @@ impl SharedCache {
     /// The `len` bytes of `key`. They may change at any time, so their reader must cope with any
     /// bytes at all, and may keep what it made of them only if [`Visit::leave`] then gives a hit.
     #[inline(always)]
-    pub fn visit(&self, key: Key, len: usize) -> Option<(Visit<'_>, &[u8])> {
+    pub fn visit(&self, key: Key, len: usize) -> Option<(Visit<'_>, Racy<'_>)> {
         let mut slots = key.candidates(self.slot_mask).map(|at| self.slot(at));
         let visit = slots.find(|slot| slot.key() == key)?.visit(key)?;
         let start = self.frames(visit.frame(), len)?;
-        // SAFETY: the bytes are mapped for as long as `self` lives, and cannot be truncated. Like
-        // every sequence lock over plain data, this may read bytes as they are rewritten. Their
-        // readers take any bytes, as `PageSource` demands, and the result is then discarded.
-        let bytes = unsafe { std::slice::from_raw_parts(start.as_ptr(), len) };
+        // SAFETY: the bytes are mapped for as long as `self` lives, and cannot be truncated. Only
+        // `CacheWriter::write` changes them, with atomic stores.
+        let bytes = unsafe { Racy::from_raw_parts(start.as_ptr(), len) };
         Some((visit, bytes))
     }
 }
@@ -196,9 +196,14 @@ impl CacheWriter {
     pub fn write(&mut self, frame: u32, bytes: &[u8]) {
         let start = self.cache.frames(frame, bytes.len());
         let start = start.expect("frames are allotted inside the cache");
-        // SAFETY: the range is mapped writable, and `&mut self` excludes any other writer. A reader
-        // that is still in it has lost its slot, and discards what it reads.
-        unsafe { std::ptr::copy(bytes.as_ptr(), start.as_ptr(), bytes.len()) };
+        // SAFETY: the range is mapped writable, and is only ever accessed atomically. A reader that
+        // is still in it has lost its slot, and discards what it reads.
+        let cells = unsafe {
+            NonNull::slice_from_raw_parts(start.cast::<AtomicU8>(), bytes.len()).as_ref()
+        };
+        for (cell, &byte) in cells.iter().zip(bytes) {
+            cell.store(byte, Relaxed);
+        }
     }
 
     /// Tells clients that the list of files has changed.

@@ -2,7 +2,9 @@
 
 use endbase::format::codec::Codec;
 use endbase::format::codec::network::Shape;
-use endbase::format::{Block, Extent, FileId, Guide, PAYLOAD_BYTES, PageSource, Payload, Stream};
+use endbase::format::{
+    Block, Extent, FileId, Guide, Item, PAYLOAD_BYTES, PageSource, Part, Racy, Stream,
+};
 use endbase::index::{BLOCK_CELLS, Placement};
 use endbase::{Color, Layer, Result};
 
@@ -57,20 +59,14 @@ impl Loose {
 }
 
 impl PageSource for Loose {
-    fn with_guide<R>(&self, _: &Stream, mut read: impl FnMut(&[u8]) -> R) -> Result<R> {
-        let first_cells: Vec<u64> = self.pages.iter().map(|page| page.0).collect();
-        Ok(read(&Guide::encode(&self.model, &first_cells)))
-    }
-
-    fn with_page<R>(
-        &self,
-        _: &Stream,
-        number: u64,
-        mut read: impl FnMut(&Payload) -> R,
-    ) -> Result<R> {
+    fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
+        let Part::Page(number) = item.part else {
+            let first_cells: Vec<u64> = self.pages.iter().map(|page| page.0).collect();
+            return Ok(read(Racy::from(&Guide::encode(&self.model, &first_cells))));
+        };
         let (start, mut payload) = (&self.pages[number as usize].1, [0; PAYLOAD_BYTES]);
         payload[..start.len()].copy_from_slice(start);
-        Ok(read(&payload))
+        Ok(read(Racy::from(&payload)))
     }
 }
 

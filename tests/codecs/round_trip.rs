@@ -224,10 +224,10 @@ fn rare_exceptions_among_like_pieces_come_back_with_no_memory_to_spare() {
 
 /// The pages, and then the guide.
 fn contents(encoded: &EncodedStream) -> Vec<Vec<u8>> {
-    let page = |page| encoded.with_page(&encoded.stream, page, |payload| payload.to_vec());
-    let guide = encoded.with_guide(&encoded.stream, <[u8]>::to_vec);
-    let parts = encoded.stream.pages().map(page).chain([guide]);
-    parts.map(Result::unwrap).collect()
+    let stream = &encoded.stream;
+    let pages = stream.pages().map(|page| stream.page_item(page));
+    let read = |item| encoded.with_item(item, |bytes| bytes.to_vec()).unwrap();
+    pages.chain([stream.guide_item()]).map(read).collect()
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use endbase::format::{FileId, Header, MemoryTable, PAGE_BYTES};
+use endbase::format::{Description, FileId, Header, MemoryTable, PAGE_BYTES};
 use endbase::probe::{Catalog, Prober};
 use endbase::{ErrorKind, Folder, Layers, Position, Result, Tablebase, Value};
 
@@ -37,7 +37,7 @@ impl Subject {
     /// Probes position number `choice`, and says whether the damage was met.
     fn probe(&self, table: &MemoryTable, choice: usize) -> bool {
         let mut catalog = Catalog::default();
-        catalog.add(FileId(0), table.header());
+        catalog.add(FileId(0), &Description::Ebt(table.header().clone()));
         let (position, right) = &self.answers[choice % self.answers.len()];
         is_refused(
             Prober::new(&catalog, table).probe(position, Layers::ALL),

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use endbase::format::{FileId, TableFile};
+use endbase::format::{Description, FileId, TableFile};
 use endbase::wire::{CacheWriter, Key, Request, SharedCache, Status, Usage};
 use endbase::{Color, Layer, Layers, Tablebase};
 use nix::fcntl::{FallocateFlags, FcntlArg, SealFlag, fallocate, fcntl};
@@ -97,8 +97,11 @@ fn the_worked_want_leaves_the_listed_memory() {
             holds(u64::from_str_radix(&offset[..4], 16).unwrap(), &bytes)
         });
     }
-    let table = TableFile::open(&tables.path().join("KQvKR.ebt"), FileId(1)).unwrap();
-    assert_eq!(attachment.files, [(FileId(1), table.header().clone())]);
+    let table = TableFile::open(&tables.path().join("KQvKR.ebt"), FileId(0)).unwrap();
+    assert_eq!(
+        attachment.files,
+        [(FileId(1), Description::Ebt(table.header().clone()))]
+    );
     let stream = table.header().stream(Layer::Wdl, Color::White).unwrap();
     assert!(holds(0x2000, &table.read_extent(stream.guide).unwrap()));
     assert!(holds(64, &attachment.generation.to_le_bytes()) && holds(72, &4u64.to_le_bytes()));

@@ -181,7 +181,12 @@ fn fill_page(first_cell: u64, lines: &[Line]) -> Option<Page> {
         #[inline(always)]
         || {
             for exception in exceptions() {
-                demands.push(exception.correction(filter.word(simd, &payload, exception.cell, 64)));
+                demands.push(exception.correction(filter.word(
+                    simd,
+                    (&payload).into(),
+                    exception.cell,
+                    64,
+                )));
             }
             for (first, line) in (first_cell..).step_by(64).zip(lines) {
                 let mut listed = 0u64;
@@ -191,7 +196,11 @@ fn fill_page(first_cell: u64, lines: &[Line]) -> Option<Page> {
                 for at in squares_of(listed) {
                     let (cell, margin) =
                         (first + u64::from(at), line.margins[usize::from(at)].into());
-                    if filter.word(simd, &payload, cell, margin).trailing_zeros() >= margin {
+                    if filter
+                        .word(simd, (&payload).into(), cell, margin)
+                        .trailing_zeros()
+                        >= margin
+                    {
                         demands.push(Demand {
                             cell,
                             word: 0,

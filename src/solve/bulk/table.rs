@@ -9,7 +9,7 @@ use crate::index::{BLOCK_CELLS, Layout};
 use crate::pack::Cells;
 use crate::solve::Solution;
 use crate::solve::score::{self, DRAW, NONE, Score};
-use crate::{Color, Error, ErrorKind, Layer, Material, Position, Result, Setup, Wdl};
+use crate::{Color, Error, Layer, Material, Position, Result, Setup, Wdl};
 
 /// Where a table's distances for one side come from.
 #[derive(Clone, Copy)]
@@ -39,10 +39,7 @@ impl Reader<'_> {
         let found = catalog.require(material, turn)?;
         let ending = found.entry.ending;
         if !found.entry.has(layer) {
-            let message = format!(
-                "{ending} has no {layer} layer: add it with `endbase generate {ending} --dir DIR`"
-            );
-            return Err(Error::new(ErrorKind::MissingTable, message));
+            return Err(Error::missing(ending, Some(layer)));
         }
         let distances = match (
             self.bulk.solved.get(&ending),

@@ -2,7 +2,7 @@ use endbase::format::codec::Codec;
 use endbase::format::codec::context::SYMBOL_ROWS;
 use endbase::format::codec::network::Shape;
 use endbase::format::{
-    Extent, FileId, Header, MemoryTable, PAGE_BYTES, PAYLOAD_BYTES, Stream, seal_page,
+    Description, Extent, FileId, Header, MemoryTable, PAGE_BYTES, PAYLOAD_BYTES, Stream, seal_page,
 };
 use endbase::index::{BLOCK_CELLS, Layout};
 use endbase::probe::{Catalog, Prober};
@@ -136,7 +136,7 @@ fn exercise(table: &MemoryTable, random: &mut fastrand::Rng) {
         assert!(outcomes.iter().sum::<u64>() <= 1 << 42);
     }
     let mut catalog = Catalog::default();
-    catalog.add(FileId::default(), header);
+    catalog.add(FileId::default(), &Description::Ebt(header.clone()));
     let Some(stream) = random.choice(&header.streams) else {
         return;
     };

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::Stream;
+use super::{Racy, Stream};
 use crate::{Error, Result};
 
 /// A view of a stream's guide: the codec's model, then the first cell of each page.
 #[derive(Clone, Copy)]
 pub struct Guide<'a> {
-    pub model: &'a [u8],
-    first_cells: &'a [[u8; 8]],
+    pub model: Racy<'a>,
+    first_cells: Racy<'a>,
     first_page: u64,
 }
 
@@ -24,14 +24,23 @@ pub struct PageSpan {
 
 impl<'a> Guide<'a> {
     #[inline]
-    pub fn new(stream: &Stream, bytes: &'a [u8]) -> Self {
-        let (model, index) =
-            bytes.split_at(bytes.len().saturating_sub(stream.page_count as usize * 8));
+    pub fn new(stream: &Stream, bytes: Racy<'a>) -> Self {
+        let model_len = bytes.len().saturating_sub(stream.page_count as usize * 8);
         Self {
-            model,
-            first_cells: index.as_chunks().0,
+            model: bytes.take(model_len),
+            first_cells: bytes.skip(model_len),
             first_page: stream.first_page,
         }
+    }
+
+    #[inline(always)]
+    fn page_count(&self) -> usize {
+        self.first_cells.len() / 8
+    }
+
+    #[inline(always)]
+    fn first_cell(&self, page: usize) -> u64 {
+        self.first_cells.u64(8 * page)
     }
 
     /// The bytes of the guide with this model and index.
@@ -44,11 +53,7 @@ impl<'a> Guide<'a> {
     #[inline]
     pub fn find(&self, cell: u64) -> Result<PageSpan> {
         let after = self.pages_up_to(cell);
-        let first_cell = |at: usize| {
-            self.first_cells
-                .get(at)
-                .map(|&first| u64::from_le_bytes(first))
-        };
+        let first_cell = |at: usize| (at < self.page_count()).then(|| self.first_cell(at));
         let cells = first_cell(after.wrapping_sub(1)).unwrap_or(u64::MAX)
             ..first_cell(after).unwrap_or(u64::MAX);
         match cells.contains(&cell) {
@@ -65,26 +70,20 @@ impl<'a> Guide<'a> {
     #[inline]
     fn pages_up_to(&self, cell: u64) -> usize {
         const PARTS: usize = 8;
-        let has_begun = |first: &[u8; 8]| usize::from(u64::from_le_bytes(*first) <= cell);
-        let (mut start, mut len) = (0, self.first_cells.len());
+        let has_begun = |page: usize| usize::from(self.first_cell(page) <= cell);
+        let (mut start, mut len) = (0, self.page_count());
         while len >= PARTS {
             let step = len / PARTS;
-            let window = &self.first_cells[start..];
-            let passed = (1..PARTS).map(|part| window.get(part * step).map_or(0, has_begun));
+            let passed = (1..PARTS).map(|part| has_begun(start + part * step));
             start += step * passed.sum::<usize>();
             len -= (PARTS - 1) * step;
         }
-        let window = self.first_cells[start..][..len].iter();
-        start + window.map(has_begun).sum::<usize>()
+        start + (start..start + len).map(has_begun).sum::<usize>()
     }
 
     /// Checks that the index starts at cell 0, never falls, and stays within the stream.
     pub fn check(&self, stream: &Stream) -> Result<()> {
-        let cells = || {
-            self.first_cells
-                .iter()
-                .map(|&first| u64::from_le_bytes(first))
-        };
+        let cells = || (0..self.page_count()).map(|page| self.first_cell(page));
         let sound = cells().next().unwrap_or(0) == 0
             && cells().is_sorted()
             && cells().next_back().unwrap_or(0) <= stream.layout.cell_count();
@@ -106,8 +105,8 @@ mod tests {
             cells.sort();
             let bytes = Guide::encode(&[], &cells);
             let guide = Guide {
-                model: &[],
-                first_cells: bytes.as_chunks().0,
+                model: Racy::from(&[]),
+                first_cells: Racy::from(&bytes),
                 first_page: 0,
             };
             for cell in 0..=len {

@@ -11,7 +11,7 @@ pub mod neighbours;
 use super::network::{BlockSums, Network, Row, Scores};
 use super::simd::{Simd, accelerated};
 use crate::chess::squares_of;
-use crate::format::{Block, Stream};
+use crate::format::{Block, Racy, Stream};
 use crate::index::Layout;
 use crate::{Color, Error, Result};
 use coder::Decoder;
@@ -83,21 +83,21 @@ pub struct Guess<'a> {
 pub struct Model<'a> {
     network: Network<'a>,
     axes: [Axis; 2],
-    values: &'a [[u8; 2]],
+    /// Two bytes for each symbol.
+    values: Racy<'a>,
 }
 
 impl<'a> Model<'a> {
-    pub fn parse(model: &'a [u8], pieces: usize) -> Result<Self> {
+    pub fn parse(model: impl Into<Racy<'a>>, pieces: usize) -> Result<Self> {
         let (network, rest) = Network::parse(model, pieces)?;
         let symbols = network.shape().context_rows.saturating_sub(SYMBOL_ROWS);
         if !(1..=MAX_SYMBOLS).contains(&symbols) || rest.len() != 2 * Axis::BYTES + 2 * symbols {
             return Err(Error::corrupt("a distance model's parts do not add up"));
         }
-        let (axes, values) = rest.split_at(2 * Axis::BYTES);
         Ok(Self {
             network,
-            axes: [0, 1].map(|axis| Axis::parse(&axes.as_chunks().0[axis])),
-            values: values.as_chunks().0,
+            axes: [0, 1].map(|axis| Axis::parse(&rest.array(axis * Axis::BYTES))),
+            values: rest.skip(2 * Axis::BYTES),
         })
     }
 
@@ -134,10 +134,10 @@ impl<'a> Model<'a> {
                 let (neighbours, penalties) = surroundings.neighbours(column);
                 let likeness = |axis: usize| (penalties[axis] >> 5).min(15);
                 let check = (!unchecked[line] >> column & 1) as u16;
-                let mut search = Search::new(self.values.len() as u16);
+                let mut narrowing = Narrowing::new((self.values.len() / 2) as u16);
                 let symbol = loop {
                     let mut context = [0; 32];
-                    let (symbol, questions) = search.guess(simd, &neighbours, &mut context);
+                    let (symbol, questions) = narrowing.guess(simd, &neighbours, &mut context);
                     context[NEIGHBOURS + 3] = LINE_ROWS as u16 + 16 * check + likeness(0);
                     context[NEIGHBOURS + 4] = COLUMN_ROWS as u16 + likeness(1);
                     let mut rows = [0; 32];
@@ -154,7 +154,7 @@ impl<'a> Model<'a> {
                         context,
                         scores,
                     };
-                    if let Some(found) = search.learn(symbol, answer(&guess)) {
+                    if let Some(found) = narrowing.learn(symbol, answer(&guess)) {
                         break found;
                     }
                 };
@@ -199,14 +199,13 @@ impl<'a> Model<'a> {
             },
         );
         for value in values {
-            let known = self.values.get(usize::from(*value));
-            *value = known.map_or(0, |&bytes| u16::from_le_bytes(bytes));
+            *value = self.values.u16(2 * usize::from(*value));
         }
     }
 }
 
 /// The symbols that a cell may still have, and how they were narrowed down.
-struct Search {
+struct Narrowing {
     low: u16,
     high: u16,
     guesses: u16,
@@ -214,7 +213,7 @@ struct Search {
     rising: bool,
 }
 
-impl Search {
+impl Narrowing {
     #[inline(always)]
     fn new(symbols: u16) -> Self {
         Self {

@@ -6,6 +6,7 @@
 use byteorder::{ByteOrder, LE};
 
 use super::simd::Simd;
+use crate::format::Racy;
 use crate::index::{MAX_PIECES, Squares};
 use crate::{Error, Result};
 
@@ -148,18 +149,21 @@ impl Activity {
 #[derive(Clone, Copy)]
 pub struct Network<'a> {
     shape: Shape,
-    head: &'a [u8],
-    rows: &'a [u8],
+    head: Racy<'a>,
+    rows: Racy<'a>,
     simd: Option<Simd>,
 }
 
 impl<'a> Network<'a> {
     /// Takes the network off the front of a model, and returns it with the rest.
     #[inline(always)]
-    pub fn parse(model: &'a [u8], pieces: usize) -> Result<(Self, &'a [u8])> {
+    pub fn parse(model: impl Into<Racy<'a>>, pieces: usize) -> Result<(Self, Racy<'a>)> {
+        let model = model.into();
         let short = || Error::corrupt("a model is shorter than its network");
-        let &[width, position_stride, context_stride, _, low, high] =
-            model.first_chunk().ok_or_else(short)?;
+        if model.len() < 8 {
+            return Err(short());
+        }
+        let [width, position_stride, context_stride, _, low, high, ..] = model.u64(0).to_le_bytes();
         if !matches!(width, 32 | 64 | 128) {
             return Err(Error::corrupt("a network's width is not 32, 64 or 128"));
         }
@@ -250,9 +254,10 @@ impl<'a> Network<'a> {
     #[inline(never)]
     fn plain_add(&self, start: &Sums, rows: &[Row], sums: &mut Sums) {
         *sums = *start;
+        let weights = &mut [0; MAX_WIDTH][..self.shape.width];
         for &row in rows {
-            let weights = &self.rows[row as usize..][..self.shape.width];
-            for (sum, &weight) in sums.0.iter_mut().zip(weights) {
+            self.rows.skip(row as usize).copy_to(weights);
+            for (sum, &weight) in sums.0.iter_mut().zip(&*weights) {
                 *sum = sum.wrapping_add(i16::from(weight) - 128);
             }
         }
@@ -269,13 +274,18 @@ impl<'a> Network<'a> {
         }
         let units = sums.0.map(|sum| (sum >> UNIT_SHIFT).clamp(0, UNIT_MAX));
         let mut products = [0i32; 4 * HIDDEN];
-        let groups = self.head[HIDDEN_WEIGHTS..].as_chunks::<{ 4 * HIDDEN }>().0;
-        for (weights, units) in groups.iter().zip(units.as_chunks::<4>().0) {
+        for (group, units) in units[..self.shape.width]
+            .as_chunks::<4>()
+            .0
+            .iter()
+            .enumerate()
+        {
+            let weights: &[u8; 4 * HIDDEN] = &self.head.array(HIDDEN_WEIGHTS + group * 4 * HIDDEN);
             for (at, (product, &weight)) in products.iter_mut().zip(weights).enumerate() {
                 *product += i32::from(i16::from(weight as i8) * units[at % 4]);
             }
         }
-        let number = |at: usize| i32::from(LE::read_i16(&self.head[at..]));
+        let number = |at: usize| i32::from(self.head.u16(at) as i16);
         let hidden: [i32; HIDDEN] = std::array::from_fn(|at| {
             let sum: i32 = products[4 * at..][..4].iter().sum();
             ((sum >> HIDDEN_SHIFT) + number(HIDDEN_BIASES + 2 * at)).clamp(0, HIDDEN_MAX.into())

@@ -2,31 +2,22 @@
 
 use std::fs::File;
 use std::io;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use super::notes::Notes;
-use crate::format::{PAYLOAD_BYTES, PageSource, Payload, Stream};
-use crate::probe::{Catalog, MAX_GENERATED_PIECES};
+use crate::format::{DecodedBlocks, Item, PageSource, Racy};
+use crate::probe::{Catalog, Prober};
 use crate::wire::{Attachment, Hit, Key, SharedCache};
-use crate::{Error, ErrorKind, Material, Result};
+use crate::{Error, Result};
 
-/// Made once, so that a search which keeps reaching an absent ending allocates nothing.
-static ABSENCES: LazyLock<Vec<(Material, String)>> = LazyLock::new(|| {
-    let empty = Catalog::default();
-    let explain = |ending| (ending, empty.why_absent(ending).to_string());
-    Material::all_up_to(MAX_GENERATED_PIECES)
-        .into_iter()
-        .map(explain)
-        .collect()
-});
-
-pub(super) struct View {
+pub(super) struct Attached {
     pub cache: Arc<SharedCache>,
     pub catalog: Catalog,
+    blocks: DecodedBlocks,
     generation: u64,
 }
 
-impl View {
+impl Attached {
     /// Keeps the mapping of `previous` if `memory` is the same.
     pub fn new(attachment: Attachment, memory: &File, previous: Option<&Self>) -> io::Result<Self> {
         let cache = match previous.filter(|view| view.cache.maps(memory)) {
@@ -34,22 +25,23 @@ impl View {
             None => Arc::new(SharedCache::open(memory)?),
         };
         let mut catalog = Catalog::default();
-        for (id, header) in &attachment.files {
-            catalog.add(*id, header);
+        for (id, description) in &attachment.files {
+            catalog.add(*id, description);
         }
         for (ending, error) in attachment.unusable {
             catalog.mark_unusable(ending, error);
         }
-        for (ending, why) in &*ABSENCES {
-            if catalog.entry(*ending).is_none() {
-                catalog.mark_unusable(*ending, Error::new(ErrorKind::MissingTable, why.as_str()));
-            }
-        }
         Ok(Self {
             cache,
             catalog,
+            blocks: DecodedBlocks::default(),
             generation: attachment.generation,
         })
+    }
+
+    #[inline]
+    pub fn prober<'a, S: PageSource>(&'a self, pages: &'a S) -> Prober<'a, S> {
+        Prober::new(&self.catalog, pages).keeping(&self.blocks)
     }
 
     /// Whether the daemon still serves these files. Their pages stay true either way.
@@ -68,10 +60,21 @@ pub(super) struct CachedPages<'a> {
 }
 
 impl CachedPages<'_> {
+    #[inline(always)]
+    fn miss(&self, key: Key) -> Error {
+        if self.fetch {
+            self.notes.want(key);
+        }
+        Error::not_yet()
+    }
+}
+
+impl PageSource for CachedPages<'_> {
     /// The result passes through no other wrapper, since each copy of it stalls the processor.
     #[inline(always)]
-    fn read<R>(&self, key: Key, len: usize, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
-        let Some((visit, bytes)) = self.cache.visit(key, len) else {
+    fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
+        let key = Key::new(item.file, item.part);
+        let Some((visit, bytes)) = self.cache.visit(key, item.len) else {
             return Err(self.miss(key));
         };
         let mut result = Ok(read(bytes));
@@ -81,31 +84,5 @@ impl CachedPages<'_> {
             None => result = Err(self.miss(key)),
         }
         result
-    }
-
-    #[inline(always)]
-    fn miss(&self, key: Key) -> Error {
-        if self.fetch {
-            self.notes.want(key);
-        }
-        super::not_yet()
-    }
-}
-
-impl PageSource for CachedPages<'_> {
-    #[inline(always)]
-    fn with_guide<R>(&self, stream: &Stream, read: impl FnMut(&[u8]) -> R) -> Result<R> {
-        self.read(Key::guide(stream), stream.guide.len as usize, read)
-    }
-
-    #[inline(always)]
-    fn with_page<R>(
-        &self,
-        stream: &Stream,
-        number: u64,
-        mut read: impl FnMut(&Payload) -> R,
-    ) -> Result<R> {
-        let key = Key::page(stream.file, number);
-        self.read(key, PAYLOAD_BYTES, |bytes| read(&bytes.as_chunks().0[0]))
     }
 }

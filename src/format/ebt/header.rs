@@ -5,7 +5,7 @@ use std::ops::Range;
 use byteorder::{ByteOrder, LE};
 
 use super::codec::Codec;
-use super::{FileId, PAGE_BYTES, PAYLOAD_BYTES, Page, Stream, check_page, seal_page};
+use super::{FileId, PAGE_BYTES, PAYLOAD_BYTES, Page, Part, Stream, check_page, seal_page};
 use crate::chess::{Color, Material};
 use crate::index::Layout;
 use crate::{Error, Layer, Layers, Result};
@@ -245,9 +245,41 @@ impl Header {
         self.streams_of(layer).find(|stream| stream.side == side)
     }
 
+    /// The layer of a guide or of statistics, and where they lie.
+    pub fn section(&self, part: Part) -> Option<(Layer, Extent)> {
+        let guides = (self.streams.iter()).map(|it| (it.guide_item().part, it.layer, it.guide));
+        let statistics =
+            (self.statistics.iter()).map(|it| (Part::Statistics(it.layer), it.layer, it.extent));
+        let (_, layer, extent) = guides.chain(statistics).find(|found| found.0 == part)?;
+        Some((layer, extent))
+    }
+
+    /// The layer of `part`, and where it lies: if it is a page, with the next `more` pages.
+    pub fn locate(&self, part: Part, more: u64) -> Result<(Layer, Extent)> {
+        let pages = |first: u64| {
+            let stream = self.streams.iter().find(|it| it.pages().contains(&first))?;
+            let [offset, len] = [first, 1 + more].map(|pages| pages * PAYLOAD_BYTES as u64);
+            Some((stream.layer, Extent { offset, len }))
+        };
+        let found = match part {
+            Part::Page(first) => pages(first),
+            _ => self.section(part),
+        };
+        found.ok_or(Error::corrupt("a page lies outside its stream"))
+    }
+
     /// The bytes of `layer`, with its models, indexes and checksums.
     pub fn layer_bytes(&self, layer: Layer) -> u64 {
         self.streams_of(layer).map(Stream::file_bytes).sum()
+    }
+
+    /// Names what `part` belongs to, for a report of damage.
+    pub fn describe(&self, part: Part) -> String {
+        let has = |it: &&Stream| match part {
+            Part::Page(number) => it.pages().contains(&number),
+            _ => it.guide_item().part == part,
+        };
+        (self.streams.iter().find(has)).map_or("statistics".to_owned(), Stream::to_string)
     }
 
     /// Names what page `number` holds, for a report of damage.

@@ -1,9 +1,11 @@
 //! Kernels for x86-64 with AVX2 and carry-less multiplication.
 #![allow(unsafe_code)]
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
+use crate::format::Racy;
 use crate::format::codec::network::{
     Activity, BEARINGS, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS,
     MAX_POSITION_ROWS, OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Shape, Sums,
@@ -65,7 +67,7 @@ impl Simd {
     }
 
     #[inline(always)]
-    pub fn add_rows(self, width: usize, table: &[u8], start: &Sums, rows: &[Row], sums: &mut Sums) {
+    pub fn add_rows(self, width: usize, table: Racy, start: &Sums, rows: &[Row], sums: &mut Sums) {
         // SAFETY: `self` proves that the processor has AVX2.
         unsafe {
             match width {
@@ -80,8 +82,8 @@ impl Simd {
     pub fn scores(
         self,
         width: usize,
-        head: &[u8],
-        table: &[u8],
+        head: Racy,
+        table: Racy,
         partial: &[&Sums],
         rows: &[Row],
         activity: &mut Activity,
@@ -120,7 +122,7 @@ impl Simd {
 
     /// Starts to bring byte `at` of `bytes` into the cache.
     #[inline(always)]
-    pub fn prefetch(self, bytes: &[u8], at: usize) {
+    pub fn prefetch(self, bytes: Racy, at: usize) {
         // SAFETY: a prefetch reads nothing, whatever its address.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(at).cast()) }
     }
@@ -174,12 +176,12 @@ impl Simd {
 
     /// Bits 128 to 191 of the carry-less product of `key` and `window`.
     #[inline(always)]
-    pub fn convolve(self, key: u128, window: &[u8; 24]) -> u64 {
-        // SAFETY: `self` proves the features, and both loads lie within the window's 24 bytes.
+    pub fn convolve(self, key: u128, window: [u64; 3]) -> u64 {
+        // SAFETY: `self` proves that the processor has these instructions.
         unsafe {
             let key = _mm_set_epi64x((key >> 64) as i64, key as i64);
-            let low = _mm_loadu_si128(window.as_ptr().cast());
-            let high = _mm_loadu_si128(window.as_ptr().add(8).cast());
+            let low = _mm_set_epi64x(window[1] as i64, window[0] as i64);
+            let high = _mm_set_epi64x(window[2] as i64, window[1] as i64);
             let carried = _mm_xor_si128(
                 _mm_clmulepi64_si128::<0x10>(key, low),
                 _mm_clmulepi64_si128::<0x01>(key, low),
@@ -199,6 +201,37 @@ fn vector(bytes: &[u8; 32]) -> __m256i {
     unsafe { std::mem::transmute(*bytes) }
 }
 
+/// 32 bytes that may be changing, as [`Racy`] loads them.
+///
+/// # Safety
+/// They are readable from byte `at` of `start`.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn load(start: *const u8, at: usize) -> __m256i {
+    let vector;
+    // SAFETY: the caller vouches for the bytes, and the instruction only loads them.
+    unsafe {
+        asm!("vmovdqu {}, [{} + {}]", out(ymm_reg) vector, in(reg) start, in(reg) at,
+            options(nostack, readonly, preserves_flags));
+    }
+    vector
+}
+
+/// # Safety
+/// As for [`load`], with 64 bytes.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn load_two(start: *const u8) -> [__m256i; 2] {
+    let (first, second);
+    // SAFETY: the caller vouches for the bytes, and the instructions only load them.
+    unsafe {
+        asm!("vmovdqu {0}, [{2}]", "vmovdqu {1}, [{2} + 32]",
+            out(ymm_reg) first, out(ymm_reg) second, in(reg) start,
+            options(nostack, readonly, preserves_flags));
+    }
+    [first, second]
+}
+
 #[inline(always)]
 fn lanes(sums: &Sums) -> &[Lanes; 4] {
     // SAFETY: the sizes are equal, `Sums` is aligned to 64, and any bits are valid for both.
@@ -211,15 +244,15 @@ fn lanes(sums: &Sums) -> &[Lanes; 4] {
 /// # Safety
 /// The processor has AVX2.
 #[inline(always)]
-unsafe fn sum_rows<const N: usize>(table: &[u8], partial: &[&Sums], rows: &[Row]) -> [Lanes; N] {
+unsafe fn sum_rows<const N: usize>(table: Racy, partial: &[&Sums], rows: &[Row]) -> [Lanes; N] {
     let last = table.len().checked_sub(32 * N).expect("a table has a row");
     // SAFETY: the caller vouches for AVX2, and a row that starts by `last` ends within `table`.
     unsafe {
         let mut sums = [[_mm256_setzero_si256(); 2]; N];
         for &row in rows {
-            let row = table.as_ptr().add((row as usize).min(last));
+            let row = (row as usize).min(last);
             for (at, [words, odd]) in sums.iter_mut().enumerate() {
-                let weights = _mm256_loadu_si256(row.cast::<__m256i>().add(at));
+                let weights = load(table.as_ptr().add(32 * at), row);
                 *words = _mm256_add_epi16(*words, weights);
                 *odd = _mm256_add_epi16(*odd, _mm256_srli_epi16::<8>(weights));
             }
@@ -241,7 +274,7 @@ unsafe fn sum_rows<const N: usize>(table: &[u8], partial: &[&Sums], rows: &[Row]
 }
 
 #[target_feature(enable = "avx2")]
-fn add_rows<const N: usize>(table: &[u8], start: &Sums, rows: &[Row], sums: &mut Sums) {
+fn add_rows<const N: usize>(table: Racy, start: &Sums, rows: &[Row], sums: &mut Sums) {
     // SAFETY: AVX2 is enabled here, and `Sums` is aligned and has room for four `Lanes`.
     unsafe { *std::ptr::from_mut(sums).cast() = sum_rows::<N>(table, &[start], rows) }
 }
@@ -250,14 +283,16 @@ fn add_rows<const N: usize>(table: &[u8], start: &Sums, rows: &[Row], sums: &mut
 /// The processor has AVX2.
 #[inline(always)]
 unsafe fn scores<const N: usize>(
-    head: &[u8],
-    table: &[u8],
+    head: Racy,
+    table: Racy,
     partial: &[&Sums],
     rows: &[Row],
     activity: &mut Activity,
 ) -> Scores {
-    let head = head[..HIDDEN_WEIGHTS + HIDDEN * 32 * N].as_chunks::<32>().0;
-    // SAFETY: the caller vouches for AVX2, and the casts are between plain data of equal size.
+    assert!(head.len() >= HIDDEN_WEIGHTS + HIDDEN * 32 * N);
+    let head = head.as_ptr();
+    // SAFETY: the caller vouches for AVX2, each load lies within the head, and the casts are
+    // between plain data of equal size.
     unsafe {
         let zero = _mm256_setzero_si256();
         let (ones, most) = (_mm256_set1_epi16(1), _mm256_set1_epi16(UNIT_MAX));
@@ -276,15 +311,15 @@ unsafe fn scores<const N: usize>(
             .0;
         let mut hidden = [zero; 2];
         for (group, &four) in units.iter().enumerate() {
-            for (half, sum) in hidden.iter_mut().enumerate() {
-                let weights = vector(&head[HIDDEN_WEIGHTS / 32 + 2 * group + half]);
+            let weights = load_two(head.add(HIDDEN_WEIGHTS + 64 * group));
+            for (sum, weights) in hidden.iter_mut().zip(weights) {
                 let pairs =
                     _mm256_maddubs_epi16(_mm256_set1_epi32(i32::from_le_bytes(four)), weights);
                 *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, ones));
             }
         }
         // A sum is at most 2^21 before the shift, so it may saturate only after the bias.
-        let biases = vector(&head[HIDDEN_BIASES / 32]);
+        let biases = load(head, HIDDEN_BIASES);
         let biases = [
             _mm256_castsi256_si128(biases),
             _mm256_extracti128_si256::<1>(biases),
@@ -301,10 +336,10 @@ unsafe fn scores<const N: usize>(
             std::mem::transmute::<[i16; HIDDEN], [i32; 8]>(*std::hint::black_box(&activity.hidden));
         let mut outputs = zero;
         for (pair, two) in pairs.into_iter().enumerate() {
-            let weights = vector(&head[OUTPUT_WEIGHTS / 32 + pair]);
+            let weights = load(head, OUTPUT_WEIGHTS + 32 * pair);
             outputs = _mm256_add_epi32(outputs, _mm256_madd_epi16(_mm256_set1_epi32(two), weights));
         }
-        let biases = _mm256_extracti128_si256::<1>(vector(&head[OUTPUT_BIASES / 32]));
+        let biases = _mm256_extracti128_si256::<1>(load(head, OUTPUT_BIASES / 32 * 32));
         let outputs = _mm256_srai_epi32::<OUTPUT_SHIFT>(outputs);
         std::mem::transmute(_mm256_add_epi32(outputs, _mm256_cvtepi16_epi32(biases)))
     }

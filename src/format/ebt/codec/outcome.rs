@@ -12,7 +12,7 @@ use std::ops::Range;
 use super::network::{BlockSums, MAX_POSITION_ROWS, Network, SCORE_PER_BIT};
 use super::simd::{Simd, accelerated};
 use crate::chess::squares_of;
-use crate::format::{Block, Guide, PAYLOAD_BYTES, PageSource, Payload, Stream};
+use crate::format::{Block, Guide, PAYLOAD_BYTES, PageSource, Racy, Stream};
 use crate::index::{BLOCK_CELLS, Placement, Squares};
 use crate::{Error, Result};
 
@@ -145,11 +145,13 @@ impl Ribbon {
 
     /// The word of `cell`, of which the first `bits` bits count.
     #[inline(always)]
-    pub fn word(&self, simd: Option<Simd>, payload: &Payload, cell: u64, bits: u32) -> u64 {
+    pub fn word(&self, simd: Option<Simd>, payload: Racy, cell: u64, bits: u32) -> u64 {
         let Draw { start, key, mask } = self.draw(cell);
-        let window = payload[start..]
-            .first_chunk()
-            .expect("a ribbon lies within its page");
+        let window = [
+            payload.u64(start),
+            payload.u64(start + 8),
+            payload.u64(start + 16),
+        ];
         mask ^ match simd {
             Some(simd) => simd.convolve(key, window),
             None => plain_convolve(key, window, bits),
@@ -158,9 +160,8 @@ impl Ribbon {
 }
 
 #[inline(never)]
-fn plain_convolve(key: u128, window: &[u8; WINDOW_BYTES], bits: u32) -> u64 {
-    let words = window.as_chunks().0;
-    let [low, middle, high] = [0, 1, 2].map(|at| u128::from(u64::from_le_bytes(words[at])));
+fn plain_convolve(key: u128, window: [u64; 3], bits: u32) -> u64 {
+    let [low, middle, high] = window.map(u128::from);
     let (taps, below) = (key.reverse_bits(), middle << 64 | low);
     (0..bits).fold(0, |word, bit| {
         let shifted = below >> (bit + 1) | high << (127 - bit);
@@ -171,20 +172,17 @@ fn plain_convolve(key: u128, window: &[u8; WINDOW_BYTES], bits: u32) -> u64 {
 /// A network, and four bytes for each page that describe its ribbons.
 pub struct Model<'a> {
     network: Network<'a>,
-    pages: &'a [[u8; 4]],
+    pages: Racy<'a>,
 }
 
 impl<'a> Model<'a> {
     #[inline(always)]
-    pub fn parse(model: &'a [u8], pieces: usize, page_count: u64) -> Result<Self> {
+    pub fn parse(model: impl Into<Racy<'a>>, pieces: usize, page_count: u64) -> Result<Self> {
         let (network, pages) = Network::parse(model, pieces)?;
         if network.shape().context_rows != 1 || pages.len() as u64 != 4 * page_count {
             return Err(Error::corrupt("a WDL model's parts do not add up"));
         }
-        Ok(Self {
-            network,
-            pages: pages.as_chunks().0,
-        })
+        Ok(Self { network, pages })
     }
 
     #[inline(always)]
@@ -195,8 +193,7 @@ impl<'a> Model<'a> {
     /// The ribbons of the stream's page number `page`.
     #[inline(always)]
     fn ribbons(&self, page: u64) -> Result<[Ribbon; 2]> {
-        let entry = self.pages.get(page as usize).copied();
-        let [low, high, seeds @ ..] = entry.unwrap_or([0xff; 4]);
+        let [low, high, seeds @ ..] = self.pages.u32(4 * page as usize).to_le_bytes();
         match usize::from(u16::from_le_bytes([low, high])) {
             split @ ..=PAGE_STARTS => Ok(Ribbon::pair(split, seeds)),
             _ => Err(Error::corrupt("a ribbon lies outside its page")),
@@ -247,7 +244,7 @@ const CORRECTION_BITS: u32 = OUTCOMES as u32 - 1;
 fn look_up(
     simd: Option<Simd>,
     ribbons: &[Ribbon; 2],
-    payload: &Payload,
+    payload: Racy,
     cell: u64,
     likeliest: Ranking,
     ranking: impl FnOnce() -> Ranking,
@@ -274,7 +271,7 @@ pub(super) fn read_cell(
     let (model, cell) = (Model::of(stream, guide)?, placement.cell);
     let (network, page) = (&model.network, guide.find(cell)?.page);
     let ribbons = model.ribbons(page - stream.first_page)?;
-    let outcome = source.with_page(stream, page, |payload| {
+    let outcome = source.with_item(stream.page_item(page), |payload| {
         accelerated(
             #[inline(always)]
             || {
@@ -323,7 +320,7 @@ pub(super) fn read_block(
         let span = guide.find(base + done as u64)?;
         let ribbons = model.ribbons(span.page - stream.first_page)?;
         let end = (span.cells.end - base).min(BLOCK_CELLS as u64) as usize;
-        source.with_page(stream, span.page, |payload| {
+        source.with_item(stream.page_item(span.page), |payload| {
             accelerated(
                 #[inline(always)]
                 || {
@@ -363,12 +360,13 @@ mod tests {
     #[test]
     fn fast_and_plain_ribbons_agree() {
         let mut random = fastrand::Rng::with_seed(4);
-        let payload: Payload = std::array::from_fn(|_| random.u8(..));
+        let payload: [u8; PAYLOAD_BYTES] = std::array::from_fn(|_| random.u8(..));
+        let payload = Racy::from(&payload);
         for split in [0, 1, 2000, PAGE_STARTS] {
             for ribbon in Ribbon::pair(split, [7, 255]) {
                 for cell in (0..500).map(|_| random.u64(..1 << 44)) {
                     let [fast, plain] =
-                        [Simd::detect(), None].map(|simd| ribbon.word(simd, &payload, cell, 64));
+                        [Simd::detect(), None].map(|simd| ribbon.word(simd, payload, cell, 64));
                     assert_eq!(fast, plain);
                 }
             }

@@ -6,8 +6,6 @@ pub mod network;
 pub mod outcome;
 pub mod simd;
 
-use byteorder::{ByteOrder, LE};
-
 use super::records::with_record;
 use super::{Block, Guide, PageSource, Stream};
 use crate::index::{BLOCK_CELLS, Placement};
@@ -53,7 +51,7 @@ impl Codec {
 
 fn constant(guide: &Guide) -> Result<u16> {
     match guide.model.len() {
-        2 => Ok(LE::read_u16(guide.model)),
+        2 => Ok(guide.model.u16(0)),
         _ => Err(Error::corrupt("a constant stream's model is not two bytes")),
     }
 }

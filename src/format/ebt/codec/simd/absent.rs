@@ -1,5 +1,6 @@
 //! Stands in on processors that have no kernels of their own.
 
+use crate::format::Racy;
 use crate::format::codec::network::{Activity, MAX_POSITION_ROWS, Row, Scores, Sums};
 use crate::index::Squares;
 
@@ -15,13 +16,13 @@ impl Simd {
         match self {}
     }
 
-    pub fn add_rows(self, _: usize, _: &[u8], _: &Sums, _: &[Row], _: &mut Sums) {}
+    pub fn add_rows(self, _: usize, _: Racy, _: &Sums, _: &[Row], _: &mut Sums) {}
 
     pub fn scores(
         self,
         _: usize,
-        _: &[u8],
-        _: &[u8],
+        _: Racy,
+        _: Racy,
         _: &[&Sums],
         _: &[Row],
         _: &mut Activity,
@@ -33,7 +34,7 @@ impl Simd {
         match self {}
     }
 
-    pub fn prefetch(self, _: &[u8], _: usize) {}
+    pub fn prefetch(self, _: Racy, _: usize) {}
 
     pub fn least_four(self, _: &[u16; 64]) -> [u16; 4] {
         match self {}
@@ -43,7 +44,7 @@ impl Simd {
         match self {}
     }
 
-    pub fn convolve(self, _: u128, _: &[u8; 24]) -> u64 {
+    pub fn convolve(self, _: u128, _: [u64; 3]) -> u64 {
         match self {}
     }
 }

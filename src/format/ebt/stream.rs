@@ -4,38 +4,16 @@ use std::fmt;
 use std::ops::Range;
 
 use super::codec::{self, Codec};
-use super::{Extent, Guide, PAGE_BYTES, PAYLOAD_BYTES, Payload};
+use super::{Extent, FileId, Guide, Item, PAGE_BYTES, PAYLOAD_BYTES, PageSource, Part};
 use crate::chess::Color;
 use crate::index::{BLOCK_CELLS, Layout, Placement};
-use crate::{Layer, Result};
+use crate::{Layer, Position, Result};
 
 /// The values of a block's cells. Cells that are not live hold anything.
 pub type Block = [u16; BLOCK_CELLS];
 
 /// WDL cells hold values below this: an outcome's place in [`crate::Wdl::ALL`].
 pub const WDL_CELL_LIMIT: u16 = 5;
-
-/// A source's own name for one file with one content.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FileId(pub u32);
-
-/// Delivers checked bytes: from a file, the daemon's mapping or the shared cache.
-///
-/// A source whose memory can change during `read` discards that result, and may call it again.
-/// So `read` gives a result for any bytes at all, and its side effects are safe to repeat.
-/// `with_page` is called from inside `with_guide`.
-pub trait PageSource {
-    /// Calls `read` on the whole guide of `stream`.
-    fn with_guide<R>(&self, stream: &Stream, read: impl FnMut(&[u8]) -> R) -> Result<R>;
-
-    /// Calls `read` on page `number` of the file, which is one of `stream`'s pages.
-    fn with_page<R>(
-        &self,
-        stream: &Stream,
-        number: u64,
-        read: impl FnMut(&Payload) -> R,
-    ) -> Result<R>;
-}
 
 /// A header's entry for one layer and side to move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,10 +40,35 @@ impl Stream {
         self.page_count * page + (self.guide.len * page).div_ceil(PAYLOAD_BYTES as u64)
     }
 
+    #[inline(always)]
+    pub fn guide_item(&self) -> Item {
+        Item {
+            file: self.file,
+            part: Part::Guide(2 * self.layer as u16 + self.side as u16),
+            len: self.guide.len as usize,
+        }
+    }
+
+    /// The payload of page `number` of the file.
+    #[inline(always)]
+    pub fn page_item(&self, number: u64) -> Item {
+        Item {
+            file: self.file,
+            part: Part::Page(number),
+            len: PAYLOAD_BYTES,
+        }
+    }
+
+    /// The cell of `position`, with its colours exchanged if `flip`.
+    #[inline]
+    pub fn locate(&self, position: &Position, flip: bool) -> Placement {
+        self.layout.locate(self.layout.squares(position, flip))
+    }
+
     /// The value of one live cell. It allocates nothing in a WDL stream.
     #[inline]
     pub fn read_cell(&self, source: &impl PageSource, placement: &Placement) -> Result<u16> {
-        source.with_guide(self, |guide| {
+        source.with_item(self.guide_item(), |guide| {
             codec::read_cell(source, self, &Guide::new(self, guide), placement)
         })?
     }
@@ -76,7 +79,7 @@ impl Stream {
         block: u64,
         values: &mut Block,
     ) -> Result<()> {
-        source.with_guide(self, |guide| {
+        source.with_item(self.guide_item(), |guide| {
             codec::read_block(source, self, &Guide::new(self, guide), block, values)
         })?
     }

@@ -1,9 +1,9 @@
-//! One open table file, and the items that the cache can hold of it.
+//! One table file that is served, and the items that the cache can hold of it.
 
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,51 +15,23 @@ use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
 
 use super::mapping::Mapping;
 use super::metrics::Metrics;
-use super::unavailable;
-use crate::format::{Extent, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES, ReadAt, Stream, TableFile};
+use crate::format::{Description, FileId, PAGE_BYTES, Part, ReadAt, open_regular};
 use crate::wire::Key;
 use crate::{Error, ErrorKind, Layer, Result};
 
-/// A page, a guide or a statistics section.
+/// A page, a guide or a statistics section, as the cache knows it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Item {
+pub(super) struct CacheItem {
     pub key: Key,
-    pub extent: Extent,
+    pub part: Part,
+    pub len: usize,
     pub layer: Layer,
     /// For a page, the guide without which it is of no use.
     pub guide: Option<Key>,
 }
 
-impl Item {
-    pub fn guide(stream: &Stream) -> Self {
-        Self {
-            key: Key::guide(stream),
-            extent: stream.guide,
-            layer: stream.layer,
-            guide: None,
-        }
-    }
-
-    pub fn page(stream: &Stream, number: u64) -> Self {
-        let len = PAYLOAD_BYTES as u64;
-        let offset = number * len;
-        Self {
-            key: Key::page(stream.file, number),
-            extent: Extent { offset, len },
-            layer: stream.layer,
-            guide: Some(Key::guide(stream)),
-        }
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.extent.len as usize
-    }
-}
-
 fn open_file(path: &Path) -> io::Result<File> {
-    // Without O_NONBLOCK, a FIFO under a table's name would block the open for ever.
-    let flags = nix::libc::O_NONBLOCK;
-    let file = File::options().read(true).custom_flags(flags).open(path)?;
+    let file = open_regular(path)?;
     let _ = posix_fadvise(&file, 0, 0, PosixFadviseAdvice::POSIX_FADV_RANDOM);
     Ok(file)
 }
@@ -104,81 +76,68 @@ impl ReadAt for Bytes {
     }
 }
 
-pub(super) struct Table {
+pub(super) struct ServedFile {
     pub id: FileId,
     pub path: PathBuf,
     pub device: u64,
-    pub header: Header,
+    pub description: Description,
     /// `None` once ejected.
-    file: ArcSwapOption<TableFile<Bytes>>,
+    file: ArcSwapOption<Bytes>,
     /// A read has failed since the header was last looked at.
     is_suspect: AtomicBool,
     first_fault: OnceLock<Error>,
 }
 
-impl Table {
+impl ServedFile {
     /// Reads the header, and nothing else. `identify` numbers the content.
-    pub fn open(path: &Path, identify: impl FnOnce(&Header) -> FileId) -> Result<Self> {
+    pub fn open(path: &Path, identify: impl FnOnce(&Description) -> FileId) -> Result<Self> {
         let file = open_file(path)?;
         let metadata = file.metadata()?;
-        if !metadata.is_file() {
-            return Err(Error::corrupt("not a regular file"));
-        }
         // Some file systems cannot map, and a small machine may lack the address space.
         let mapping = Mapping::new(&file, metadata.len()).ok();
-        let mut header = TableFile::new(file, FileId(0))?.header().clone();
-        if header.page_count > Key::PAGE_LIMIT {
-            return Err(unavailable("a file of 16 TiB is too large to serve"));
+        let description = Description::read(&file)?;
+        if metadata.len() / PAGE_BYTES as u64 > Key::PAGE_LIMIT {
+            return Err(Error::unavailable("a file of 16 TiB is too large to serve"));
         }
-        let id = identify(&header);
-        header
-            .streams
-            .iter_mut()
-            .for_each(|stream| stream.file = id);
         let bytes = Bytes {
             path: path.to_owned(),
             len: metadata.len(),
             mapping: ArcSwapOption::from_pointee(mapping),
         };
         Ok(Self {
-            id,
+            id: identify(&description),
             path: path.to_owned(),
             device: metadata.dev(),
-            file: ArcSwapOption::from_pointee(TableFile::with_header(bytes, header.clone())),
-            header,
+            file: ArcSwapOption::from_pointee(bytes),
+            description,
             is_suspect: AtomicBool::new(false),
             first_fault: OnceLock::new(),
         })
     }
 
-    /// What `key` names in this file, if anything.
-    pub fn item(&self, key: Key) -> Option<Item> {
-        let of_stream = |stream: &Stream| match stream.pages().contains(&key.item()) {
-            true => Some(Item::page(stream, key.item())),
-            false => (key == Key::guide(stream)).then(|| Item::guide(stream)),
-        };
-        self.header.streams.iter().find_map(of_stream).or_else(|| {
-            let mut sections = self.header.statistics.iter();
-            let section = sections.find(|it| key == Key::statistics(self.id, it.layer))?;
-            Some(Item {
-                key,
-                extent: section.extent,
-                layer: section.layer,
-                guide: None,
-            })
+    /// The item that `part` is, if this file has it.
+    pub fn item(&self, part: Part) -> Option<CacheItem> {
+        let (item, layer, guide) = self.description.find(self.id, part)?;
+        Some(CacheItem {
+            key: Key::new(self.id, part),
+            part,
+            len: item.len,
+            layer,
+            guide: guide.map(|guide| Key::new(self.id, guide)),
         })
     }
 
-    /// Reads and checks. It may hang for as long as the drive does.
-    pub fn read(&self, extent: Extent, metrics: &Metrics) -> Result<Vec<u8>> {
+    /// Reads and checks `item`, and if that is a page, the next `more` pages. It may hang for as
+    /// long as the drive does.
+    pub fn read(&self, item: &CacheItem, more: u64, metrics: &Metrics) -> Result<Vec<u8>> {
         let file = self.file.load_full().ok_or_else(|| self.ejected())?;
         let started = Instant::now();
-        let read = file.read_extent(extent);
+        let read = self.description.read_part(&*file, item.part, more);
         metrics.reads.record(started.elapsed());
-        metrics.bytes_read.add(extent.len);
+        metrics.bytes_read.add(item.len as u64 * (1 + more));
         read.map_err(|error| {
             if error.kind() == ErrorKind::CorruptTable {
-                forget_pages(&self.path, extent.pages());
+                forget_pages(&self.path, self.description.pages_of(item.part, more));
             }
             self.is_suspect.store(true, Relaxed);
             self.fault(error, metrics)
@@ -188,7 +147,7 @@ impl Table {
     /// Names the file in `error`, counts it, and logs the first.
     pub fn fault(&self, error: Error, metrics: &Metrics) -> Error {
         let is_first = self.first_fault.set(error.clone()).is_ok();
-        let error = error.at(self.path.display());
+        let error = error.at_path(&self.path);
         metrics.count_fault(&error);
         if is_first {
             log::error!("{error} (further faults of this file are only counted)");
@@ -205,12 +164,12 @@ impl Table {
     }
 
     /// Lets go of the file. It is closed once the result can no longer be upgraded.
-    pub fn close(&self) -> Weak<TableFile<Bytes>> {
+    pub fn close(&self) -> Weak<Bytes> {
         let file = self.file.swap(None);
         file.as_ref().map_or_else(Weak::new, Arc::downgrade)
     }
 
     pub fn ejected(&self) -> Error {
-        unavailable("ejected: `endbase eject --undo` serves it again").at(self.path.display())
+        Error::unavailable("ejected: `endbase eject --undo` serves it again").at_path(&self.path)
     }
 }

@@ -1,10 +1,10 @@
-//! The unit of reading, checking and caching.
+//! A page and its checksum.
 
 use byteorder::{ByteOrder, LE};
 
+use super::PAGE_BYTES;
 use crate::{Error, Result};
 
-pub const PAGE_BYTES: usize = 4096;
 /// What is left of a page beside its CRC-32.
 pub const PAYLOAD_BYTES: usize = PAGE_BYTES - 4;
 
@@ -30,5 +30,5 @@ pub fn seal_page(content_id: u64, number: u64, page: &mut Page) {
 pub fn check_page(content_id: u64, number: u64, page: &Page) -> Result<&Payload> {
     let intact = checksum(content_id, number, page) == LE::read_u32(&page[PAYLOAD_BYTES..]);
     let payload = page.first_chunk().filter(|_| intact);
-    payload.ok_or_else(|| Error::corrupt(format!("page {number} fails its checksum")))
+    payload.ok_or_else(|| Error::failed_page(number))
 }

@@ -1,48 +1,14 @@
 //! Checked reads from one table file.
 
 use std::fs::File;
-use std::io;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 
 use super::{
-    Depths, Extent, FileId, Guide, Header, PAGE_BYTES, PageSource, Payload, Statistics, Stream,
-    check_page,
+    Depths, Extent, FileId, Guide, Header, Item, PAGE_BYTES, PageSource, Part, Payload, Racy,
+    ReadAt, Statistics, check_page,
 };
+use crate::format::open_regular;
 use crate::{Error, Result};
-
-/// Bytes that can be read at any offset.
-pub trait ReadAt {
-    /// Fills `buffer` or fails.
-    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
-
-    fn size(&self) -> io::Result<u64>;
-}
-
-/// With `pread`, so that a vanished drive gives an error and no `SIGBUS`.
-impl ReadAt for File {
-    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        self.read_exact_at(buffer, offset)
-    }
-
-    fn size(&self) -> io::Result<u64> {
-        Ok(self.metadata()?.len())
-    }
-}
-
-impl ReadAt for Vec<u8> {
-    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        let bytes = self
-            .get(offset as usize..)
-            .and_then(|rest| rest.get(..buffer.len()));
-        buffer.copy_from_slice(bytes.ok_or(io::ErrorKind::UnexpectedEof)?);
-        Ok(())
-    }
-
-    fn size(&self) -> io::Result<u64> {
-        Ok(self.len() as u64)
-    }
-}
 
 /// A table and its header. As a [`PageSource`] it reads and checks anew each time.
 pub struct TableFile<R = File> {
@@ -65,15 +31,7 @@ pub struct Fault {
 impl TableFile {
     /// Opens a file and reads its header only.
     pub fn open(path: &Path, id: FileId) -> Result<Self> {
-        // Without O_NONBLOCK, a FIFO under a table's name would block the open for ever.
-        let file = File::options()
-            .read(true)
-            .custom_flags(nix::libc::O_NONBLOCK)
-            .open(path)?;
-        match file.metadata()?.is_file() {
-            true => Self::new(file, id),
-            false => Err(Error::corrupt("not a regular file")),
-        }
+        Self::new(open_regular(path)?, id)
     }
 }
 
@@ -155,6 +113,17 @@ impl<R: ReadAt> TableFile<R> {
         Ok(())
     }
 
+    /// The bytes of `part`, and if that is a page, of the next `more` pages.
+    pub fn read_part(&self, part: Part, more: u64) -> Result<Vec<u8>> {
+        let (layer, extent) = self.header.locate(part, more)?;
+        let read = self.read_extent(extent);
+        read.map_err(|error| {
+            error
+                .at(self.header.describe(part))
+                .in_layer(self.header.ending, layer)
+        })
+    }
+
     pub fn statistics(&self) -> Result<Statistics> {
         let mut statistics = Statistics::default();
         for section in &self.header.statistics {
@@ -171,7 +140,7 @@ impl<R: ReadAt> TableFile<R> {
             faults.extend(payload.err().map(|error| Fault {
                 place: self.header.describe_page(number),
                 page: Some(number),
-                error,
+                error: error.on_page(number),
             }));
             Ok(())
         });
@@ -182,7 +151,7 @@ impl<R: ReadAt> TableFile<R> {
             let guide = self.read_extent(stream.guide);
             (
                 stream.to_string(),
-                guide.and_then(|guide| Guide::new(stream, &guide).check(stream)),
+                guide.and_then(|guide| Guide::new(stream, Racy::from(&guide)).check(stream)),
             )
         });
         let checks = indexes.chain([("statistics".to_owned(), self.statistics().map(drop))]);
@@ -199,16 +168,7 @@ impl<R: ReadAt> TableFile<R> {
 }
 
 impl<R: ReadAt> PageSource for TableFile<R> {
-    fn with_guide<T>(&self, stream: &Stream, mut read: impl FnMut(&[u8]) -> T) -> Result<T> {
-        Ok(read(&self.read_extent(stream.guide)?))
-    }
-
-    fn with_page<T>(
-        &self,
-        _: &Stream,
-        number: u64,
-        mut read: impl FnMut(&Payload) -> T,
-    ) -> Result<T> {
-        Ok(read(&self.read_page(number)?))
+    fn with_item<T>(&self, item: Item, mut read: impl FnMut(Racy) -> T) -> Result<T> {
+        Ok(read(Racy::from(&self.read_part(item.part, 0)?)))
     }
 }

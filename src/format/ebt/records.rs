@@ -4,32 +4,49 @@
 //! follow, each a length and that many bytes. Only a record's bytes run on into the next page, so
 //! that little of a page is padding.
 
-use byteorder::{ByteOrder, LE};
-
-use super::{Guide, PAYLOAD_BYTES, PageSource, Payload, Stream, varint};
+use super::{Guide, PAYLOAD_BYTES, PageSource, Racy, Stream, varint};
 use crate::index::BLOCK_CELLS;
 use crate::{Error, Result};
 
 const CARRY_BYTES: usize = 2;
 const ROOM: usize = PAYLOAD_BYTES - CARRY_BYTES;
 pub const MAX_RECORD_BYTES: usize = (1 << 14) - 1;
+/// Most records are no longer, and need not have room cleared for the longest.
+const SHORT_RECORD_BYTES: usize = 1024;
 
 fn broken() -> Error {
     Error::corrupt("a record runs past its page")
 }
 
-/// The length of the page's record number `skip`, and the part of it that the page holds.
-fn find_record(payload: &Payload, skip: u64) -> Option<(usize, &[u8])> {
-    let mut rest = payload.get(CARRY_BYTES + usize::from(LE::read_u16(payload))..)?;
-    for _ in 0..skip {
-        let len = varint::read(&mut rest)?;
-        rest = rest.get(usize::try_from(len).ok()?..)?;
-    }
-    let len = varint::read(&mut rest).filter(|&len| len <= MAX_RECORD_BYTES as u64)? as usize;
-    Some((len, &rest[..len.min(rest.len())]))
+/// Takes a record's length off the front of `rest`.
+#[inline]
+fn take_length(rest: &mut Racy) -> Option<u64> {
+    let (low, high) = (rest.u8(0), rest.u8(1));
+    let (length, bytes) = match (low, high) {
+        (..0x80, _) => (low.into(), 1),
+        (_, ..0x80) => (u64::from(low & 0x7f) | u64::from(high) << 7, 2),
+        _ => {
+            let start: [u8; 10] = rest.array(0);
+            let mut unread = &start[..];
+            (varint::read(&mut unread)?, start.len() - unread.len())
+        }
+    };
+    *rest = rest.split_at_checked(bytes)?.1;
+    Some(length)
 }
 
-/// Calls `decode` on the record of `block`, without allocating.
+/// The length of the page's record number `skip`, and the part of it that the page holds.
+fn find_record(payload: Racy, skip: u64) -> Option<(usize, Racy)> {
+    let mut rest = (payload.split_at_checked(CARRY_BYTES + usize::from(payload.u16(0))))?.1;
+    for _ in 0..skip {
+        let len = take_length(&mut rest)?;
+        rest = rest.split_at_checked(usize::try_from(len).ok()?)?.1;
+    }
+    let len = take_length(&mut rest).filter(|&len| len <= MAX_RECORD_BYTES as u64)? as usize;
+    Some((len, rest.take(len)))
+}
+
+/// Calls `decode` on a copy of the record of `block`, without allocating.
 #[inline]
 pub(super) fn with_record<R>(
     source: &impl PageSource,
@@ -40,18 +57,20 @@ pub(super) fn with_record<R>(
 ) -> Result<R> {
     let span = guide.find(block * BLOCK_CELLS as u64)?;
     let skip = block - span.cells.start / BLOCK_CELLS as u64;
-    let whole = source.with_page(stream, span.page, |payload| {
+    let mut short = [0; SHORT_RECORD_BYTES];
+    let copied = source.with_item(stream.page_item(span.page), |payload| {
         let (len, bytes) = find_record(payload, skip).ok_or_else(broken)?;
-        (bytes.len() == len).then(|| decode(bytes)).transpose()
+        let room = short.get_mut(..len).filter(|_| bytes.len() == len);
+        Ok::<_, Error>(room.map(|room| bytes.copy_to(room)).map(|()| len))
     })??;
-    match whole {
-        Some(decoded) => Ok(decoded),
-        None => with_joined_record(source, stream, span.page, skip, decode),
+    match copied {
+        Some(len) => decode(&short[..len]),
+        None => with_long_record(source, stream, span.page, skip, decode),
     }
 }
 
 #[inline(never)]
-fn with_joined_record<R>(
+fn with_long_record<R>(
     source: &impl PageSource,
     stream: &Stream,
     mut page: u64,
@@ -59,9 +78,9 @@ fn with_joined_record<R>(
     mut decode: impl FnMut(&[u8]) -> Result<R>,
 ) -> Result<R> {
     let mut joined = [0; MAX_RECORD_BYTES];
-    let start = source.with_page(stream, page, |payload| {
+    let start = source.with_item(stream.page_item(page), |payload| {
         let (len, bytes) = find_record(payload, skip)?;
-        joined[..bytes.len()].copy_from_slice(bytes);
+        bytes.copy_to(&mut joined[..bytes.len()]);
         Some((len, bytes.len()))
     })?;
     let (len, mut filled) = start.ok_or_else(broken)?;
@@ -71,9 +90,9 @@ fn with_joined_record<R>(
             return Err(broken());
         }
         let take = (len - filled).min(ROOM);
-        let carried = source.with_page(stream, page, |payload| {
-            joined[filled..][..take].copy_from_slice(&payload[CARRY_BYTES..][..take]);
-            usize::from(LE::read_u16(payload))
+        let carried = source.with_item(stream.page_item(page), |payload| {
+            (payload.skip(CARRY_BYTES)).copy_to(&mut joined[filled..][..take]);
+            usize::from(payload.u16(0))
         })?;
         if carried != take {
             return Err(Error::corrupt(

@@ -1,0 +1,121 @@
+//! One layer of one ending, as the prober sees it in any format.
+
+use super::{DecodedBlocks, FileId, Item, PageSource, Stream};
+use crate::{Color, Error, Layer, Position, Result, Wdl};
+
+/// How a position lies in its ending's tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Orientation {
+    /// Whether the position's colours are exchanged to match the table's.
+    pub flip: bool,
+    /// The side to move, in the table's colours.
+    pub side: Color,
+}
+
+/// What a WDL table holds for a position, its en passant right aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StoredOutcome {
+    Final(Wdl),
+    /// The outcome is this or that of the best capture, whichever is better.
+    UnlessCapture(Wdl),
+}
+
+/// What a distance table holds for a position, in plies without a sign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StoredDistance {
+    Exact(i32),
+    /// This many, or one more.
+    Rounded(i32),
+    /// Only the other side to move is stored.
+    OtherSide,
+}
+
+/// The positions for which a DTZ table holds nothing of use, beside draws and checkmates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blanks {
+    /// Those won by a mate, a capture or a pawn move.
+    WinsAtOnce,
+    /// Also those where a capture or pawn move keeps a cursed win, or is all that can be played.
+    SettledByZeroing,
+}
+
+#[derive(Clone, Debug)]
+pub enum LayerTable {
+    /// The stream of each side to move that is stored.
+    Ebt([Option<Stream>; 2]),
+}
+
+impl LayerTable {
+    /// The `.ebt` stream for `side`.
+    #[inline]
+    pub fn stream(&self, side: Color) -> Option<&Stream> {
+        match self {
+            Self::Ebt(streams) => streams[side as usize].as_ref(),
+        }
+    }
+
+    pub fn streams(&self) -> impl Iterator<Item = &Stream> {
+        Color::ALL.into_iter().filter_map(|side| self.stream(side))
+    }
+
+    pub fn file(&self) -> FileId {
+        self.streams().next().map_or(FileId(0), |it| it.file)
+    }
+
+    /// Its size on disk.
+    pub fn file_bytes(&self) -> u64 {
+        self.streams().map(Stream::file_bytes).sum()
+    }
+
+    /// All that probes may need of it, as runs: a first item, and how many follow each other.
+    pub fn runs(&self) -> Vec<(Item, u64)> {
+        let runs = |it: &Stream| {
+            [
+                (it.guide_item(), 1),
+                (it.page_item(it.first_page), it.page_count),
+            ]
+        };
+        self.streams().flat_map(runs).collect()
+    }
+
+    pub fn blanks(&self) -> Blanks {
+        Blanks::WinsAtOnce
+    }
+
+    /// For a WDL table. It allocates nothing.
+    #[inline]
+    pub fn outcome(
+        &self,
+        source: &impl PageSource,
+        position: &Position,
+        Orientation { flip, side }: Orientation,
+    ) -> Result<StoredOutcome> {
+        let Some(stream) = self.stream(side) else {
+            return Err(Error::corrupt("the WDL layer lacks a side to move"));
+        };
+        let cell = stream.read_cell(source, &stream.locate(position, flip))?;
+        match Wdl::ALL.get(usize::from(cell)) {
+            Some(&wdl) => Ok(StoredOutcome::Final(wdl)),
+            None => Err(Error::corrupt("a WDL cell holds no outcome")),
+        }
+    }
+
+    /// For a distance table, and a position that is no blank and whose outcome is `wdl`.
+    pub fn distance(
+        &self,
+        source: &impl PageSource,
+        blocks: &DecodedBlocks,
+        position: &Position,
+        Orientation { flip, side }: Orientation,
+        wdl: Wdl,
+    ) -> Result<StoredDistance> {
+        let Some(stream) = self.stream(side) else {
+            return Ok(StoredDistance::OtherSide);
+        };
+        let cell = i32::from(blocks.cell(source, stream, &stream.locate(position, flip))?);
+        Ok(StoredDistance::Exact(match stream.layer {
+            Layer::Dtm => 2 * cell - i32::from(wdl > Wdl::Draw),
+            _ => cell,
+        }))
+    }
+}
