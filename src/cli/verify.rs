@@ -1,9 +1,3 @@
-mod blocks;
-mod deep;
-mod moves;
-mod score;
-mod values;
-
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,10 +5,10 @@ use std::process::ExitCode;
 
 use endbase::format::{Fault, FileId, Header, TableFile};
 use endbase::probe::list_tables;
+use endbase::study::proof::{self, Sample};
 use endbase::{Folder, Layer};
 
-use super::terminal::{counted, list};
-use deep::Sample;
+use super::terminal::{self, counted, list};
 
 /// Check table files for damage and, with --deep, for wrong values
 #[derive(clap::Args)]
@@ -138,7 +132,7 @@ fn prove_layers(
             Layer::Dtz => "WDL and DTZ".to_owned(),
             layer => layer.to_string(),
         };
-        let lacking = deep::lacking(tables.catalog(), ending, layer);
+        let lacking = proof::lacking(tables, ending, layer);
         if !lacking.is_empty() {
             findings.failed.push(format!(
                 "{name} cannot be proved without {}: name their folder with --dir, \
@@ -147,7 +141,11 @@ fn prove_layers(
             ));
             continue;
         }
-        let proof = deep::prove(tables.prober(), ending, layer, sample)?;
+        let bar = terminal::progress(format_args!("{ending} {layer}"), 0);
+        let proof = proof::prove(tables, ending, layer, sample, |done, steps| {
+            bar.set_length(steps);
+            bar.set_position(done);
+        })?;
         let positions = counted(proof.positions, "position");
         findings.passed.push(match layer {
             Layer::Wdl => format!("WDL consistent in {positions}, with no DTZ to prove progress"),

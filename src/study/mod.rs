@@ -29,6 +29,7 @@ mod history;
 mod judgement;
 mod line;
 pub mod notation;
+pub mod proof;
 mod repetitions;
 pub(crate) mod reply;
 mod rounding;

@@ -3,43 +3,54 @@
 //! Distances fall along a winning line, so a table that passes everywhere is the one right table,
 //! given right smaller endings.
 
+mod blocks;
+mod moves;
+mod score;
+mod values;
+
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use endbase::format::PageSource;
-use endbase::index::{BLOCK_CELLS, Layout};
-use endbase::probe::{Catalog, Prober};
-use endbase::{Color, Layer, Material, Position, Result, Wdl};
+use crate::format::PageSource;
+use crate::index::{BLOCK_CELLS, Layout};
+use crate::{Color, Folder, Layer, Material, Position, Result, Wdl};
 
-use super::blocks::SharedBlocks;
-use super::moves::placed;
-use super::values::{Table, Values};
-use crate::cli::terminal;
+use blocks::SharedBlocks;
+use moves::placed;
+use values::{Seen, Values};
 
 const MAX_EXAMPLES: usize = 10;
 /// A sample is spread over about this many blocks. Each costs hundreds of others to decode.
 const SAMPLE_BLOCKS: u64 = 1000;
 
-#[derive(Clone, Copy)]
+/// Some of a layer's positions, in place of all.
+#[derive(Clone, Copy, Debug)]
 pub struct Sample {
+    /// How many.
     pub positions: u64,
+    /// The same seed gives the same positions.
     pub seed: u64,
 }
 
-#[derive(Default)]
+/// What came of proving one layer.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+#[non_exhaustive]
 pub struct Proof {
+    /// The positions that were tried.
     pub positions: u64,
+    /// Those whose values do not follow.
     pub wrong: u64,
+    /// Up to ten of those, each with its fault.
     pub examples: Vec<String>,
 }
 
-/// What a proof of `layer` needs and `catalog` does not have.
-pub fn lacking(catalog: &Catalog, ending: Material, layer: Layer) -> Vec<String> {
+/// What a proof of `layer` needs and `tables` do not have, in words.
+pub fn lacking(tables: &Folder, ending: Material, layer: Layer) -> Vec<String> {
     let (endings, wanted) = match layer {
         Layer::Dtm => (Material::with_successors([ending]), layer),
         _ => (&ending.successors() | &[ending].into(), Layer::Wdl),
     };
     let lack = |ending: Material| {
-        let layers = catalog.layers(ending);
+        let layers = tables.catalog().layers(ending);
         let absent = [Layer::Wdl, wanted]
             .into_iter()
             .find(|&layer| !layers.contains(layer))?;
@@ -107,18 +118,32 @@ impl Steps {
     }
 }
 
-pub fn prove<S: PageSource + Sync>(
-    prober: Prober<S>,
+/// Proves `layer` of `ending` on all cores. Proving DTZ proves WDL with it; WDL alone is only
+/// checked for agreement. `progress` hears how many steps of how many are done.
+///
+/// ```
+/// use endbase::study::proof::{Sample, prove};
+/// use endbase::{Folder, Layer};
+///
+/// let tables = Folder::open("format-tests/files/default")?;
+/// let sample = Sample { positions: 100, seed: 1 };
+/// let proof = prove(&tables, "KQvK".parse()?, Layer::Dtm, Some(sample), |_, _| {})?;
+/// assert_eq!((proof.positions, proof.wrong), (100, 0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn prove(
+    tables: &Folder,
     ending: Material,
     layer: Layer,
     sample: Option<Sample>,
+    progress: impl Fn(u64, u64) + Sync,
 ) -> Result<Proof> {
+    let prober = tables.prober();
     let shared = SharedBlocks::new();
     let values = Values::new(prober, layer, &shared);
     let side_layout = |&side| Ok((side, values.table(ending, side)?.numbering(layer)?.layout));
     let sides: Result<_> = ending.sides().iter().map(side_layout).collect();
     let steps = Steps::new(sides?, sample);
-    let bar = terminal::progress(format_args!("{ending} {layer}"), steps.count);
     let next = AtomicU64::new(0);
     let work = || -> Result<Proof> {
         let (mut values, mut proof) = (Values::new(prober, layer, &shared), Proof::default());
@@ -134,7 +159,7 @@ pub fn prove<S: PageSource + Sync>(
                     }
                 }
             }
-            bar.inc(1);
+            progress(step + 1, steps.count);
         }
         Ok(proof)
     };
@@ -155,7 +180,7 @@ pub fn prove<S: PageSource + Sync>(
 fn check<'a, S: PageSource>(
     values: &mut Values<'a, S>,
     layer: Layer,
-    table: &Table<'a>,
+    table: &Seen<'a>,
     position: &Position,
 ) -> Result<Option<String>> {
     let outcome = values.stored_outcome(table, position)?;

@@ -3,8 +3,8 @@
 use std::sync::atomic::AtomicU16;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use endbase::index::BLOCK_CELLS;
-use endbase::{Color, Layer, Result};
+use crate::index::BLOCK_CELLS;
+use crate::{Color, Layer, Result};
 
 /// A gibibyte when full. Prime, since neighbouring blocks lie powers of two apart.
 const SHARED_SLOTS: u64 = 131_071;
@@ -23,7 +23,7 @@ pub enum Content {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Key {
+pub struct BlockName {
     /// The ending's place in the catalog.
     pub ending: usize,
     pub side: Color,
@@ -31,7 +31,7 @@ pub struct Key {
     pub block: u64,
 }
 
-impl Key {
+impl BlockName {
     /// Consecutive for the blocks of one stream, with the streams of an ending far apart.
     #[inline]
     fn number(&self) -> u64 {
@@ -46,7 +46,7 @@ impl Key {
     }
 }
 
-type Slot = Option<(Key, Arc<Cells>)>;
+type Slot = Option<(BlockName, Arc<Cells>)>;
 
 pub struct SharedBlocks(Vec<Mutex<Slot>>);
 
@@ -56,7 +56,7 @@ impl SharedBlocks {
     }
 
     #[inline(never)]
-    fn get(&self, key: Key, make: impl FnOnce() -> Result<Cells>) -> Result<Arc<Cells>> {
+    fn get(&self, key: BlockName, make: impl FnOnce() -> Result<Cells>) -> Result<Arc<Cells>> {
         let slot = &self.0[(key.number() % SHARED_SLOTS) as usize];
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         match &*slot {
@@ -79,7 +79,7 @@ impl<'a> Blocks<'a> {
     }
 
     #[inline(always)]
-    pub fn get(&mut self, key: Key, make: impl FnOnce() -> Result<Cells>) -> Result<&Cells> {
+    pub fn get(&mut self, key: BlockName, make: impl FnOnce() -> Result<Cells>) -> Result<&Cells> {
         let hash = key.number().wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let slot = &mut self.near[(hash >> (64 - NEAR_BITS)) as usize];
         if slot.as_ref().is_none_or(|(held, _)| *held != key) {

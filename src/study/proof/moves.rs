@@ -1,11 +1,11 @@
 //! Forward move generation for the proof, which builds a position only where it must.
 
+use crate::index::{Layout, Squares};
+use crate::{Color, Piece, Position, Result, Role, Setup, Square};
 use cozy_chess::{
     BitBoard, Rank, get_bishop_moves, get_king_moves, get_knight_moves, get_pawn_attacks,
     get_pawn_quiets, get_rook_moves,
 };
-use endbase::index::{Layout, Squares};
-use endbase::{Color, Piece, Position, Result, Role, Setup, Square};
 
 #[inline]
 fn attacks(piece: Piece, from: Square, occupied: BitBoard) -> BitBoard {
@@ -107,7 +107,7 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
-    use crate::cli::play::history::identity;
+    use crate::study::history::identity;
 
     #[test]
     fn quiet_and_zeroing_moves_together_are_the_legal_moves() {

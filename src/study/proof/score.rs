@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use endbase::Wdl;
+use crate::Wdl;
 
 /// Beyond any real distance. Greater stored values are cut to it, and so stay wrong.
 const HORIZON: i16 = 30_000;

@@ -5,13 +5,13 @@
 
 use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
-use endbase::format::codec::Codec;
-use endbase::format::{PageSource, Stream};
-use endbase::index::{BLOCK_CELLS, Layout, Placement, Squares};
-use endbase::probe::{Oriented, Prober};
-use endbase::{Error, ErrorKind, Layer, Material, Position, Result, Wdl};
+use crate::format::codec::Codec;
+use crate::format::{PageSource, Stream};
+use crate::index::{BLOCK_CELLS, Layout, Placement, Squares};
+use crate::probe::{Oriented, Prober};
+use crate::{Error, ErrorKind, Layer, Material, Position, Result, Wdl};
 
-use super::blocks::{Blocks, Cells, Content, Key, SharedBlocks};
+use super::blocks::{BlockName, Blocks, Cells, Content, SharedBlocks};
 use super::moves::{each_quiet_move, each_zeroing_move, placed};
 use super::score::Score;
 
@@ -25,24 +25,21 @@ fn blank() -> Result<Cells> {
 
 /// The table of a position.
 #[derive(Clone, Copy)]
-pub struct Table<'a> {
+pub struct Seen<'a> {
     oriented: Oriented<'a>,
     number: usize,
 }
 
-impl<'a> Table<'a> {
+impl<'a> Seen<'a> {
     /// The stream whose order numbers the positions in `layer`: this side's, else the other's.
     pub fn numbering(&self, layer: Layer) -> Result<&'a Stream> {
         let Oriented { entry, side, .. } = self.oriented;
         let stream = entry.stream(layer, side).or(entry.stream(layer, !side));
-        stream.ok_or_else(|| {
-            let message = format!("no {layer} layer for {}", entry.ending);
-            Error::new(ErrorKind::MissingTable, message)
-        })
+        stream.ok_or_else(|| Error::missing(entry.ending, Some(layer)))
     }
 
-    fn key(&self, content: Content, placement: &Placement) -> Key {
-        Key {
+    fn key(&self, content: Content, placement: &Placement) -> BlockName {
+        BlockName {
             ending: self.number,
             side: self.oriented.side,
             content,
@@ -68,15 +65,15 @@ impl<'a, S: PageSource> Values<'a, S> {
         }
     }
 
-    pub fn table(&self, material: Material, turn: endbase::Color) -> Result<Table<'a>> {
+    pub fn table(&self, material: Material, turn: crate::Color) -> Result<Seen<'a>> {
         let catalog = self.prober.catalog;
         let oriented = catalog.require(material, turn)?;
         let offset = std::ptr::from_ref(oriented.entry).addr() - catalog.entries().as_ptr().addr();
         let number = offset / size_of_val(oriented.entry);
-        Ok(Table { oriented, number })
+        Ok(Seen { oriented, number })
     }
 
-    fn cell(&mut self, table: &Table, stream: &Stream, placement: &Placement) -> Result<u16> {
+    fn cell(&mut self, table: &Seen, stream: &Stream, placement: &Placement) -> Result<u16> {
         let source = self.prober.source;
         // A WDL model gives one cell for far less than a block.
         if stream.layer == Layer::Wdl && stream.codec != Codec::Lz4 {
@@ -91,7 +88,7 @@ impl<'a, S: PageSource> Values<'a, S> {
         Ok(cells[placement.offset()].load(Relaxed))
     }
 
-    pub fn stored_outcome(&mut self, table: &Table, position: &Position) -> Result<Wdl> {
+    pub fn stored_outcome(&mut self, table: &Seen, position: &Position) -> Result<Wdl> {
         let cell = match table.oriented.locate(Layer::Wdl, position) {
             Some((stream, placement)) => self.cell(table, stream, &placement)?,
             None => u16::MAX,
@@ -111,7 +108,7 @@ impl<'a, S: PageSource> Values<'a, S> {
     }
 
     /// The distance that the tables give, from a cell or, for a side not stored, from the moves.
-    pub fn score(&mut self, table: &Table<'a>, position: &Position) -> Result<Score> {
+    pub fn score(&mut self, table: &Seen<'a>, position: &Position) -> Result<Score> {
         let layout = &table.numbering(self.layer)?.layout;
         let squares = layout.squares(position, table.oriented.flip);
         let score = self.recall(Content::Scores, table, layout, squares)?;
@@ -123,7 +120,7 @@ impl<'a, S: PageSource> Values<'a, S> {
     fn recall(
         &mut self,
         content: Content,
-        table: &Table<'a>,
+        table: &Seen<'a>,
         layout: &Layout,
         squares: Squares,
     ) -> Result<Option<Score>> {
@@ -140,7 +137,7 @@ impl<'a, S: PageSource> Values<'a, S> {
     fn work_out(
         &mut self,
         content: Content,
-        table: &Table<'a>,
+        table: &Seen<'a>,
         layout: &Layout,
         placement: &Placement,
     ) -> Result<u16> {
@@ -165,18 +162,13 @@ impl<'a, S: PageSource> Values<'a, S> {
     }
 
     /// Whether the layer has cells for the side to move of `table`.
-    pub fn stores(&self, table: &Table) -> bool {
+    pub fn stores(&self, table: &Seen) -> bool {
         let Oriented { entry, side, .. } = table.oriented;
         entry.stream(self.layer, side).is_some()
     }
 
     #[inline(never)]
-    fn stored_score(
-        &mut self,
-        table: &Table,
-        position: &Position,
-        at: &Placement,
-    ) -> Result<Score> {
+    fn stored_score(&mut self, table: &Seen, position: &Position, at: &Placement) -> Result<Score> {
         let outcome = self.stored_outcome(table, position)?;
         let plies = match (outcome, self.layer) {
             (Wdl::Draw, _) => 0,
