@@ -56,6 +56,23 @@ fn a_folder_or_a_socket_may_appear_after_tb_init() {
 
 #[test]
 #[ignore = "needs the C library"]
+fn a_socket_and_a_folder_are_both_used_in_either_order() {
+    let scratch = scratch();
+    let [served, own] = ["served", "own"].map(|name| scratch.path().join(name));
+    plug_in(&served, &["KRvK"]);
+    plug_in(&own, &["KQvK", "KQvKR"]);
+    let daemon = Daemon::start(&[&served], &[]);
+    for paths in [[&daemon.socket(), &own], [&own, &daemon.socket()]] {
+        let fathom = Fathom::ours(Path::new(&std::env::join_paths(paths).unwrap()));
+        assert_eq!([KRVK, KQVK].map(|fen| fathom.wdl(&board(fen))), [WIN; 2]);
+        // Black's capture leads from the folder into the daemon's tables.
+        let (best, all) = fathom.root(&board("4k3/8/8/8/8/8/1r4Q1/K7 b"));
+        assert_eq!((best & 15, all.len()), (WIN, 18));
+    }
+}
+
+#[test]
+#[ignore = "needs the C library"]
 fn without_dtz_only_the_wdl_root_probe_succeeds() {
     let folder = scratch();
     generate(

@@ -6,10 +6,7 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use endbase::client::Client;
-use endbase::{Layers, Result};
-
-use crate::tables::Tables;
+use endbase::{Layers, Result, Tablebase, Tables, TablesOptions};
 
 /// Engines may ask only once, so where tables may yet arrive they are told the most there can be.
 const PIECES_TO_EXPECT: usize = 7;
@@ -49,7 +46,7 @@ impl Voice {
 
 /// What `endbase_tables` is.
 pub struct Handle {
-    pub tables: Arc<Tables>,
+    pub tables: Tables,
     /// `ENDBASE_WAIT_MS`, for an engine.
     pub search_wait: Option<Duration>,
     /// `ENDBASE_ROOT_WAIT_MS`, for an engine.
@@ -59,13 +56,10 @@ pub struct Handle {
 }
 
 impl Handle {
-    fn with(path: &OsStr, timeout: Duration, voice: Arc<Voice>) -> (Self, Result<()>) {
-        let (tables, present) = match path.is_empty() {
-            true => Tables::of_default_daemon(timeout),
-            false => Tables::at(path, timeout),
-        };
+    fn with(path: &OsStr, options: &TablesOptions, voice: Arc<Voice>) -> (Self, Result<()>) {
+        let (tables, present) = options.open_early(path);
         let handle = Self {
-            may_grow: tables.is_daemon() || present.is_err(),
+            may_grow: tables.daemon().is_some() || present.is_err(),
             tables,
             search_wait: None,
             root_wait: None,
@@ -77,21 +71,22 @@ impl Handle {
     /// The tables at a list of paths, and whether all are there now. An empty list is the default
     /// socket.
     pub fn open(path: &OsStr) -> (Self, Result<()>) {
-        Self::with(path, Client::DEFAULT_TIMEOUT, Arc::default())
+        Self::with(path, &Tables::options(), Arc::default())
     }
 
     pub fn for_engine(path: &OsStr, listener: Listener) -> Self {
         let voice = Arc::new(Voice(Mutex::new(Some(listener))));
         let search_wait = voice.wait_from_environment("ENDBASE_WAIT_MS");
         let timeout = search_wait.filter(|wait| !wait.is_zero());
-        let (mut handle, present) = Self::with(path, timeout.unwrap_or(DEFAULT_WAIT), voice);
+        let options = Tables::options().timeout(timeout.unwrap_or(DEFAULT_WAIT));
+        let (mut handle, present) = Self::with(path, &options, voice);
         handle.search_wait = search_wait;
         handle.root_wait = handle.voice.wait_from_environment("ENDBASE_ROOT_WAIT_MS");
         match present {
             Err(error) => handle
                 .voice
                 .say(format_args!("{error}; probes will work once it is there")),
-            Ok(()) if search_wait == Some(Duration::ZERO) && !handle.tables.is_daemon() => {
+            Ok(()) if search_wait == Some(Duration::ZERO) && handle.tables.daemon().is_none() => {
                 let warning =
                     "ENDBASE_WAIT_MS=0 needs the daemon's socket: probes of a folder do wait";
                 handle.voice.say(warning);

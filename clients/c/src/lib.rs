@@ -6,4 +6,3 @@ mod board;
 mod fathom;
 mod handle;
 mod native;
-mod tables;

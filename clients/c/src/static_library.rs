@@ -5,5 +5,3 @@
 mod board;
 mod handle;
 mod native;
-#[expect(dead_code, reason = "the Fathom interface uses the rest")]
-mod tables;

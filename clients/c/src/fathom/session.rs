@@ -7,7 +7,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::time::Duration;
 
-use endbase::{Layers, Position, RankedMove, Value, Wdl};
+use endbase::{Layers, Position, RankedMove, Tablebase, Value, Wdl};
 
 use super::encoding::MAX_MOVES;
 use crate::handle::{DEFAULT_WAIT, Handle, standard_error};
@@ -51,8 +51,8 @@ impl Session {
     #[inline]
     pub fn wdl(&self, position: &Position) -> Option<Wdl> {
         match self.0.search_wait {
-            Some(Duration::ZERO) => self.0.tables.try_wdl(position).ok(),
-            _ => self.0.tables.wdl(position).ok(),
+            Some(Duration::ZERO) => self.0.tables.try_probe_wdl(position).ok(),
+            _ => self.0.tables.probe_wdl(position).ok(),
         }
     }
 
@@ -61,7 +61,10 @@ impl Session {
     }
 
     pub fn value(&self, position: &Position, layers: Layers) -> Option<Value> {
-        self.0.tables.probe(position, layers, self.root_wait()).ok()
+        self.0
+            .tables
+            .probe_within(position, layers, self.root_wait())
+            .ok()
     }
 
     /// Best first, and few enough for Fathom's arrays.
@@ -69,7 +72,7 @@ impl Session {
         let moves = self
             .0
             .tables
-            .moves(position, layers, self.root_wait())
+            .moves_within(position, layers, self.root_wait())
             .ok()?;
         (moves.len() < MAX_MOVES).then_some(moves)
     }

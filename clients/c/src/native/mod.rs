@@ -57,7 +57,7 @@ extern "C" fn endbase_try_wdl(
 ) -> c_int {
     status_of(|| {
         let (tables, out) = (&required(handle)?.tables, required(out)?);
-        out.write(tables.try_wdl(&required(position)?.checked()?)? as i32);
+        out.write(tables.try_probe_wdl(&required(position)?.checked()?)? as i32);
         Ok(())
     })
 }
@@ -71,7 +71,7 @@ fn value_of(
 ) -> Result<Value, Failure> {
     let tables = &required(handle)?.tables;
     let (position, layers) = (required(position)?.checked()?, known_layers(layers)?);
-    Ok(tables.probe(&position, layers, milliseconds(timeout_ms))?)
+    Ok(tables.probe_within(&position, layers, milliseconds(timeout_ms))?)
 }
 
 #[unsafe(no_mangle)]
@@ -114,7 +114,7 @@ fn moves_of(
 ) -> Result<Vec<RankedMove>, Failure> {
     let tables = &required(handle)?.tables;
     let (position, layers) = (required(position)?.checked()?, known_layers(layers)?);
-    Ok(tables.moves(&position, layers, milliseconds(timeout_ms))?)
+    Ok(tables.moves_within(&position, layers, milliseconds(timeout_ms))?)
 }
 
 /// # Safety
