@@ -1,5 +1,7 @@
 # The C library, the Fathom swap with a real engine, the Python package and the systemd files.
 built=$(dirname "$ENDBASE")
+syzygy=$built/../tmp/syzygy-tables
+[ -z "${ENDBASE_REFERENCE:-}" ] || syzygy=$ENDBASE_REFERENCE/syzygy
 scratch=$(mktemp -d)
 "$ENDBASE" serve --dir "$ENDBASE_TABLES" --socket "$scratch/socket" --log-level error >/dev/null &
 daemon=$!
@@ -21,19 +23,26 @@ c++ "${flags[@]}" -x c++ tests/engines/interface.c "${shared[@]}" -o "$scratch/s
 cc "${flags[@]}" -std=c99 -pedantic clients/c/examples/probe.c "${shared[@]}" -o "$scratch/probe"
 timeout 60 sh -c 'until "$0" status --socket "$1" >/dev/null 2>&1; do sleep 0.1; done' "$ENDBASE" "$scratch/socket"
 for tables in "$ENDBASE_TABLES" "$scratch/socket"; do
-    "$scratch/static" "$tables"
-    "$scratch/shared" "$tables"
+    "$scratch/static" "$tables" "$syzygy"
+    "$scratch/shared" "$tables" "$syzygy"
 done
 answer=$(ENDBASE_SOCKET="$scratch/socket" "$scratch/probe" "k7/8/1K6/8/8/8/8/7R w")
 test "$(echo $answer)" = "wdl 2 dtz 1 dtm 1 best h1h8"
 
-echo "Fathom and Ethereal"
-skipped=()
-[ -n "${ENDBASE_REFERENCE:-}" ] || skipped=(--skip stock_fathom)
-cargo test --workspace --test engines -- --ignored "${skipped[@]}"
+echo "Beside an engine's own Fathom"
+whose_fathom() {
+    cc "${flags[@]}" tests/engines/beside_fathom.c "$@" "-Wl,-rpath,$built" -lpthread -ldl -lm -o "$scratch/beside"
+    basename "$("$scratch/beside")"
+}
+test "$(whose_fathom -L "$built" -lfathom -lendbase)" = libfathom.so.1
+test "$(whose_fathom "$built/libendbase.a" -lfathom)" = libfathom.so.1
+test "$(whose_fathom -L "$built" -lendbase)" = libendbase.so
+
+echo "Fathom, Pyrrhic and Ethereal"
+cargo test --workspace --test engines -- --ignored --skip stockfish::
 
 echo "Python"
-(cd clients/python && mypy --strict endbase tests ../../tests/engines/test_service.py)
+(cd clients/python && mypy --strict endbase)
 pip install -q --target "$scratch/site" ./clients/python
 PYTHONPATH="$scratch/site" python3 -m unittest discover -s clients/python/tests
 

@@ -1,8 +1,10 @@
 /* Uses every function of endbase.h. It compiles as C and as C++.
- * The argument is a socket or a folder with the endings of 3 and 4 pieces. */
+ * The arguments are a socket or a folder with our files of 3 and 4 pieces, and a folder with
+ * Syzygy's KRvK. */
 #include <assert.h>
 #include <endbase.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -90,9 +92,51 @@ static void check_failures(void) {
     endbase_close(NULL);
 }
 
+static void count_message(void *count, const char *message) {
+    assert(strstr(message, "no/such/folder"));
+    ++*(int *)count;
+}
+
+static void check_engine_handle(const char *path) {
+    endbase_tables *engine;
+    int messages = 0;
+    assert(!setenv("ENDBASE_WAIT_MS", "25", 1) && !unsetenv("ENDBASE_ROOT_WAIT_MS"));
+    assert(endbase_open_for_engine(path, count_message, &messages, &engine) == ENDBASE_OK);
+    assert(endbase_search_wait_ms(engine, 1) == 25 && endbase_root_wait_ms(engine, 2) == 2);
+    assert(endbase_search_wait_ms(tables, 1) == 1);
+    assert(endbase_count_endings(engine, ALL) >= 35 && messages == 0);
+    endbase_close(engine);
+    assert(!endbase_open_for_engine("no/such/folder", count_message, &messages, &engine));
+    assert(messages == 1 && endbase_pieces_to_expect(engine) == 7);
+    assert(endbase_count_endings(engine, ENDBASE_WDL) == 0);
+    endbase_close(engine);
+}
+
+/* Syzygy's KRvK stores moves, and `tables` has the exact plies. */
+static void check_rounding(const char *syzygy) {
+    endbase_position position = parsed("8/8/8/4k3/8/8/8/KR6 b - - 70 1");
+    endbase_tables *rounding;
+    endbase_value exact, value;
+    endbase_rounded_dtz dtz, each[ENDBASE_MAX_MOVES];
+    endbase_move moves[ENDBASE_MAX_MOVES];
+    size_t count;
+    assert(!endbase_probe_rounded(tables, &position, ENDBASE_DTZ, WAIT_MS, &exact, &dtz));
+    assert(exact.dtz == -30 && dtz.shortest == -30 && dtz.longest == -30);
+    assert(endbase_open(syzygy, 0, &rounding) == ENDBASE_OK);
+    assert(!endbase_probe_rounded(rounding, &position, ALL, WAIT_MS, &value, &dtz));
+    assert(value.dtz == ENDBASE_UNKNOWN && value.dtm == ENDBASE_UNKNOWN);
+    assert(dtz.longest == dtz.shortest - 1 && (dtz.shortest == -30 || dtz.longest == -30));
+    assert(!endbase_moves_rounded(rounding, &position, ALL, WAIT_MS, moves, each, 3, &count));
+    assert(count == 3 && moves[0].value.dtz == ENDBASE_UNKNOWN);
+    assert(each[0].shortest == -30 || each[0].longest == -30);
+    assert(!endbase_probe_rounded(rounding, &position, ENDBASE_WDL, WAIT_MS, &value, &dtz));
+    assert(dtz.shortest == ENDBASE_UNKNOWN && dtz.longest == ENDBASE_UNKNOWN);
+    endbase_close(rounding);
+}
+
 int main(int argc, char **argv) {
     pthread_t threads[4];
-    assert(argc == 2 && endbase_open(argv[1], 0, &tables) == ENDBASE_OK);
+    assert(argc == 3 && endbase_open(argv[1], 0, &tables) == ENDBASE_OK);
     assert(endbase_max_pieces(tables) >= 4);
     for (int i = 0; i < 4; i++)
         assert(!pthread_create(&threads[i], NULL, check_values, NULL));
@@ -101,6 +145,8 @@ int main(int argc, char **argv) {
     check_search_probe();
     check_moves();
     check_failures();
+    check_engine_handle(argv[1]);
+    check_rounding(argv[2]);
     endbase_close(tables);
     return 0;
 }

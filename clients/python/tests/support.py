@@ -13,7 +13,10 @@ import endbase
 
 LONGEST_KQVKR = chess.Board("K3r3/8/5k2/Q7/8/8/8/8 w - - 50 1")
 KRVK = chess.Board("8/8/8/4k3/8/8/8/KR6 w")
-SYZYGY = Path(__file__).parents[3] / "tests/syzygy/files"
+# Without the reference, the few files that `cargo test --workspace` writes.
+SYZYGY = Path(os.environ["ENDBASE"]).parents[1] / "tmp/syzygy-tables"
+if "ENDBASE_REFERENCE" in os.environ:
+    SYZYGY = Path(os.environ["ENDBASE_REFERENCE"]) / "syzygy"
 GAVIOTA = Path("/usr/share/gaviotatb/gtb4")
 
 
