@@ -1,7 +1,7 @@
 //! Positions, material and moves.
 
 mod attacks;
-mod fen;
+pub(crate) mod fen;
 mod material;
 mod moves;
 mod piece;

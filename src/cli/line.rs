@@ -1,8 +1,9 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use endbase::Position;
-use endbase::study::Study;
+use endbase::Wdl;
+use endbase::study::notation::read_position;
+use endbase::study::{Line, Study};
 
 use super::probe::write_json;
 use super::tables::Source;
@@ -37,7 +38,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let text = args.fen.join(" ");
-    let found = text.parse().and_then(|start: Position| {
+    let found = read_position(&text).and_then(|start| {
         let tables = args.source.open()?;
         let study = Study::new(&*tables).with_rule(args.rule.get());
         match args.safe {
@@ -45,6 +46,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             false => study.line(&start),
         }
     });
+    let found = found
+        .map(|line| with_advice(line, args.safe))
+        .map_err(|error| args.source.with_cure(error));
     let mut out = io::stdout().lock();
     if args.json {
         write_json(&text, &found, &mut out)?;
@@ -62,8 +66,26 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if line.steps.iter().any(|step| step.only) {
         writeln!(out, "\n! marks the only move that keeps the result.")?;
     }
-    if let Some(note) = line.note {
+    if let Some(note) = &line.note {
         writeln!(out, "\n{}", wrapped(note))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Adds to the note what `--safe` would change.
+fn with_advice(mut line: Line, is_safe_play: bool) -> Line {
+    let is_spoiled = matches!(line.value.category, Some(Wdl::CursedWin | Wdl::BlessedLoss));
+    let is_rounded = line.value.rounded_dtz.is_some();
+    let advice = match (is_safe_play, line.safe) {
+        (true, _) if is_spoiled => " Without --safe it goes on to mate.",
+        (true, _) | (_, Some(true)) => "",
+        _ if is_spoiled => " --safe shows how.",
+        (_, None) if !is_rounded => "",
+        _ if line.safe.is_none() || (is_rounded && line.value.category.is_none()) => {
+            " --safe looks further."
+        }
+        _ => " --safe gives one that wins.",
+    };
+    line.note = line.note.map(|note| note + advice);
+    line
 }

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
-use endbase::study::notation::{move_number, read_move, san};
+use endbase::study::input::Lines;
+use endbase::study::notation::{move_number, read_move, read_position, san};
 use endbase::study::{FiftyMoveRule, FinishReason, Game, Study, named_position, outcome, verdict};
 use endbase::{CLOCK_LIMIT, Color, Layers, Material, Position, Wdl};
 
 use super::probe::{list_moves, move_reports};
 use super::tables::Source;
-use super::terminal::{self, Lines, RuleFlag, Style};
+use super::terminal::{self, RuleFlag, Style};
 
 const HELP: &str = "Type a move, such as Qd5 or a5d5, or one of these:
   hint         the best move
@@ -49,10 +50,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    play(&args).map_err(|error| match error.downcast() {
+        Ok(error) => args.source.with_cure(error).into(),
+        Err(error) => error,
+    })
+}
+
+fn play(args: &Args) -> anyhow::Result<ExitCode> {
     let tables = args.source.open()?;
     let study = Study::new(&*tables).with_rule(args.rule.get());
-    let start = start(study, &args)?;
-    let player = match args.side {
+    let start = start(study, args)?;
+    let player = match &args.side {
         Some(side) if side.eq_ignore_ascii_case("white") => Color::White,
         Some(_) => Color::Black,
         None => start.turn(),
@@ -77,7 +85,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 fn start(study: Study, args: &Args) -> anyhow::Result<Position> {
     let text = args.start.join(" ");
     let given = named_position(&text).map(Ok);
-    if let Some(position) = given.or_else(|| text.contains('/').then(|| text.parse())) {
+    if let Some(position) = given.or_else(|| text.contains('/').then(|| read_position(&text))) {
         ensure!(
             !args.hardest,
             "--hardest goes with an ending, such as KQvKR"
@@ -92,6 +100,12 @@ fn start(study: Study, args: &Args) -> anyhow::Result<Position> {
         "bare kings leave nothing to play for"
     );
     if args.hardest {
+        let statistics = study.tables().statistics(ending)?;
+        ensure!(
+            statistics.dtz.is_some() || statistics.dtm.is_some(),
+            "--hardest needs statistics, which Syzygy files do not hold{}",
+            args.source.cure(&[ending])
+        );
         return study.hardest_win(ending)?.with_context(|| {
             format!(
                 "no hardest win is known for {ending}: leave out --hardest for a random position"
@@ -122,10 +136,10 @@ impl Session<'_> {
             let Some(line) = lines.next().transpose()? else {
                 return Ok(writeln!(self.out)?);
             };
-            let line = String::from_utf8_lossy(&line);
+            let line = String::from_utf8_lossy(&line.bytes);
             let line = line.trim_start_matches('\u{feff}').trim();
             if !io::stdin().is_terminal() {
-                writeln!(self.out, "{}", line.escape_debug())?;
+                writeln!(self.out, "{:.200}", line.escape_debug().to_string())?;
             }
             let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
             let done = match word.to_ascii_lowercase().as_str() {

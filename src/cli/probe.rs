@@ -1,12 +1,17 @@
+use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
-use endbase::study::{MoveReport, Study, verdict};
+use anyhow::Context;
+use endbase::study::input::{self, PositionList};
+use endbase::study::notation::read_position;
+use endbase::study::{FiftyMoveRule, MoveReport, Study, verdict};
 use endbase::{Color, Error, Layers, Position, Result, Value, Wdl};
 use serde::Serialize;
 
 use super::tables::Source;
-use super::terminal::{self, Lines, RuleFlag, Style};
+use super::terminal::{self, InputFile, RuleFlag, Style};
 
 /// The most lines that are answered together, when they are all waiting already.
 const BATCH: usize = 256;
@@ -15,7 +20,8 @@ const BATCH: usize = 256;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   endbase probe 'K3r3/8/5k2/Q7/8/8/8/8 w'
-  endbase probe --json - < positions.epd")]
+  endbase probe https://lichess.org/analysis/K3r3/8/5k2/Q7/8/8/8/8_w_-_-_0_1
+  endbase probe --json positions.csv")]
 pub struct Args {
     #[command(flatten)]
     source: Source,
@@ -30,9 +36,23 @@ pub struct Args {
     /// The layers to read. WDL alone is much faster than a distance
     #[arg(long, default_value = "wdl,dtz,dtm")]
     layers: Layers,
-    /// The position, or - to read one from each line of standard input
-    #[arg(required = true)]
-    fen: Vec<String>,
+    /// A position or a link to one, files that list positions, or - for standard input
+    #[arg(required = true, value_name = "FEN|FILE")]
+    fen: Vec<OsString>,
+}
+
+/// Whether `word` is meant for a file, even one that is not there.
+fn names_file(word: &OsString) -> bool {
+    let (path, text) = (Path::new(word), word.to_string_lossy());
+    let has_extension = path.extension().is_some_and(|end| {
+        let end = end.as_encoded_bytes();
+        (2..=4).contains(&end.len()) && end.iter().all(u8::is_ascii_alphabetic)
+    });
+    let is_like_position =
+        text.contains("://") || text.matches('/').count() == 7 && text.contains(' ');
+    word == "-"
+        || path.exists()
+        || (has_extension && !is_like_position && read_position(&text).is_err())
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -41,87 +61,123 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Err(error) if !args.json => return Err(error.into()),
         tables => tables,
     };
-    let tables = tables.as_deref();
-    let tables = tables.map(|tables| Study::new(tables).with_rule(args.rule.get()));
-    let mut out = BufWriter::new(io::stdout().lock());
-    let failed = if args.fen == ["-"] {
-        let some_failed = answer_lines(&args, tables, &mut out)?;
-        tables.is_err() || (some_failed && !args.json)
-    } else {
-        answer(&args, tables, &[args.fen.join(" ")], &mut out)?
+    let mut prober = Prober {
+        args: &args,
+        study: tables
+            .as_deref()
+            .map(|tables| Study::new(tables).with_rule(args.rule.get())),
+        out: BufWriter::new(io::stdout().lock()),
+        has_failed: false,
     };
-    Ok(ExitCode::from(u8::from(failed)))
+    let has_failed = if args.fen.iter().all(names_file) {
+        for path in &args.fen {
+            prober.answer_file(&InputFile::open(path.as_ref())?)?;
+        }
+        tables.is_err() || (prober.has_failed && !args.json)
+    } else {
+        let text = args.fen.join(" ".as_ref()).to_string_lossy().into_owned();
+        let position = read_position(&text);
+        prober.answer(vec![Question {
+            place: None,
+            text,
+            position,
+        }])?;
+        prober.has_failed
+    };
+    Ok(ExitCode::from(u8::from(has_failed)))
 }
 
-type Tables<'a> = Result<Study<'a>, &'a Error>;
+struct Question<'a> {
+    /// The file's name and the line.
+    place: Option<(&'a str, u64)>,
+    text: String,
+    position: Result<Position>,
+}
 
-/// Never waits for input with an answer unwritten, so a program can converse with it.
-fn answer_lines(args: &Args, tables: Tables, out: &mut impl Write) -> io::Result<bool> {
-    let mut lines = Lines::new(io::stdin().lock());
-    let (mut texts, mut failed) = (Vec::new(), false);
-    while let Some(line) = lines.next() {
-        let line = line?;
-        texts.extend(endbase::position_text(&String::from_utf8_lossy(&line)).map(str::to_owned));
-        if texts.len() == BATCH || !lines.is_ready() {
-            failed |= answer(args, tables, &texts, out)?;
-            texts.clear();
+struct Prober<'a> {
+    args: &'a Args,
+    study: Result<Study<'a>, &'a Error>,
+    out: BufWriter<io::StdoutLock<'static>>,
+    has_failed: bool,
+}
+
+impl Prober<'_> {
+    /// Never waits for input with an answer unwritten, so a program can converse with it.
+    fn answer_file(&mut self, InputFile { name, file }: &InputFile) -> anyhow::Result<()> {
+        let mut list = PositionList::new(input::text(file).context(name.clone())?);
+        let mut batch = Vec::new();
+        while let Some(entry) = list.next() {
+            let entry = entry.with_context(|| name.clone())?;
+            batch.push(Question {
+                place: Some((name, entry.line)),
+                text: entry.text,
+                position: entry.position,
+            });
+            if batch.len() == BATCH || !list.is_ready() {
+                self.answer(std::mem::take(&mut batch))?;
+            }
+        }
+        Ok(self.answer(batch)?)
+    }
+
+    fn answer(&mut self, questions: Vec<Question>) -> io::Result<()> {
+        let legal = questions.iter().flat_map(|question| &question.position);
+        let positions: Vec<Position> = legal.copied().collect();
+        let mut values = match self.study {
+            Ok(study) => study.probe_batch(&positions, self.args.layers),
+            Err(error) => vec![Err(error.clone()); positions.len()],
+        }
+        .into_iter();
+        for question in &questions {
+            let found = question.position.clone().and_then(|position| {
+                let value = values.next().expect("a batch answers each position")?;
+                Ok((position, value))
+            });
+            let written = match found {
+                Ok((position, value)) => self.write(&question.text, &position, value)?,
+                Err(error) => Err(error),
+            };
+            if let Err(error) = written {
+                self.report(question, self.args.source.with_cure(error))?;
+            }
+        }
+        self.out.flush()
+    }
+
+    /// The inner error is that of the tables.
+    fn write(&mut self, text: &str, position: &Position, value: Value) -> io::Result<Result<()>> {
+        let Self {
+            args, study, out, ..
+        } = self;
+        let moves = || move_reports(study.map_err(Error::clone)?, position, args.layers);
+        if args.json {
+            return match args.moves.then(moves).transpose() {
+                Ok(moves) => write_json(text, &Ok(Answer { value, moves }), out).map(Ok),
+                Err(error) => Ok(Err(error)),
+            };
+        }
+        describe(position, &value, args.rule.get(), out)?;
+        match moves() {
+            Ok(moves) => list_moves(&moves, out).map(Ok),
+            Err(error) => Ok(Err(error.at("the moves cannot be ranked"))),
         }
     }
-    Ok(failed)
-}
 
-/// Writes the answers, and says whether any is an error.
-fn answer(args: &Args, tables: Tables, texts: &[String], out: &mut impl Write) -> io::Result<bool> {
-    let parsed: Vec<Result<Position>> = texts.iter().map(|text| text.parse()).collect();
-    let positions: Vec<Position> = parsed.iter().flatten().copied().collect();
-    let mut values = match tables {
-        Ok(tables) => tables.probe_batch(&positions, args.layers),
-        Err(error) => vec![Err(error.clone()); positions.len()],
-    }
-    .into_iter();
-    let moves =
-        |position: &Position| move_reports(tables.map_err(Error::clone)?, position, args.layers);
-    let mut failed = false;
-    for (text, position) in texts.iter().zip(parsed) {
-        let found = position.and_then(|position| {
-            let value = values.next().expect("a batch answers each position")?;
-            Ok((position, value))
-        });
-        let written = match found {
-            Ok((position, value)) if args.json => {
-                match args.moves.then(|| moves(&position)).transpose() {
-                    Ok(moves) => Ok(write_json(text, &Ok(Answer { value, moves }), out)?),
-                    Err(error) => Err(error),
-                }
-            }
-            Ok((position, value)) => {
-                describe(&position, &value, out)?;
-                match moves(&position) {
-                    Ok(moves) => Ok(list_moves(&moves, out)?),
-                    Err(error) => Err(error.at("the moves cannot be ranked")),
-                }
-            }
-            Err(error) => Err(error),
-        };
-        if let Err(error) = written {
-            failed = true;
-            report(args, text, &error, out)?;
+    fn report(&mut self, question: &Question, error: Error) -> io::Result<()> {
+        self.has_failed = true;
+        if self.args.json {
+            return write_json::<Answer>(&question.text, &Err(error), &mut self.out);
         }
+        self.out.flush()?;
+        let text = format!("{:?}", question.text);
+        match question.place {
+            Some((name, line)) => {
+                terminal::warn(format_args!("{name}, line {line}: {text:.100}: {error}"))
+            }
+            None => terminal::warn(error),
+        }
+        Ok(())
     }
-    out.flush()?;
-    Ok(failed)
-}
-
-fn report(args: &Args, text: &str, error: &Error, out: &mut impl Write) -> io::Result<()> {
-    if args.json {
-        return write_json::<Answer>(text, &Err(error.clone()), out);
-    }
-    out.flush()?;
-    match args.fen == ["-"] {
-        true => terminal::warn(format_args!("{:.100}: {error}", format!("{text:?}"))),
-        false => terminal::warn(error),
-    }
-    Ok(())
 }
 
 #[derive(Serialize)]
@@ -156,21 +212,33 @@ pub fn move_reports(study: Study, position: &Position, layers: Layers) -> Result
     Ok(moves.iter().map(|m| MoveReport::new(position, m)).collect())
 }
 
-fn describe(position: &Position, value: &Value, out: &mut impl Write) -> io::Result<()> {
+fn describe(
+    position: &Position,
+    value: &Value,
+    rule: FiftyMoveRule,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let style = Style::of_stdout();
     let board = terminal::board(style, position, Color::White, None);
     writeln!(out, "{board}\n\n{position}")?;
     let verdict = style.bold(verdict(position, value));
     writeln!(out, "{:?} to move. {verdict}.", position.turn())?;
-    if let Some(dtz) = value.dtz.filter(|&dtz| dtz != 0) {
+    if let Some(dtz) = value.dtz_ignoring_rounding().filter(|&dtz| dtz != 0) {
         let plies = terminal::counted(dtz.unsigned_abs().into(), "ply");
-        match value.wdl {
-            Wdl::Win | Wdl::Loss => writeln!(
-                out,
-                "DTZ {dtz}: a capture, pawn move or mate can be forced in {plies}."
-            )?,
-            _ => writeln!(out, "DTZ {dtz}: the win takes more than the rule allows.")?,
-        }
+        let meaning = match (value.wdl, rule) {
+            (Wdl::Win | Wdl::Loss, _) => {
+                format!("a capture, pawn move or mate can be forced in {plies}")
+            }
+            (_, FiftyMoveRule::Applies) => "the win takes more than the rule allows".to_owned(),
+            (_, FiftyMoveRule::Ignored) => "the fifty-move rule would draw it".to_owned(),
+        };
+        writeln!(out, "DTZ {dtz}: {meaning}.")?;
+    }
+    if value.rounded_dtz.is_some() {
+        writeln!(
+            out,
+            "The table rounds this distance, so it may be one ply short."
+        )?;
     }
     writeln!(out)
 }
@@ -181,8 +249,11 @@ pub fn list_moves(moves: &[MoveReport], out: &mut impl Write) -> io::Result<()> 
     let width = moves.iter().map(|m| m.words().len()).max().unwrap_or(0);
     for report in moves {
         let value = report.value;
-        let dtz = value.dtz.filter(|&dtz| dtz != 0);
-        let dtz = dtz.map_or(String::new(), |dtz| format!("DTZ {dtz}"));
+        let dtz = match (value.dtz, value.rounded_dtz) {
+            (Some(dtz), _) if dtz != 0 => format!("DTZ {dtz}"),
+            (_, Some(dtz)) => format!("DTZ {} or {}", dtz.shortest(), dtz.longest()),
+            _ => String::new(),
+        };
         let row = format!("{:8}{:width$}  {dtz}", report.san, report.words());
         let category = value.category.unwrap_or(value.wdl);
         writeln!(out, "  {}", style.outcome(category, row.trim_end()))?;

@@ -36,7 +36,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         ending != Material::KINGS,
         "bare kings always draw, and have no table"
     );
-    let statistics = args.source.open()?.statistics(ending)?;
+    let statistics = args.source.open()?.statistics(ending);
+    let statistics = statistics.map_err(|error| args.source.with_cure(error))?;
     let mut out = io::stdout().lock();
     if args.json {
         writeln!(out, "{}", object(ending, &statistics))?;
@@ -47,7 +48,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         false => Layer::Dtm,
     };
     let depths = statistics.depths(wanted);
-    let depths = depths.with_context(|| format!("{ending} has no {wanted} statistics"))?;
+    let depths = depths.with_context(|| {
+        let (what, why) = match statistics.dtm {
+            Some(_) => (format!("{wanted} statistics"), ""),
+            None => ("statistics".to_owned(), ", as Syzygy files hold none"),
+        };
+        format!("{ending} has no {what}{why}{}", args.source.cure(&[ending]))
+    })?;
     let style = Style::of_stdout();
     for &turn in ending.sides() {
         writeln!(

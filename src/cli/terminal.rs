@@ -1,7 +1,8 @@
 //! Colour, boards and other output for people.
 
 mod board;
-mod input;
+mod cure;
+mod file;
 mod rule;
 
 use std::env;
@@ -12,7 +13,7 @@ use endbase::Wdl;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};
 
 pub use board::board;
-pub use input::Lines;
+pub use file::InputFile;
 pub use rule::RuleFlag;
 
 /// What standard output can show. A pipe gets plain ASCII.

@@ -1,19 +1,28 @@
 mod adviser;
 mod commands;
+mod engine;
+mod options;
+mod search;
 mod session;
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::process::{Child, Command, ExitCode, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
+use endbase::study::input::Lines;
 
 use super::tables::Source;
+use super::terminal::RuleFlag;
 use adviser::{Advice, Adviser};
+use engine::Engine;
 use session::{SHUTDOWN_TIME, Session};
+
+/// How many of the program's lines are read ahead of the session, which bounds the memory.
+const BACKLOG: usize = 64;
 
 /// Give any UCI engine perfect endings
 ///
@@ -24,6 +33,8 @@ use session::{SHUTDOWN_TIME, Session};
 pub struct Args {
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    rule: RuleFlag,
     /// The longest wait for the tables before the engine takes over. A short clock shortens it
     #[arg(long, value_name = "MILLISECONDS", default_value_t = 2000)]
     timeout: u32,
@@ -32,11 +43,26 @@ pub struct Args {
     engine: Vec<OsString>,
 }
 
-/// What the session waits for. `None` is the end of a stream.
+/// What the session waits for. Lines are bytes, since names and paths need not be UTF-8.
 enum Event {
-    Gui(Option<Vec<u8>>),
+    Gui(GuiLine),
+    /// `None` is the end of its output.
     Engine(Option<Vec<u8>>),
-    Tables(Advice),
+    /// With the number of the question.
+    Tables(u64, Advice),
+}
+
+/// Dropping it lets one more line be read.
+struct GuiLine {
+    bytes: Vec<u8>,
+    is_cut: bool,
+    room: Sender<()>,
+}
+
+impl Drop for GuiLine {
+    fn drop(&mut self) {
+        let _ = self.room.send(());
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -50,11 +76,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let pipes = engine.stdin.take().zip(engine.stdout.take());
     let (to_engine, from_engine) = pipes.context("the engine has no pipes")?;
     let (sender, events) = mpsc::channel();
-    relay(io::stdin(), Event::Gui, sender.clone());
-    relay(from_engine, Event::Engine, sender.clone());
+    relay_gui(sender.clone());
+    relay_engine(from_engine, sender.clone());
     let adviser = Adviser::start(args.source, sender);
     let timeout = Duration::from_millis(args.timeout.into());
-    let was_told_to_quit = Session::new(to_engine, adviser, timeout).run(&events);
+    let session = Session::new(Engine::new(to_engine), adviser, timeout, args.rule.get());
+    let was_told_to_quit = session.run(&events);
     let status = reap(engine)?;
     ensure!(
         was_told_to_quit?,
@@ -63,17 +90,37 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Passes on lines as bytes, since names and paths in them need not be UTF-8.
-fn relay(
-    input: impl Read + Send + 'static,
-    event: fn(Option<Vec<u8>>) -> Event,
-    sender: Sender<Event>,
-) {
+/// The end of the input counts as `quit`.
+fn relay_gui(events: Sender<Event>) {
     thread::spawn(move || {
-        let lines = BufReader::new(input).split(b'\n').map_while(Result::ok);
-        let lines = lines.map(|line| line.trim_ascii_end().to_vec());
-        let mut events = lines.map(Some).chain([None]).map(event);
-        events.try_for_each(|event| sender.send(event)).ok()
+        let (room, freed) = mpsc::channel();
+        let lines = Lines::new(io::stdin()).map_while(Result::ok);
+        let lines = lines.map(|line| (line.bytes, line.is_cut));
+        for (read, (bytes, is_cut)) in lines.chain([(b"quit".into(), false)]).enumerate() {
+            if read >= BACKLOG {
+                freed.recv().ok()?;
+            }
+            let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+            let (bytes, room) = (unmarked.trim_ascii_end().to_vec(), room.clone());
+            events
+                .send(Event::Gui(GuiLine {
+                    bytes,
+                    is_cut,
+                    room,
+                }))
+                .ok()?;
+        }
+        Some(())
+    });
+}
+
+fn relay_engine(output: impl Read + Send + 'static, events: Sender<Event>) {
+    thread::spawn(move || {
+        let lines = Lines::new(output).map_while(Result::ok);
+        let lines = lines.map(|line| Some(line.bytes.trim_ascii_end().to_vec()));
+        lines
+            .chain([None])
+            .try_for_each(|line| events.send(Event::Engine(line)).ok())
     });
 }
 

@@ -11,6 +11,8 @@ enum Prospect {
     /// The move itself ends the game, or leaves nothing to mate with.
     #[default]
     Over,
+    /// Every sound reply takes the last piece.
+    LastPieceGiven,
     LastPieceLost,
     PieceLost,
     Intact,
@@ -40,8 +42,8 @@ impl Chances {
             let value = values.get(reply).and_then(|value| value.as_ref().ok());
             value.is_some_and(|value| value.category.unwrap_or(value.wdl) == Wdl::Win)
         };
-        let prospect = |(reply, next): (usize, &Position)| {
-            if loses(reply) || next.piece_count() == after.piece_count() {
+        let prospect = |next: &Position| {
+            if next.piece_count() == after.piece_count() {
                 Prospect::Intact
             } else if has_mating_material(next, mover) {
                 Prospect::PieceLost
@@ -49,10 +51,14 @@ impl Chances {
                 Prospect::LastPieceLost
             }
         };
-        let worst = replies.iter().enumerate().map(prospect).min();
-        let traps = (0..replies.len()).filter(|&reply| loses(reply)).count();
+        let sound = (0..replies.len()).filter(|&reply| !loses(reply));
+        let prospects: Vec<Prospect> = sound.map(|reply| prospect(&replies[reply])).collect();
+        let traps = replies.len() - prospects.len();
         Self {
-            prospect: worst.unwrap_or_default(),
+            prospect: match prospects.iter().max() {
+                Some(Prospect::LastPieceLost) => Prospect::LastPieceGiven,
+                _ => prospects.into_iter().min().unwrap_or_default(),
+            },
             traps: 100 * traps / replies.len().max(1),
         }
     }

@@ -19,20 +19,17 @@ const MAX_PLIES: usize = 5000;
 const MAX_DRAWN_PLIES: usize = 60;
 
 const HOLDS: &str = "The draw holds. The line stops where play repeats, or after 30 moves.";
-const DRAWN_BY_RULE: &str =
-    "The fifty-move rule ends this line in a draw. Without --safe it goes on to mate.";
-const SPOILED: &str =
-    "This line ignores the fifty-move rule, which makes the position a draw. --safe shows how.";
+const DRAWN_BY_RULE: &str = "The fifty-move rule ends this line in a draw.";
+const SPOILED: &str = "This line ignores the fifty-move rule, which makes the position a draw.";
 const NO_DTM: &str =
     "There is no DTM layer, so this line follows DTZ, and a shorter mate may exist.";
 const DETOUR: &str = "The shortest mate would let the win slip under the fifty-move rule, \
     so this line follows DTZ until a mate fits the clock.";
-const SLIPS: &str =
-    "Under the fifty-move rule this line lets the win slip. --safe gives one that wins.";
+const SLIPS: &str = "Under the fifty-move rule this line lets the win slip.";
 const NO_DTZ: &str =
     "There is no DTZ layer to tell whether this line is safe under the fifty-move rule.";
 const ROUNDED: &str = "The table's DTZ may be one ply short, and the clock has none to spare, \
-    so the fifty-move rule may draw this line. --safe looks further.";
+    so the fifty-move rule may draw this line.";
 const STILL_ROUNDED: &str = "The table's DTZ may be one ply short, and the clock has none to \
     spare, so better play may change this line's result.";
 
@@ -68,7 +65,7 @@ pub struct Line {
     /// Whether the line keeps its result under the study's rule, if the tables can tell.
     pub safe: Option<bool>,
     /// A sentence, if the rule, rounding or an absent layer matters.
-    pub note: Option<&'static str>,
+    pub note: Option<String>,
 }
 
 impl Line {
@@ -85,7 +82,11 @@ impl Line {
     /// The line as a game, with the verdict as a comment and `$1` on the only moves.
     pub fn pgn(&self) -> Pgn {
         let mut pgn = Pgn::new(self.start);
-        let comment = format!("{}. {}", self.verdict(), self.note.unwrap_or_default());
+        let comment = format!(
+            "{}. {}",
+            self.verdict(),
+            self.note.as_deref().unwrap_or_default()
+        );
         pgn.push_comment(comment.trim_end());
         self.written(pgn, " $1")
     }
@@ -117,7 +118,7 @@ impl Serialize for Line {
             result: &'static str,
             metric: Layer,
             safe: Option<bool>,
-            note: Option<&'static str>,
+            note: Option<String>,
         }
         let steps = || self.steps.iter();
         let columns = Columns {
@@ -128,7 +129,7 @@ impl Serialize for Line {
             result: result_tag(self.winner),
             metric: self.metric,
             safe: self.safe,
-            note: self.note,
+            note: self.note.clone(),
         };
         columns.serialize(to)
     }
@@ -154,7 +155,7 @@ impl Study<'_> {
             _ if is_spoiled => Some(false),
             _ => self.is_safe(&line.steps, winner)?,
         };
-        line.note = match (line.safe, line.metric) {
+        let note = match (line.safe, line.metric) {
             _ if is_spoiled => Some(SPOILED),
             (Some(false) | None, _) if is_in_doubt(&value) => Some(ROUNDED),
             (Some(false), _) => Some(SLIPS),
@@ -163,6 +164,7 @@ impl Study<'_> {
             (Some(true), Layer::Dtz) => Some(NO_DTM),
             (Some(true), _) => None,
         };
+        line.note = note.map(str::to_owned);
         Ok(line)
     }
 
@@ -188,12 +190,13 @@ impl Study<'_> {
         let end = line.steps.last().and_then(|last| last.before.play(last.mv));
         line.winner
             .take_if(|_| !end.is_some_and(|end| end.is_checkmate()));
-        line.note = Some(match line.winner {
+        let note = match line.winner {
             _ if is_in_doubt(&line.value) => STILL_ROUNDED,
             None => DRAWN_BY_RULE,
             Some(_) if line.metric == Layer::Dtz => NO_DTM,
             Some(_) => DETOUR,
-        });
+        };
+        line.note = Some(note.to_owned());
         line.safe.take_if(|_| is_in_doubt(&line.value));
         line.metric = Layer::Dtz;
         Ok(line)
@@ -205,7 +208,7 @@ impl Study<'_> {
             if past.finish(self.rule).is_some() {
                 return Ok(Vec::new());
             } else if is_cut {
-                line.note = Some(HOLDS);
+                line.note = Some(HOLDS.to_owned());
                 return Ok(Vec::new());
             }
             let choices = self.choices(past, &[], None)?;
@@ -296,8 +299,6 @@ fn follow(
 }
 
 pub(super) fn lacks(layer: Layer, position: &Position) -> Error {
-    let ending = position.material().ending();
-    let message =
-        format!("best play needs the {layer} layer of {ending} and of its smaller endings");
-    Error::new(ErrorKind::MissingTable, message)
+    let missing = Error::missing(position.material().ending(), Some(layer));
+    missing.at("best play needs a distance, in the smaller endings too")
 }

@@ -22,13 +22,17 @@
 
 #![deny(missing_docs)]
 
+pub mod annotate;
 mod chances;
+mod duals;
 pub mod find;
 mod game;
 mod history;
+pub mod input;
 mod judgement;
 mod line;
 pub mod notation;
+mod pgn;
 pub mod proof;
 mod repetitions;
 pub(crate) mod reply;
@@ -39,6 +43,7 @@ mod words;
 
 use std::cmp::Reverse;
 
+pub use duals::Alternatives;
 pub use game::{Game, Ply};
 pub use history::{Finish, FinishReason, History};
 pub use judgement::{Mistake, MistakeKind};

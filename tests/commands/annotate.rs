@@ -57,7 +57,6 @@ fn a_bad_game_is_reported_and_copied_and_the_next_is_annotated() {
             format!("{START}1. Ra8+ (1. Kb1 *\n\n"),
             "variation is never closed",
         ),
-        (format!("{START}1. Ra8+ ) *\n"), "closes nothing"),
         (
             format!("[Variant \"Atomic\"]\n{START}1. Ra8+ *\n"),
             "Atomic",

@@ -7,11 +7,19 @@ mod copy;
 #[path = "../common/daemon.rs"]
 mod daemon;
 mod damage;
+#[path = "../common/drive.rs"]
+mod drive;
+mod fuzzing;
+mod games;
+mod limits;
 mod line;
+mod lists;
 mod play;
 mod probe;
 mod sources;
 mod stats;
 mod support;
 mod uci;
+mod uci_faults;
+mod uci_options;
 mod verify;

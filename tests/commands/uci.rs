@@ -5,7 +5,7 @@ use crate::daemon::Daemon;
 use crate::support::*;
 
 /// An engine that shows which `go` reached it, and answers with a move that no table would give.
-const ENGINE: &str = r#"
+pub const ENGINE: &str = r#"
 while read -r line; do
     case $line in
         uci) echo uciok ;;
@@ -18,17 +18,17 @@ while read -r line; do
     esac
 done"#;
 
-fn wrapping(mut command: Command) -> Command {
+pub fn wrapping(mut command: Command) -> Command {
     command.args(["--timeout", "60000", "--", "sh", "-c", ENGINE]);
     command
 }
 
-fn start() -> Conversation {
+pub fn start() -> Conversation {
     Conversation::start(&mut wrapping(command("uci")))
 }
 
 /// All that is said in answer to `go`, as one text.
-fn search(uci: &mut Conversation, position: &str, go: &str) -> String {
+pub fn search(uci: &mut Conversation, position: &str, go: &str) -> String {
     uci.send(&format!("position {position}\n{go}"));
     uci.until("bestmove").join("\n")
 }

@@ -1,170 +1,157 @@
-//! Asking the tables on a thread of their own, so that a hung drive holds up nothing.
+//! Asking the tables on other threads, so that a hung drive holds up nothing.
 
 use std::collections::HashMap;
-use std::sync::mpsc::{self, Sender};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Instant;
 
-use endbase::{ErrorKind, Layers, Move, Position, Result, Tablebase, Wdl};
+use endbase::study::{Choice, FiftyMoveRule, History, Study};
+use endbase::{Error, ErrorKind, Layers, Move, Position, Result, Setup, Tablebase, Wdl};
 
 use super::Event;
 use crate::cli::tables::Source;
-use endbase::study::{Choice, History, Study};
 
-/// Stockfish's score for a tablebase win, which chess programs know.
-const WIN_CENTIPAWNS: i32 = 20_000;
+/// With this many threads stuck, further questions fail at once.
+const MAX_THREADS: usize = 8;
+const MAX_REMEMBERED_MOVES: usize = 10_000;
 
 pub struct Question {
-    pub number: u64,
     pub history: History,
+    pub rule: FiftyMoveRule,
     pub allowed: Vec<Move>,
     pub variations: usize,
     /// When to stop looking ahead for a better move.
     pub deadline: Instant,
-    /// When to stop lengthening the lines.
-    pub line_deadline: Instant,
 }
 
-#[derive(Clone)]
-pub struct Variation {
-    /// Such as `mate 35` or `cp 0`.
-    pub score: String,
-    pub moves: Vec<Move>,
-}
-
-pub struct Advice {
-    pub question: u64,
+/// The answer to a question comes as `Moves`, any number of `Longer`, and `Done`.
+pub enum Advice {
     /// Best first. With none, the engine is to play.
-    pub variations: Result<Vec<Variation>>,
-    /// If not, the same moves will follow with longer lines.
-    pub is_final: bool,
+    Moves(Result<Vec<Choice>>),
+    /// The next move in the line of that choice.
+    Longer(usize, Move),
+    Done,
 }
 
-pub struct Adviser(Sender<Question>);
+pub struct Adviser(Arc<Shared>);
+
+struct Shared {
+    source: Source,
+    events: Sender<Event>,
+    tables: Mutex<Option<Arc<dyn Tablebase>>>,
+    /// The moves of the lines so far. A game tends to follow them, and they are slow to find.
+    mating_moves: Mutex<HashMap<Setup, Move>>,
+    /// Only the question with this number is still of interest.
+    wanted: AtomicU64,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 impl Adviser {
     pub fn start(source: Source, events: Sender<Event>) -> Self {
-        let (sender, questions) = mpsc::channel::<Question>();
-        thread::spawn(move || {
-            let mut lines = MatingLines::default();
-            let mut opened = source.open().ok();
-            while let Ok(question) = questions.recv() {
-                // The session has given up on any question but the latest.
-                let question = questions.try_iter().last().unwrap_or(question);
-                let tell = |variations, is_final| {
-                    let question = question.number;
-                    let _ = events.send(Event::Tables(Advice {
-                        question,
-                        variations,
-                        is_final,
-                    }));
-                };
-                let tables = opened.take().map_or_else(|| source.open(), Ok);
-                let variations = tables.and_then(|tables| {
-                    let found = advise(&*tables, &question, &mut lines, |early| {
-                        tell(Ok(early), false)
-                    });
-                    // After a failure, look afresh: the daemon or the drive may have arrived.
-                    let failure = found.as_ref().err().map(endbase::Error::kind);
-                    opened =
-                        matches!(failure, None | Some(ErrorKind::TooManyPieces)).then_some(tables);
-                    found
-                });
-                tell(variations, true);
-            }
+        let shared = Arc::new(Shared {
+            source,
+            events,
+            tables: Mutex::default(),
+            mating_moves: Mutex::default(),
+            wanted: AtomicU64::new(0),
         });
-        Self(sender)
+        let early = shared.clone();
+        thread::spawn(move || early.open().is_ok());
+        Self(shared)
     }
 
-    pub fn ask(&self, question: Question) {
-        // If the thread is gone, the wait for its answer times out and the engine plays.
-        let _ = self.0.send(question);
+    /// Gives the number that the advice will carry.
+    pub fn ask(&self, question: Question) -> Result<u64> {
+        if Arc::strong_count(&self.0) > MAX_THREADS {
+            let why = "earlier reads have not returned";
+            return Err(Error::new(ErrorKind::StorageUnavailable, why));
+        }
+        let (number, shared) = (self.withdraw(), self.0.clone());
+        thread::Builder::new().spawn(move || shared.advise(number, &question))?;
+        Ok(number)
+    }
+
+    /// Stops the work on the last question, and gives the next one's number.
+    pub fn withdraw(&self) -> u64 {
+        self.0.wanted.fetch_add(1, Ordering::Relaxed) + 1
     }
 }
 
-/// The moves of the lines reported so far. A game tends to follow them, and they are slow to find.
-#[derive(Default)]
-struct MatingLines(HashMap<Position, Move>);
-
-impl MatingLines {
-    const MAX_MOVES: usize = 10_000;
-
-    /// A move that keeps to `dtm`, the value of `position`.
-    fn next_move(
-        &mut self,
-        tables: &dyn Tablebase,
-        position: &Position,
-        dtm: i32,
-        deadline: Instant,
-    ) -> Option<Move> {
-        let known = self.0.get(&*position).copied();
-        if known.is_some() || Instant::now() >= deadline {
-            return known;
+impl Shared {
+    /// No lock is held while opening, which may hang.
+    fn open(&self) -> Result<Arc<dyn Tablebase>> {
+        if let Some(tables) = locked(&self.tables).clone() {
+            return Ok(tables);
         }
-        let moves = tables.moves(position, Layers::DTM).ok()?;
-        let best = moves.iter().find(|ranked| ranked.value.dtm == Some(dtm))?;
-        if self.0.len() == Self::MAX_MOVES {
-            self.0.clear();
-        }
-        self.0.insert(*position, best.mv);
-        Some(best.mv)
+        let opened = Arc::from(self.source.open()?);
+        Ok(locked(&self.tables).get_or_insert(opened).clone())
     }
-}
 
-fn advise(
-    tables: &dyn Tablebase,
-    question: &Question,
-    lines: &mut MatingLines,
-    tell_early: impl Fn(Vec<Variation>),
-) -> Result<Vec<Variation>> {
-    let Question {
-        history,
-        allowed,
-        deadline,
-        ..
-    } = question;
-    let mut choices = Study::new(tables).choices(history, allowed, Some(*deadline))?;
-    if !choices.first().is_some_and(is_playable) {
-        return Ok(Vec::new());
-    }
-    choices.truncate(question.variations);
-    let variation = |choice: &Choice| Variation {
-        score: score(choice),
-        moves: vec![choice.mv],
-    };
-    let mut variations: Vec<Variation> = choices.iter().map(variation).collect();
-    tell_early(variations.clone());
-    for (choice, variation) in choices.iter().zip(&mut variations) {
-        let (mut position, mate) = (choice.after, choice.mate.unwrap_or(0));
-        // The mover wins in an odd number of plies, and loses in an even one.
-        for plies in (1..mate.abs()).rev() {
-            let dtm = if plies % 2 == 1 { plies } else { -plies };
-            let next = lines.next_move(tables, &position, dtm, question.line_deadline);
-            let Some((mv, after)) = next.and_then(|mv| Some((mv, position.play(mv)?))) else {
-                break;
-            };
-            variation.moves.push(mv);
-            position = after;
+    fn advise(&self, number: u64, question: &Question) {
+        let tell = |advice| self.events.send(Event::Tables(number, advice)).is_ok();
+        let found = self.open().and_then(|tables| {
+            let study = Study::new(&*tables).with_rule(question.rule);
+            let mut choices = study.choices(
+                &question.history,
+                &question.allowed,
+                Some(question.deadline),
+            )?;
+            let is_ours = choices.first().is_some_and(is_playable);
+            choices.truncate(if is_ours { question.variations } else { 0 });
+            tell(Advice::Moves(Ok(choices.clone())));
+            let is_wanted = || self.wanted.load(Ordering::Relaxed) == number;
+            for (rank, choice) in choices.iter().enumerate() {
+                let mut position = choice.after;
+                for _ in (1..choice.mate.map_or(0, i32::abs)).take_while(|_| is_wanted()) {
+                    let Some((mv, after)) = self.mating_move(study, &position) else {
+                        break;
+                    };
+                    tell(Advice::Longer(rank, mv));
+                    position = after;
+                }
+            }
+            Ok(())
+        });
+        if let Err(error) = found {
+            // Look afresh next time: the daemon or the drive may have arrived.
+            let stale = locked(&self.tables).take_if(|_| error.kind() != ErrorKind::TooManyPieces);
+            tell(Advice::Moves(Err(self.source.with_cure(error))));
+            drop(stale);
         }
+        tell(Advice::Done);
     }
-    Ok(variations)
+
+    fn mating_move(&self, study: Study, position: &Position) -> Option<(Move, Position)> {
+        let key = Setup {
+            clock: 0,
+            move_number: 1,
+            ..*position.setup()
+        };
+        let known = locked(&self.mating_moves).get(&key).copied();
+        let mv = known.or_else(|| {
+            let moves = study
+                .with_rule(FiftyMoveRule::Ignored)
+                .moves(position, Layers::DTM)
+                .ok()?;
+            let is_ranked = moves.iter().all(|ranked| ranked.value.dtm.is_some());
+            Some(moves.first().filter(|_| is_ranked)?.mv)
+        })?;
+        let mut remembered = locked(&self.mating_moves);
+        if remembered.len() == MAX_REMEMBERED_MOVES {
+            remembered.clear();
+        }
+        remembered.insert(key, mv);
+        Some((mv, position.play(mv)?))
+    }
 }
 
 /// Without a distance, the engine presses and resists better than a move picked by outcome.
 fn is_playable(best: &Choice) -> bool {
-    let has_distance = best.value.dtz.is_some() || best.mate.is_some();
-    best.proven && (has_distance || matches!(best.outcome, Wdl::Win | Wdl::Draw))
-}
-
-fn score(choice: &Choice) -> String {
-    if let Some(plies) = choice.mate {
-        return format!("mate {}", (plies + plies.signum()) / 2);
-    }
-    let centipawns = match choice.outcome {
-        Wdl::Win | Wdl::Loss if choice.proven => {
-            choice.outcome.signum() * WIN_CENTIPAWNS - choice.value.dtz.unwrap_or(0)
-        }
-        _ => 0,
-    };
-    format!("cp {centipawns}")
+    let has_distance = best.value.dtz_ignoring_rounding().is_some() || best.mate.is_some();
+    has_distance || (best.proven && matches!(best.outcome, Wdl::Win | Wdl::Draw))
 }

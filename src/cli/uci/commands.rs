@@ -1,13 +1,8 @@
-//! The two commands that say what to search: `position` and `go`.
+//! The `go` command, and the time that it leaves the tables.
 
 use std::time::Duration;
 
 use endbase::{Color, Move};
-use shakmaty::uci::UciMove;
-use shakmaty::{Chess, Position as _};
-
-use endbase::study::History;
-use endbase::study::notation::full_game::{read_full_fen, table_position};
 
 /// Even under a shorter `movetime` the tables get this long, since the engine might spoil a win.
 const LEAST_MOVE_TIME: Duration = Duration::from_millis(250);
@@ -15,25 +10,8 @@ const LEAST_MOVE_TIME: Duration = Duration::from_millis(250);
 const CLOCK_SHARE: u32 = 8;
 /// The line after the move wins no game, so it gets far less.
 const LINE_SHARE: u32 = 100;
-
-/// The game in the words after `position`, from where it entered the tables, if it has.
-pub fn read_position(words: &[&str]) -> Option<History> {
-    let mut parts = words.splitn(2, |&word| word == "moves");
-    let mut game = match parts.next()? {
-        ["startpos", ..] => Chess::default(),
-        ["fen", fields @ ..] => read_full_fen(&fields.join(" "), true).ok()?,
-        _ => return None,
-    };
-    let mut history = table_position(&game).map(History::new);
-    for word in parts.next().unwrap_or_default() {
-        game.play_unchecked(word.parse::<UciMove>().ok()?.to_move(&game).ok()?);
-        match (&mut history, table_position(&game)) {
-            (Some(history), Some(_)) => history.play(word.parse().ok()?).then_some(())?,
-            (_, position) => history = position.map(History::new),
-        }
-    }
-    history
-}
+/// Thirty years, so that no deadline overflows.
+const MAX_MILLIS: i64 = 1_000_000_000_000;
 
 /// The words after `go`.
 pub struct Go(Vec<String>);
@@ -70,7 +48,7 @@ impl Go {
 
     fn time(&self, keyword: &str) -> Option<Duration> {
         let millis: i64 = self.after(keyword).next()?.parse().ok()?;
-        Some(Duration::from_millis(millis.max(0) as u64))
+        Some(Duration::from_millis(millis.clamp(0, MAX_MILLIS) as u64))
     }
 
     /// How long to wait for the tables and still leave the engine time to move.
@@ -87,10 +65,12 @@ impl Go {
             .fold(timeout, Duration::min)
     }
 
-    /// How long to spend on the line that follows the move, if not `most`.
-    pub fn line_time(&self, turn: Color, most: Duration) -> Duration {
+    /// How long the lines after the moves may take, if the command limits the time.
+    pub fn line_time(&self, turn: Color, timeout: Duration) -> Option<Duration> {
         let clock = self.time(clock_keyword(turn));
-        clock.map_or(most, |left| most.min(left / LINE_SHARE))
+        let by_clock = clock.map(|left| (left / LINE_SHARE).min(timeout / 2));
+        let by_move = self.time("movetime").map(|time| time - time / 4);
+        by_clock.into_iter().chain(by_move).min()
     }
 
     /// The command for the engine, less the time that the tables have `spent`.

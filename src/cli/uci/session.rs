@@ -5,74 +5,39 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::process::ChildStdin;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use endbase::{Color, ErrorKind};
+use endbase::study::input::MAX_LINE_BYTES;
+use endbase::study::notation::read_uci_position;
+use endbase::study::{FiftyMoveRule, History};
+use endbase::{Error, ErrorKind};
 
-use super::Event;
-use super::adviser::{Advice, Adviser, Question, Variation};
-use super::commands::{Go, read_position};
-use endbase::study::History;
+use super::adviser::{Advice, Adviser, Question};
+use super::commands::Go;
+use super::engine::Engine;
+use super::options::Options;
+use super::search::{STOP_TIME, Search};
+use super::{Event, GuiLine};
 
 /// How long the engine gets to say its last words, and again to exit.
 pub const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
-/// How much longer the tables get once the program wants a move now.
-const STOP_TIME: Duration = Duration::from_millis(250);
-
-/// A `go` that the tables are to answer.
-struct Search {
-    go: Go,
-    turn: Color,
-    started: Instant,
-    /// `None` once the wait for the tables is over.
-    deadline: Option<Instant>,
-    variations: Vec<Variation>,
-    is_reported: bool,
-    is_stopped: bool,
-}
-
-/// The engine's side of the conversation.
-struct Engine {
-    input: Option<ChildStdin>,
-    /// The `uciok`, `readyok` and `bestmove` lines still to come, which ours must not overtake.
-    owed: usize,
-    is_open_ended: bool,
-    has_multi_pv: bool,
-}
-
-impl Engine {
-    fn send(&mut self, line: &[u8]) {
-        let words = String::from_utf8_lossy(line);
-        match words.split_whitespace().collect::<Vec<_>>()[..] {
-            ["uci" | "isready", ..] => self.owed += 1,
-            ["go", ref rest @ ..] if !rest.contains(&"perft") => {
-                self.owed += 1;
-                self.is_open_ended = Go::new(rest).is_open_ended();
-            }
-            ["stop", ..] => self.is_open_ended = false,
-            _ => {}
-        }
-        if let Some(input) = &mut self.input {
-            // An engine that has died is noticed when its output ends.
-            let _ = input.write_all(&[line, b"\n"].concat());
-        }
-    }
-}
 
 pub struct Session {
     engine: Engine,
     adviser: Adviser,
     timeout: Duration,
+    /// From the command line. If it ignores the rule, no option brings it back.
+    rule: FiftyMoveRule,
+    options: Options,
     history: Option<History>,
-    variations: usize,
-    is_chess: bool,
     search: Option<Search>,
-    /// Commands that came during `search` and must wait for its end.
-    waiting: VecDeque<Vec<u8>>,
-    asked: u64,
-    answered: u64,
+    /// The program's lines that have not been acted on.
+    inbox: VecDeque<GuiLine>,
+    /// Whether the tables have been silent since they last missed a deadline.
+    is_hung: bool,
+    /// Whether the program has been told that they are away.
+    is_away: bool,
     last_complaint: String,
     quit_deadline: Option<Instant>,
 }
@@ -81,24 +46,29 @@ fn say(line: impl AsRef<[u8]>) -> io::Result<()> {
     io::stdout().write_all(&[line.as_ref(), b"\n"].concat())
 }
 
+fn inform(text: &str) -> io::Result<()> {
+    let text = text.replace(char::is_control, " ");
+    say(format!("info string endbase: {text}"))
+}
+
+fn command(line: &[u8]) -> &[u8] {
+    let mut words = line.split(u8::is_ascii_whitespace);
+    words.find(|word| !word.is_empty()).unwrap_or_default()
+}
+
 impl Session {
-    pub fn new(engine_input: ChildStdin, adviser: Adviser, timeout: Duration) -> Self {
+    pub fn new(engine: Engine, adviser: Adviser, timeout: Duration, rule: FiftyMoveRule) -> Self {
         Self {
-            engine: Engine {
-                input: Some(engine_input),
-                owed: 0,
-                is_open_ended: false,
-                has_multi_pv: false,
-            },
+            engine,
             adviser,
             timeout,
+            rule,
+            options: Options::default(),
             history: None,
-            variations: 1,
-            is_chess: true,
             search: None,
-            waiting: VecDeque::new(),
-            asked: 0,
-            answered: 0,
+            inbox: VecDeque::new(),
+            is_hung: false,
+            is_away: false,
             last_complaint: String::new(),
             quit_deadline: None,
         }
@@ -106,230 +76,211 @@ impl Session {
 
     /// Runs until the engine is gone, and says whether it was told to quit.
     pub fn run(mut self, events: &Receiver<Event>) -> io::Result<bool> {
-        while self
-            .quit_deadline
-            .is_none_or(|deadline| Instant::now() < deadline)
-        {
-            let search_deadline = self.search.as_ref().and_then(|search| search.deadline);
-            let event = match search_deadline.into_iter().chain(self.quit_deadline).min() {
+        while self.quit_deadline.is_none_or(|end| Instant::now() < end) {
+            // A move of ours that waits for the engine's last line waits for nothing else.
+            let is_due = |search: &&Search| !search.has_move() || !self.engine.owes_a_line();
+            let due = self
+                .search
+                .as_ref()
+                .filter(is_due)
+                .and_then(Search::next_deadline);
+            let event = match due.into_iter().chain(self.quit_deadline).min() {
                 Some(end) => events
                     .recv_timeout(end.saturating_duration_since(Instant::now()))
                     .ok(),
                 None => Some(events.recv().unwrap_or(Event::Engine(None))),
             };
             match event {
-                Some(Event::Gui(line)) => self.hear_gui(line.unwrap_or(b"quit".into())),
+                Some(Event::Gui(line)) => self.inbox.push_back(line),
                 Some(Event::Engine(Some(line))) => self.hear_engine(&line)?,
                 Some(Event::Engine(None)) => break,
-                Some(Event::Tables(advice)) => self.hear_tables(advice)?,
+                Some(Event::Tables(number, advice)) => self.hear_tables(number, advice)?,
                 None => {}
             }
-            self.advance_search()?;
-            while self.search.is_none()
-                && let Some(line) = self.waiting.pop_front()
-            {
-                self.obey(&line);
-                // The rest may concern the search that this line began.
-                if self.search.is_some() {
-                    std::mem::take(&mut self.waiting)
-                        .into_iter()
-                        .for_each(|line| self.hear_gui(line));
-                }
-            }
+            while self.advance_search()? || self.take_line()? || self.advance_search()? {}
         }
         Ok(self.quit_deadline.is_some())
     }
 
-    fn hear_gui(&mut self, line: Vec<u8>) {
-        let Some(search) = &mut self.search else {
-            return self.waiting.push_back(line);
+    /// Acts on the program's next line, unless that must wait. It says whether it did.
+    fn take_line(&mut self) -> io::Result<bool> {
+        let Some(next) = self.inbox.front() else {
+            return Ok(false);
         };
-        let is_next = self.waiting.is_empty();
-        let text = String::from_utf8_lossy(&line);
-        match text.split_whitespace().next().unwrap_or("") {
-            "isready" if is_next => self.engine.send(&line),
-            "ponderhit" if is_next => search.go.end_pondering(),
-            "stop" => {
-                search.is_stopped = true;
-                search.deadline = search
-                    .deadline
-                    .map(|end| end.min(Instant::now() + STOP_TIME));
-                // If the engine takes the search over, it needs to hear this too.
-                self.waiting.push_back(line);
-            }
-            command => {
-                search.is_stopped |= matches!(command, "go" | "quit");
-                if command == "quit" {
-                    self.quit_deadline
-                        .get_or_insert(Instant::now() + self.timeout + SHUTDOWN_TIME);
+        let word = command(&next.bytes);
+        let is_for_engine = self.search.is_none() || !matches!(word, b"ponderhit" | b"stop");
+        if let Some(search) = &mut self.search {
+            match word {
+                b"isready" => {}
+                b"ponderhit" => search.end_pondering(),
+                b"stop" => search.stop(),
+                b"go" | b"quit" => {
+                    search.release(word == b"quit");
+                    if word == b"quit" {
+                        let end = Instant::now() + 2 * self.timeout + SHUTDOWN_TIME;
+                        self.quit_deadline.get_or_insert(end);
+                    }
+                    return Ok(false);
                 }
-                self.waiting.push_back(line);
+                _ if search.has_move() => {}
+                // The engine may yet take over, and must still have the position then.
+                _ => {
+                    let later = self.inbox.iter().map(|line| command(&line.bytes));
+                    if later
+                        .take_while(|&word| word != b"go")
+                        .any(|word| word == b"stop")
+                    {
+                        search.stop();
+                    }
+                    return Ok(false);
+                }
             }
         }
+        if let Some(line) = self.inbox.pop_front().filter(|_| is_for_engine) {
+            self.obey(&line)?;
+        }
+        Ok(true)
     }
 
-    fn obey(&mut self, line: &[u8]) {
-        let text = String::from_utf8_lossy(line);
+    fn obey(&mut self, line: &GuiLine) -> io::Result<()> {
+        if line.is_cut {
+            self.history
+                .take_if(|_| command(&line.bytes) == b"position");
+            let limit = MAX_LINE_BYTES >> 20;
+            return inform(&format!("dropped a line that is longer than {limit} MiB"));
+        }
+        let text = String::from_utf8_lossy(&line.bytes);
         let words: Vec<&str> = text.split_whitespace().collect();
         match words[..] {
-            ["position", ref rest @ ..] => self.history = read_position(rest),
-            ["go", ref rest @ ..] if self.begin_search(Go::new(rest)) => return,
-            ["setoption", "name", name, "value", value] if name.eq_ignore_ascii_case("MultiPV") => {
-                self.variations = value.parse().unwrap_or(1).max(1);
+            ["position", ref rest @ ..] => {
+                let read = read_uci_position(&rest.join(" "), self.options.is_chess960());
+                self.history = read.ok().flatten();
             }
-            ["setoption", "name", name, "value", value]
-                if name.eq_ignore_ascii_case("UCI_Variant") =>
-            {
-                self.is_chess = matches!(value, "chess" | "standard" | "fischerandom");
-            }
+            ["go", ref rest @ ..] if self.begin_search(Go::new(rest))? => return Ok(()),
+            ["setoption", ref rest @ ..] => self.options.set(rest),
+            ["quit", ..] => self.quit_deadline = Some(Instant::now() + SHUTDOWN_TIME),
             _ => {}
         }
-        self.engine.send(line);
-        if words.first() == Some(&"quit") {
-            self.engine.input = None;
-            self.quit_deadline = Some(Instant::now() + SHUTDOWN_TIME);
-        }
+        self.engine.send(&line.bytes);
+        Ok(())
     }
 
     /// Asks the tables, unless this is a search for the engine.
-    fn begin_search(&mut self, go: Go) -> bool {
-        let is_ours = self.is_chess && !go.has("perft");
+    fn begin_search(&mut self, go: Go) -> io::Result<bool> {
+        let is_ours = self.options.wants_tables() && !go.has("perft");
         let Some(history) = self.history.clone().filter(|_| is_ours) else {
-            return false;
+            return Ok(false);
         };
-        if self.engine.is_open_ended {
-            self.engine.send(b"stop");
-        }
-        let (turn, started) = (history.current().turn(), Instant::now());
-        let patience = go.patience(turn, self.timeout);
-        // Tables that still owe an earlier answer are probably hung.
-        let is_hung = self.answered < self.asked;
-        let patience = if is_hung {
-            patience.min(STOP_TIME)
-        } else {
-            patience
+        self.engine.end_analysis();
+        let turn = history.current().turn();
+        let patience = match go.patience(turn, self.timeout) {
+            patience if self.is_hung => patience.min(STOP_TIME),
+            patience => patience,
         };
-        self.asked += 1;
-        // A `quit` further down a script is heard again, and gives this search its own time.
-        self.quit_deadline = None;
-        self.adviser.ask(Question {
-            number: self.asked,
+        let asked = self.adviser.ask(Question {
             history,
+            rule: match self.rule {
+                FiftyMoveRule::Applies => self.options.rule(),
+                ignored => ignored,
+            },
             allowed: go.search_moves(),
-            variations: self.variations,
-            deadline: started + patience / 2,
-            line_deadline: started + go.line_time(turn, patience / 2),
+            variations: self.options.variations(),
+            deadline: Instant::now() + patience / 2,
         });
-        self.search = Some(Search {
-            go,
-            turn,
-            started,
-            deadline: Some(started + patience),
-            variations: Vec::new(),
-            is_reported: false,
-            is_stopped: false,
-        });
-        true
+        match asked {
+            Ok(number) => self.search = Some(Search::new(number, go, turn, self.timeout, patience)),
+            Err(error) => self.complain(&error)?,
+        }
+        Ok(self.search.is_some())
     }
 
     fn hear_engine(&mut self, line: &[u8]) -> io::Result<()> {
         let text = String::from_utf8_lossy(line);
-        let words: Vec<&str> = text.split_whitespace().take(3).collect();
-        match words[..] {
-            ["option", "name", name] => {
-                self.engine.has_multi_pv |= name.eq_ignore_ascii_case("MultiPV")
-            }
-            [answer @ ("uciok" | "readyok" | "bestmove"), ..] => {
-                self.engine.owed = self.engine.owed.saturating_sub(1);
-                self.engine.is_open_ended &= answer != "bestmove";
-                if answer == "uciok" && !self.engine.has_multi_pv {
+        let mut words = text.split_whitespace();
+        match words.next().unwrap_or_default() {
+            "option" => self.options.declare(&words.collect::<Vec<_>>()),
+            word => {
+                self.engine.heard(word);
+                if word == "uciok" && !self.options.has_multi_pv() {
                     say("option name MultiPV type spin default 1 min 1 max 256")?;
                 }
             }
-            _ => {}
         }
         say(line)
     }
 
-    fn hear_tables(&mut self, advice: Advice) -> io::Result<()> {
-        self.answered = advice.question;
-        let is_awaited =
-            |search: &&mut Search| advice.question == self.asked && search.deadline.is_some();
-        let Some(search) = self.search.as_mut().filter(is_awaited) else {
+    fn hear_tables(&mut self, number: u64, advice: Advice) -> io::Result<()> {
+        self.is_hung = false;
+        let Some(search) = self
+            .search
+            .as_mut()
+            .filter(|search| search.number == number)
+        else {
             return Ok(());
         };
-        search.deadline.take_if(|_| advice.is_final);
-        match advice.variations {
-            Ok(variations) => search.variations = variations,
-            Err(error) if error.kind() == ErrorKind::TooManyPieces => {}
-            Err(error) => self.complain(&error.to_string())?,
+        match advice {
+            Advice::Moves(Ok(choices)) => {
+                search.take_moves(choices);
+                if std::mem::take(&mut self.is_away) {
+                    inform("the tables are back")?;
+                }
+            }
+            Advice::Moves(Err(error)) => {
+                search.finish();
+                self.complain(&error)?;
+            }
+            Advice::Longer(rank, mv) => search.lengthen(rank, mv),
+            Advice::Done => search.finish(),
         }
         Ok(())
     }
 
     /// Says why the engine plays, but not at every move.
-    fn complain(&mut self, why: &str) -> io::Result<()> {
-        if self.last_complaint != why {
-            why.clone_into(&mut self.last_complaint);
-            say(format!(
-                "info string endbase: {}",
-                why.replace(char::is_control, " ")
-            ))?;
+    fn complain(&mut self, error: &Error) -> io::Result<()> {
+        let why = error.to_string();
+        match error.kind() {
+            ErrorKind::TooManyPieces => Ok(()),
+            ErrorKind::StorageUnavailable | ErrorKind::NotYet => self.say_away(&why),
+            _ if self.last_complaint == why => Ok(()),
+            _ => {
+                self.last_complaint = why;
+                inform(&self.last_complaint)
+            }
         }
-        Ok(())
     }
 
-    /// Answers the search or hands it to the engine, as soon as either is due.
-    fn advance_search(&mut self) -> io::Result<()> {
+    fn say_away(&mut self, why: &str) -> io::Result<()> {
+        match std::mem::replace(&mut self.is_away, true) {
+            true => Ok(()),
+            false => inform(&format!("the tables are away, so the engine plays: {why}")),
+        }
+    }
+
+    /// Answers the search or hands it to the engine, if either is due, and says whether it ended.
+    fn advance_search(&mut self) -> io::Result<bool> {
         let Some(search) = &mut self.search else {
-            return Ok(());
+            return Ok(false);
         };
-        let timed_out = search
-            .deadline
-            .take_if(|end| Instant::now() >= *end)
-            .is_some();
-        if search.deadline.is_some() {
-            return Ok(());
+        if let Some(commands) = search.for_engine() {
+            commands
+                .iter()
+                .for_each(|line| self.engine.send(line.as_bytes()));
+            if search.has_timed_out() {
+                self.is_hung = true;
+                self.say_away("they did not answer in time")?;
+            }
+        } else if search.has_move() && !self.engine.owes_a_line() {
+            let best_move = search.best_move();
+            let report = search.report(best_move.is_some(), self.options.shows_wdl());
+            report.iter().chain(&best_move).try_for_each(say)?;
+            if best_move.is_none() {
+                return Ok(false);
+            }
+        } else {
+            return Ok(false);
         }
-        let Some(best) = search.variations.first() else {
-            let go = search.go.for_engine(search.turn, search.started.elapsed());
-            self.search = None;
-            self.engine.send(go.as_bytes());
-            return match timed_out {
-                true => self.complain("the tables did not answer in time"),
-                false => Ok(()),
-            };
-        };
-        if self.engine.owed > 0 {
-            return Ok(());
-        }
-        if !std::mem::replace(&mut search.is_reported, true) {
-            search.report()?;
-        }
-        if search.is_stopped || !search.go.is_open_ended() {
-            let ponder = best.moves.get(1).map(|reply| format!(" ponder {reply}"));
-            say(format!(
-                "bestmove {}{}",
-                best.moves[0],
-                ponder.unwrap_or_default()
-            ))?;
-            self.search = None;
-        }
-        Ok(())
-    }
-}
-
-impl Search {
-    fn report(&self) -> io::Result<()> {
-        let time = self.started.elapsed().as_millis();
-        let hits: usize = self.variations.iter().map(|line| line.moves.len()).sum();
-        for (rank, Variation { score, moves }) in (1..).zip(&self.variations) {
-            let depth = self.variations[0].moves.len();
-            let line: String = moves.iter().map(|mv| format!(" {mv}")).collect();
-            say(format!(
-                "info depth {depth} multipv {rank} score {score} nodes {hits} tbhits {hits} time {time} pv{line}"
-            ))?;
-        }
-        Ok(())
+        self.search = None;
+        self.adviser.withdraw();
+        Ok(true)
     }
 }

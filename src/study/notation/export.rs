@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::{Color, Move, Position};
 
-use super::{move_number, san};
+use super::{Letters, move_number, san};
 
 const COLUMNS: usize = 79;
 
@@ -13,12 +13,12 @@ pub(crate) fn result_tag(winner: Option<Color>) -> &'static str {
     winner.map_or("1/2-1/2", |winner| ["1-0", "0-1"][winner as usize])
 }
 
-/// `words` in lines that fit a terminal.
-pub(crate) fn wrapped(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+/// `words` in lines of at most `columns`.
+pub(crate) fn wrapped(words: impl IntoIterator<Item = impl AsRef<str>>, columns: usize) -> String {
     let (mut text, mut column) = (String::new(), 0);
     for word in words {
         let word = word.as_ref();
-        if column + 1 + word.len() > COLUMNS && column > 0 {
+        if column + 1 + word.len() > columns && column > 0 {
             text.push('\n');
             column = 0;
         } else if column > 0 {
@@ -38,6 +38,7 @@ pub struct Pgn {
     /// White's name, then Black's.
     pub(crate) players: [&'static str; 2],
     pub(crate) result: &'static str,
+    pub(crate) letters: Letters,
     start: Position,
     words: Vec<String>,
     needs_number: bool,
@@ -50,6 +51,7 @@ impl Pgn {
             event: "?",
             players: ["Endbase"; 2],
             result: "*",
+            letters: Letters::default(),
             start,
             words: Vec::new(),
             needs_number: true,
@@ -58,7 +60,7 @@ impl Pgn {
 
     /// Adds `mv`, played in `position`, with `mark` straight after it.
     pub(crate) fn push_move(&mut self, position: &Position, mv: Move, mark: &str) {
-        let name = san(position, mv);
+        let name = self.letters.translate(&san(position, mv));
         let numbered = std::mem::take(&mut self.needs_number) || position.turn() == Color::White;
         self.words.push(match numbered {
             true => format!("{} {name}{mark}", move_number(position)),
@@ -74,7 +76,10 @@ impl Pgn {
 
     /// The moves and the result, without the tags.
     pub fn movetext(&self) -> String {
-        wrapped(self.words.iter().map(String::as_str).chain([self.result]))
+        wrapped(
+            self.words.iter().map(String::as_str).chain([self.result]),
+            COLUMNS,
+        )
     }
 }
 

@@ -1,12 +1,17 @@
 //! Moves and games as chess players write them.
 
 mod export;
-#[doc(hidden)]
-pub mod full_game;
+pub(crate) mod full_game;
+mod letters;
+mod pasted;
 mod san;
+mod spelling;
 
 pub use export::Pgn;
-pub(crate) use export::result_tag;
+pub(crate) use export::{result_tag, wrapped};
+pub use letters::Letters;
+pub(crate) use pasted::looks_like_position;
+pub use pasted::{MainLine, PlayedMove, read_game, read_position, read_uci_position};
 pub use san::{move_number, read_move, san};
 
 /// Why a text is not a move or a game.

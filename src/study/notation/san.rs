@@ -1,6 +1,7 @@
 //! Standard algebraic notation, for any position that a table covers, reachable or not.
 
-use super::{ReadError, excerpt};
+use super::spelling::fitting;
+use super::{Letters, ReadError, excerpt};
 use crate::{Move, Position, Role};
 
 fn letter(role: Role) -> char {
@@ -64,49 +65,17 @@ pub fn move_number(position: &Position) -> String {
     format!("{}{dots}", position.setup().move_number)
 }
 
-/// The ways to type `mv` without punctuation. Some may fit other moves too.
-fn spellings(position: &Position, mv: Move) -> Vec<String> {
-    let (file, rank) = (mv.from.file(), mv.from.rank());
-    let mut starts = vec![mv.from.to_string()];
-    match mover(position, mv) {
-        Some(Role::Pawn) | None if file == mv.to.file() => starts.push(String::new()),
-        Some(Role::Pawn) | None => starts.push(file.to_string()),
-        Some(role) => {
-            let origins = [
-                String::new(),
-                file.to_string(),
-                rank.to_string(),
-                mv.from.to_string(),
-            ];
-            starts.extend(origins.map(|origin| format!("{}{origin}", letter(role))));
-        }
-    }
-    let promotion: String = mv.promotion.map(letter).into_iter().collect();
-    let ends = |start| {
-        [
-            format!("{start}{}", mv.to),
-            format!("{start}{}{promotion}", mv.to),
-        ]
-    };
-    starts.iter().flat_map(ends).collect()
-}
-
 /// Reads SAN or UCI as people type it: in any case, and with or without `x`, `+` and `=`.
 pub fn read_move(position: &Position, text: &str) -> Result<Move, ReadError> {
-    let unnumbered = text.trim_start_matches(|c: char| c.is_ascii_digit() || ". ".contains(c));
-    let bare = unnumbered
-        .replace("e.p.", "")
-        .replace(|c| "xX:-=+#!? ".contains(c), "");
-    let fitting = |same: fn(&str, &str) -> bool| -> Vec<Move> {
-        let moves = position.successors().into_iter().map(|(mv, _)| mv);
-        let fits = |&mv: &Move| spellings(position, mv).iter().any(|form| same(form, &bare));
-        moves.filter(fits).collect()
-    };
-    // The case decides only where it matters: bxc4 is the pawn's, if a pawn can.
-    let mut moves = fitting(str::eq);
-    if moves.is_empty() {
-        moves = fitting(str::eq_ignore_ascii_case);
+    let legal = position.successors().into_iter();
+    let legal: Vec<_> = legal
+        .filter_map(|(mv, _)| Some((mover(position, mv)?, mv)))
+        .collect();
+    let mut places = fitting(text, Letters::default(), &legal);
+    if places.is_empty() {
+        places = fitting(&text.to_lowercase(), Letters::default(), &legal);
     }
+    let moves: Vec<Move> = places.into_iter().map(|at| legal[at].1).collect();
     match moves[..] {
         [mv] => Ok(mv),
         [] => Err(ReadError::new(format!(

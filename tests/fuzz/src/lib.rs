@@ -1,6 +1,7 @@
 //! The fuzz targets, under an allocator that takes a huge request for a crash.
 
 pub mod targets;
+pub mod text;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 

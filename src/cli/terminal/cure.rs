@@ -1,0 +1,86 @@
+//! The command that makes a missing table, ready to paste.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use endbase::client::Client;
+use endbase::probe::MAX_GENERATED_PIECES;
+use endbase::{Error, ErrorKind, Material};
+
+use crate::cli::tables::Source;
+
+const COMMAND: &str = "`endbase generate ";
+const STATUS_TIME: Duration = Duration::from_secs(2);
+
+/// `path` as one word of a shell command.
+fn quoted(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    let start = if path.starts_with('-') { "./" } else { "" };
+    match path
+        .chars()
+        .all(|c| c.is_alphanumeric() || "/._-+:,@".contains(c))
+    {
+        true => format!("{start}{path}"),
+        false => format!("'{start}{}'", path.replace('\'', r"'\''")),
+    }
+}
+
+impl Source {
+    /// The first folder that the daemon serves, if there is a daemon.
+    fn served_folder(&self) -> Option<PathBuf> {
+        let client = self.socket.as_ref().map_or_else(Client::new, Client::at);
+        let status = client.with_timeout(STATUS_TIME).status().ok()?;
+        let status: serde_json::Value = serde_json::from_str(&status).ok()?;
+        Some(status["folders"][0]["path"].as_str()?.into())
+    }
+
+    /// What `generate` needs to put a table where this source finds it, such as ` --dir /mnt/tb`.
+    /// It is empty for the user's data folder.
+    pub fn generate_flags(&self) -> String {
+        // A list of positions may ask thousands of times.
+        static SERVED: OnceLock<Option<PathBuf>> = OnceLock::new();
+        let served = || SERVED.get_or_init(|| self.served_folder()).as_ref();
+        let folder = self.dir.first().or_else(served);
+        folder.map_or(String::new(), |folder| format!(" --dir {}", quoted(folder)))
+    }
+
+    /// How to make those of `endings` that can be made, as the end of a sentence.
+    pub fn cure(&self, endings: &[Material]) -> String {
+        let can_be_made = |ending: &&Material| ending.piece_count() <= MAX_GENERATED_PIECES;
+        let names: Vec<String> = endings
+            .iter()
+            .filter(can_be_made)
+            .map(Material::to_string)
+            .collect();
+        match names.is_empty() {
+            true => String::new(),
+            false => format!(
+                ": run {COMMAND}{}{}`",
+                names.join(" "),
+                self.generate_flags()
+            ),
+        }
+    }
+
+    /// Adds the folder to the command in `error`. It edits the message, since an error that has
+    /// crossed the socket has nothing else.
+    pub fn with_cure(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::MissingTable {
+            return error;
+        }
+        let message = error.to_string();
+        let command = message.split_once(COMMAND);
+        let Some((start, (words, end))) =
+            command.and_then(|(start, rest)| Some((start, rest.split_once('`')?)))
+        else {
+            return error;
+        };
+        // An older daemon writes a placeholder.
+        let (words, flags) = (words.trim_end_matches(" --dir DIR"), self.generate_flags());
+        Error::new(
+            error.kind(),
+            format!("{start}{COMMAND}{words}{flags}`{end}"),
+        )
+    }
+}

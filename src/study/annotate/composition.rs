@@ -1,0 +1,86 @@
+//! Checking the main line of an endgame study.
+
+use super::Tally;
+use crate::study::judgement::points;
+use crate::study::pgn::{Replayed, TableMove};
+use crate::study::words::list;
+use crate::study::{MoveReport, Study, verdict};
+use crate::{Color, Layers, Position, Result};
+
+pub(super) struct Composition<'a> {
+    study: Study<'a>,
+    /// The positions of the main line that tables could cover.
+    line: Vec<Position>,
+    stated: Option<Option<Color>>,
+    /// The side that is to win or draw, once the tables have had their say.
+    solver: Option<Color>,
+    /// The plies of the main line before `line`.
+    plies_before: usize,
+    ply: usize,
+}
+
+impl<'a> Composition<'a> {
+    pub fn new(study: Study<'a>, game: &Replayed) -> Self {
+        let moves = || game.moves.iter().filter(|played| played.is_in_main_line);
+        let end = moves()
+            .next_back()
+            .and_then(|last| last.position.play(last.mv));
+        Self {
+            study,
+            line: moves().map(|played| played.position).chain(end).collect(),
+            stated: game.winner,
+            solver: None,
+            plies_before: game.main_line_plies - moves().count(),
+            ply: 0,
+        }
+    }
+
+    /// What there is to say about `played`, the next move of the main line.
+    pub fn next_remark(&mut self, played: &TableMove, tally: &mut Tally) -> Result<Option<String>> {
+        let (ply, position) = (self.ply, &played.position);
+        self.ply += 1;
+        let value = self.study.probe(position, Layers::ALL)?;
+        let result = points(value.category.unwrap_or(value.wdl));
+        let mover = position.turn();
+        let winner = (result != 0).then_some(if result > 0 { mover } else { !mover });
+        let stated = *self.stated.get_or_insert(winner);
+        let is_first = self.solver.is_none();
+        let solver = *self.solver.get_or_insert(stated.unwrap_or(Color::White));
+        if played.is_annotated {
+            return Ok(None);
+        } else if is_first && winner != stated {
+            tally.unsound += 1;
+            let truth = verdict(position, &value);
+            return Ok(Some(format!(
+                "The study is unsound. Before this move: {truth}."
+            )));
+        } else if mover != solver || winner != stated {
+            return Ok(None);
+        }
+        let mistake = self.study.judge(position, played.mv)?;
+        if mistake.is_some_and(|mistake| mistake.changes_result()) {
+            return Ok(None);
+        }
+        let others = self.study.alternatives(&self.line, ply)?;
+        let (name, count) = match self.plies_before + ply < 2 {
+            true => ("Cook", &mut tally.cooks),
+            false => ("Dual", &mut tally.duals),
+        };
+        *count += others.duals.len() as u64;
+        tally.time_wasters += others.time_wasters.len() as u64;
+        let aim = if result > 0 { "also win" } else { "also draw" };
+        let dual = sentence(&others.duals, aim).map(|words| format!("{name}: {words}."));
+        let waste = sentence(&others.time_wasters, "only waste").map(|words| words + " time.");
+        Ok(dual
+            .into_iter()
+            .chain(waste)
+            .reduce(|one, two| format!("{one} {two}")))
+    }
+}
+
+/// Such as `Kc3 also wins` or `Kb5 and Kc5 only waste`.
+fn sentence(moves: &[MoveReport], verb: &str) -> Option<String> {
+    let names = list(moves.iter().map(|report| report.san.clone()));
+    let ending = if moves.len() == 1 { "s" } else { "" };
+    (!moves.is_empty()).then(|| format!("{names} {verb}{ending}"))
+}
