@@ -38,6 +38,9 @@ mod value;
 pub mod web;
 #[doc(hidden)]
 pub mod wire;
+#[cfg(any(feature = "cli", feature = "generate"))]
+#[doc(hidden)]
+pub mod writing;
 
 pub use chess::{
     Color, Material, Move, ParseMaterialError, Piece, Position, Role, Setup, Square, position_text,

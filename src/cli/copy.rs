@@ -1,4 +1,5 @@
 mod image;
+mod job;
 mod manifest;
 mod plan;
 
@@ -8,16 +9,18 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
+use endbase::writing::Workshop;
 use endbase::{Folder, Layers, Material, space};
 
 use super::terminal::{self, bytes, counted};
+use job::Job;
 use manifest::{MANIFEST, Manifest};
-use plan::{Job, Plan};
+use plan::Plan;
 
 /// Put endings on a drive, with the smaller ones that they need
 ///
-/// Space is checked first, every file is read back, and SHA256SUMS lists the result. Run the same
-/// command again to resume or to repair.
+/// Space is checked first, every file is read back, and SHA256SUMS lists the result. Syzygy
+/// files are sealed on the way. Run the same command again to resume or to repair.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   endbase copy KRPvKR --from tables --to /media/usb/tables
@@ -46,42 +49,53 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let target = args.to.display();
     fs::create_dir_all(&args.to).with_context(|| format!("cannot make the folder {target}"))?;
     let folder = File::open(&args.to).context(target.to_string())?;
-    // A file system that cannot lock is still worth copying to.
+    // This lock is for the manifest. A file system that cannot lock is still worth copying to.
     if let Err(TryLockError::WouldBlock) = folder.try_lock() {
         bail!("another copy to {target} is running");
     }
     let mut manifest = Manifest::read(&args.to)?;
-    let Plan { kept, jobs } = Plan::new(&source, &wanted, &args.to)?;
-    check_room(&jobs, &args.to)?;
+    let mut present = plan::survey(&args.to, &[])?;
+    let plan_for =
+        |ending, present: &[_]| Plan::new(&source, ending, wanted[&ending], &args.to, present);
+    let plans: anyhow::Result<Vec<_>> = wanted.keys().map(|&it| plan_for(it, &present)).collect();
+    let plans = plans?;
+    check_room(plans.iter().flat_map(|plan| &plan.jobs), &args.to)?;
     let mut out = io::stdout().lock();
-    let kept_count = kept.len() as u64;
-    for (name, digest) in kept {
-        manifest.set(&name, &digest);
+    let (mut copied, mut copied_bytes, mut kept) = (0, 0, 0);
+    for mut plan in plans {
+        let (ending, mut workshop) = (plan.ending, None);
+        if !plan.jobs.is_empty() {
+            let waiting = || terminal::warn(format_args!("{ending}: waiting for another writer"));
+            let entered = Workshop::enter(&args.to, None, ending, waiting);
+            workshop = Some(entered.with_context(|| format!("cannot write to {target}"))?);
+            present = plan::survey(&args.to, &present)?;
+            if !plan.holds(&present) {
+                plan = plan_for(ending, &present)?;
+            }
+        }
+        kept += plan.kept.len();
+        (plan.kept.iter()).for_each(|(name, digest)| manifest.set(name, digest));
+        let Some(workshop) = workshop else { continue };
+        for job in &plan.jobs {
+            let (digest, resumed) = job.run(&args.to, &workshop)?;
+            manifest.set(&job.name, &digest);
+            manifest.write()?;
+            (copied, copied_bytes) = (copied + 1, copied_bytes + job.file_bytes());
+            let resumed = match resumed {
+                0 => String::new(),
+                kept => format!(", resumed after {}", bytes(kept)),
+            };
+            let (layers, size) = (job.layers(), bytes(job.file_bytes()));
+            // The copy goes on when nobody reads about it.
+            let _ = writeln!(out, "{} ({layers}): {size}{resumed}", job.name);
+        }
     }
     manifest.write()?;
-    for job in &jobs {
-        let (digest, resumed) = job.run(&args.to)?;
-        manifest.set(&job.name, &digest);
-        manifest.write()?;
-        let resumed = match resumed {
-            0 => String::new(),
-            kept => format!(", resumed after {}", bytes(kept)),
-        };
-        let header = job.image.header();
-        let (layers, size) = (header.layers(), bytes(header.file_bytes()));
-        // The copy goes on when nobody reads about it.
-        let _ = writeln!(out, "{} ({layers}): {size}{resumed}", job.name);
-    }
-    if let Err(error) = folder.sync_all() {
-        terminal::warn(format_args!(
-            "unmount the drive before you pull it: {error}"
-        ));
-    }
     writeln!(
         out,
-        "Copied {} ({}) to {target}, and found {kept_count} there intact. {MANIFEST} lists them.",
-        counted(jobs.len() as u64, "file"),
-        bytes(jobs.iter().map(|job| job.image.header().file_bytes()).sum()),
+        "Copied {} ({}) to {target}, and found {kept} there intact. {MANIFEST} lists them.",
+        counted(copied, "file"),
+        bytes(copied_bytes),
     )?;
     Ok(ExitCode::SUCCESS)
 }
@@ -107,10 +121,10 @@ fn endings(args: &Args, source: &Folder) -> anyhow::Result<Vec<Material>> {
     Ok(endings)
 }
 
-fn check_room(jobs: &[Job], folder: &Path) -> anyhow::Result<()> {
+fn check_room<'a>(jobs: impl Iterator<Item = &'a Job>, folder: &Path) -> anyhow::Result<()> {
     let mut needed = 0u64;
     for job in jobs {
-        let size = job.image.header().file_bytes();
+        let size = job.file_bytes();
         space::check_file_size(folder, size)
             .with_context(|| format!("{} would have {}", job.name, bytes(size)))?;
         let begun = fs::metadata(job.partial_path(folder)).map_or(0, |partial| partial.len());

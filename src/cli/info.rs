@@ -4,7 +4,9 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use endbase::Color;
-use endbase::format::{FORMAT_VERSION, FileId, Header, Stream, TableFile};
+use endbase::format::syzygy::SyzygyFile;
+use endbase::format::{FORMAT_VERSION, Format, Header, OpenedFile, Stream};
+use endbase::probe::list_tables;
 use serde_json::{Map, Value, json};
 
 use super::terminal::{bytes, counted};
@@ -18,7 +20,7 @@ pub struct Args {
     /// Write one JSON object
     #[arg(long)]
     json: bool,
-    /// A table, such as KQvKR.ebt
+    /// A table, such as KQvKR.ebt or KQvKR.rtbw
     file: PathBuf,
 }
 
@@ -28,11 +30,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         !args.file.is_dir(),
         "{path} is a folder: name a table in it"
     );
-    let table = TableFile::open(&args.file, FileId::default()).context(path.to_string())?;
+    let seals = list_tables(&[&args.file]).seals_by_name();
+    let file =
+        OpenedFile::open(&args.file, &seals.paths_for(&args.file)).context(path.to_string())?;
     let mut out = io::stdout().lock();
-    match args.json {
-        true => writeln!(out, "{}", object(table.header()))?,
-        false => describe(table.header(), &mut out)?,
+    match (&file.format, args.json) {
+        (Format::Ebt(header), true) => writeln!(out, "{}", object(header))?,
+        (Format::Ebt(header), false) => describe(header, &mut out)?,
+        (Format::Syzygy(file), true) => writeln!(out, "{}", syzygy_object(file))?,
+        (Format::Syzygy(file), false) => {
+            let (table, checksum) = (file.table, checksum(file));
+            let (ending, layer, size) = (table.ending, table.layer, bytes(table.file_bytes));
+            writeln!(out, "{ending}: Syzygy {layer}, {size}, checksum {checksum}")?;
+            match &file.seal {
+                Some(seal) => writeln!(out, "Sealed by {}", seal.path.display())?,
+                None => writeln!(out, "No seal beside it: `endbase seal` makes one")?,
+            }
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -64,10 +78,27 @@ fn object(header: &Header) -> Value {
     });
     json!({
         "ending": header.ending.to_string(),
+        "format": "ebt",
         "version": FORMAT_VERSION,
         "content_id": format!("{:016x}", header.content_id),
         "bytes": header.file_bytes(),
         "layers": layers.collect::<Map<_, _>>(),
+    })
+}
+
+fn checksum(file: &SyzygyFile) -> String {
+    format!("{:032x}", u128::from_be_bytes(file.checksum))
+}
+
+fn syzygy_object(file: &SyzygyFile) -> Value {
+    json!({
+        "ending": file.table.ending.to_string(),
+        "format": "syzygy",
+        "version": null,
+        "content_id": checksum(file),
+        "bytes": file.table.file_bytes,
+        "sealed": file.seal.is_some(),
+        "layers": {file.table.layer.name(): {"bytes": file.table.file_bytes, "streams": []}},
     })
 }
 

@@ -14,6 +14,7 @@ mod play;
 mod probe;
 #[cfg(feature = "generate")]
 mod repack;
+mod seal;
 mod serve;
 mod stats;
 mod status;
@@ -43,6 +44,7 @@ enum Command {
     #[cfg(feature = "generate")]
     Repack(repack::Args),
     Copy(copy::Args),
+    Seal(seal::Args),
     Serve(serve::Args),
     Status(status::Args),
     Eject(eject::Args),
@@ -67,6 +69,7 @@ impl Cli {
             #[cfg(feature = "generate")]
             Command::Repack(args) => repack::run(args),
             Command::Copy(args) => copy::run(args),
+            Command::Seal(args) => seal::run(args),
             Command::Serve(args) => serve::run(args),
             Command::Status(args) => status::run(args),
             Command::Eject(args) => eject::run(args),

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use endbase::format::{FileId, Header, TableFile};
+use endbase::format::{FileId, Header, TableFile, has_syzygy_name};
 use endbase::generate::Builder;
 use endbase::index::Layout;
 use endbase::pack::Effort;
 use endbase::probe::list_tables;
-use endbase::{Folder, Layers, space};
+use endbase::{Layers, space};
 use indicatif::HumanBytes;
 
 use super::generate::display::Display;
@@ -58,7 +58,8 @@ impl Args {
             return Err(skipped.error.at(skipped.path.display()).into());
         }
         let mut sources: Vec<(PathBuf, Header)> = Vec::new();
-        for path in listing.tables.into_iter().map(|found| found.path) {
+        let paths = listing.tables.into_iter().map(|found| found.path);
+        for path in paths.filter(|path| !has_syzygy_name(path)) {
             let header = TableFile::open(&path, FileId::default())
                 .with_context(|| path.display().to_string())?
                 .header()
@@ -85,7 +86,7 @@ impl Args {
         }
         ensure!(
             !sources.is_empty(),
-            "there is no table in {}",
+            "there is no table in {} that can be repacked: only .ebt files can",
             self.paths[0].display()
         );
         // Larger endings first, while the smaller ones that they read still have every layer.
@@ -125,10 +126,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             .into_iter()
             .chain(others)
             .collect();
-        let tables = args
-            .effort
-            .map(|_| Folder::open_all(&roots, 4 << 20))
-            .transpose()?;
         let builder = Builder {
             folder: folder_of(&target),
             scratch: None,
@@ -136,7 +133,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             progress: &display,
         };
         let written = builder
-            .repack(source, tables.as_ref(), layers, memory, &target)
+            .repack(
+                header.ending,
+                source,
+                args.effort.map(|_| &roots[..]),
+                args.layers,
+                memory,
+                &target,
+            )
             .with_context(|| format!("cannot repack {}", source.display()))?;
         display.end(&format!(
             "{} to {}",

@@ -99,6 +99,11 @@ fn describe(status: &Value) -> Vec<(&'static str, String)> {
         0 => format!("{endings} in {files}"),
         pieces => format!("{endings} in {files}, up to {pieces} pieces"),
     };
+    let tables = match (at("/syzygy/files"), at("/syzygy/unsealed")) {
+        (0, _) => tables,
+        (files, 0) => format!("{tables}; {files} are Syzygy's, all sealed"),
+        (files, unsealed) => format!("{tables}; {files} are Syzygy's, {unsealed} unsealed"),
+    };
     let clients = format!(
         "{}, on {}",
         at("/clients"),

@@ -3,10 +3,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use endbase::format::{Fault, FileId, Header, TableFile};
+use endbase::format::syzygy::Sealing;
+use endbase::format::{
+    Fault, FileId, Format, OpenedFile, TableFile, has_extension, has_syzygy_name,
+};
 use endbase::probe::list_tables;
 use endbase::study::proof::{self, Sample};
-use endbase::{Folder, Layer};
+use endbase::{Folder, Layer, Material};
 
 use super::terminal::{self, counted, list};
 
@@ -51,10 +54,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut failures = listing.unreadable.len();
     let total = failures + listing.tables.len();
     let paths = list(args.paths.iter().map(|path| path.display()));
-    anyhow::ensure!(total > 0, "no .ebt file in {paths}");
+    anyhow::ensure!(total > 0, "no .ebt, .rtbw or .rtbz file in {paths}");
+    let seals = listing.seals_by_name();
     for table in &listing.tables {
         let mut findings = Findings::default();
-        if let Err(error) = check_file(&args, &table.path, &mut findings) {
+        if let Err(error) = check_file(
+            &args,
+            &table.path,
+            &seals.paths_for(&table.path),
+            &mut findings,
+        ) {
             findings.failed.push(error.to_string());
         }
         let path = table.path.display();
@@ -74,15 +83,44 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn check_file(args: &Args, path: &Path, findings: &mut Findings) -> endbase::Result<()> {
-    let table = TableFile::open(path, FileId::default())?;
-    let describe = |Fault { place, error, .. }| format!("{place}: {error}");
-    findings.failed = table.faults().into_iter().map(describe).collect();
-    let pages = counted(table.header().page_count, "page");
-    findings.passed.push(pages);
+fn check_file(
+    args: &Args,
+    path: &Path,
+    seals: &[&Path],
+    findings: &mut Findings,
+) -> endbase::Result<()> {
+    let file = OpenedFile::open(path, seals)?;
+    match &file.format {
+        Format::Ebt(header) => {
+            let describe = |Fault { place, error, .. }| format!("{place}: {error}");
+            let faults = TableFile::open(path, FileId::default())?.faults();
+            findings.failed = faults.into_iter().map(describe).collect();
+            findings.passed.push(counted(header.page_count, "page"));
+        }
+        Format::Syzygy(syzygy) => {
+            let bar = terminal::progress(path.display(), syzygy.table.file_bytes);
+            let faults = Sealing::open(path)?.faults(syzygy.seal.as_ref(), |bytes| bar.inc(bytes));
+            findings.failed = faults.iter().map(ToString::to_string).collect();
+            let sealed = if file.is_unsealed() {
+                "unsealed"
+            } else {
+                "sealed"
+            };
+            findings
+                .passed
+                .push(format!("Syzygy's checksum holds; {sealed}"));
+        }
+    }
     if args.deep && findings.failed.is_empty() {
-        let tables = Folder::open_all(&neighbours(args, path), Folder::DEFAULT_CACHE_BYTES)?;
-        prove_layers(args, table.header(), &tables, findings)?;
+        let needed = Material::with_successors([file.ending()]);
+        // Our own tables would be read in the place of a Syzygy file.
+        let keeps = |other: &OpenedFile| match other.ending() == file.ending() {
+            true => other.is_syzygy() || !file.is_syzygy(),
+            false => needed.contains(&other.ending()),
+        };
+        let tables =
+            Folder::open_fixed(&neighbours(args, path), Folder::DEFAULT_CACHE_BYTES, keeps)?;
+        prove_layers(args, &file, &tables, findings)?;
     }
     Ok(())
 }
@@ -93,10 +131,7 @@ fn neighbours(args: &Args, path: &Path) -> Vec<PathBuf> {
     let folder = Path::new(".").join(path).with_file_name("");
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut beside: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-    beside.retain(|path| {
-        path.extension()
-            .is_some_and(|found| found.eq_ignore_ascii_case("ebt"))
-    });
+    beside.retain(|path| has_extension(path, "ebt") || has_syzygy_name(path));
     beside.sort();
     let others = beside.into_iter().chain(args.paths.iter().cloned());
     let mut roots = vec![path.to_owned()];
@@ -107,11 +142,11 @@ fn neighbours(args: &Args, path: &Path) -> Vec<PathBuf> {
 
 fn prove_layers(
     args: &Args,
-    header: &Header,
+    file: &OpenedFile,
     tables: &Folder,
     findings: &mut Findings,
 ) -> endbase::Result<()> {
-    let ending = header.ending;
+    let ending = file.ending();
     let sample = args.sample.map(|positions| Sample {
         positions,
         seed: args.seed,
@@ -122,7 +157,7 @@ fn prove_layers(
         Layer::Wdl if has_dtz => Layer::Dtz,
         layer => layer,
     };
-    let layers: endbase::Layers = header.layers().iter().map(proving).collect();
+    let layers: endbase::Layers = file.description().layers().iter().map(proving).collect();
     if layers.is_empty() {
         let why = "nothing can be proved: the file has no layer that this release can read";
         findings.failed.push(why.to_owned());

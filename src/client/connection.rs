@@ -12,7 +12,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{self, MsgFlags};
 
 use crate::wire::{
-    Inbox, Kind, MAX_REPLY_BYTES, PROTOCOL_VERSION, Refusal, Reply, Request, Status, dial,
+    Inbox, Kind, MAX_REPLY_BYTES, Options, PROTOCOL_VERSION, Refusal, Reply, Request, Status, dial,
     is_squatted, receive_with_descriptor,
 };
 use crate::{Error, Result};
@@ -82,6 +82,12 @@ impl Connection {
         let (lowest, highest) = (PROTOCOL_VERSION, PROTOCOL_VERSION);
         let greeting = connection.call(&Request::Hello { lowest, highest }, deadline)?;
         greeting.map_err(io::Error::other)?;
+        let options = Options {
+            rounded_dtz: true,
+            progress: false,
+        };
+        // The first release refuses this, and has nothing that it would change.
+        let _ = connection.call(&Request::Options(options), deadline)?;
         Ok(connection)
     }
 

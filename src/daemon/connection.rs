@@ -20,8 +20,8 @@ use super::loader::Quota;
 use super::watch::Order;
 use super::{Daemon, lock, spawn};
 use crate::wire::{
-    Frame, Inbox, Kind, MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, PROTOCOL_VERSION, Refusal,
-    Reply, Request, Status, write_message,
+    Frame, Inbox, Kind, MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Options, PROTOCOL_VERSION,
+    Refusal, Reply, Request, Status, write_message,
 };
 
 /// How long a client may take to greet, to finish a request, or to take more of a reply.
@@ -87,6 +87,7 @@ impl Daemon {
             quota: Quota::default(),
             outbox: Vec::new(),
             is_greeted: false,
+            options: Options::default(),
         };
         spawn("client", move || {
             if let Err(error) = connection.run() {
@@ -114,6 +115,7 @@ struct Connection {
     quota: Quota,
     outbox: Vec<u8>,
     is_greeted: bool,
+    options: Options,
 }
 
 impl Drop for Connection {
@@ -126,6 +128,17 @@ fn bad_request(why: &str) -> Refusal {
     Refusal::new(Status::BAD_REQUEST, why)
 }
 
+fn drop_rounded_dtz(reply: &mut Reply) {
+    match reply {
+        Reply::Values(values) => values
+            .iter_mut()
+            .flatten()
+            .for_each(|it| it.rounded_dtz = None),
+        Reply::Moves(moves) => moves.iter_mut().for_each(|it| it.value.rounded_dtz = None),
+        _ => {}
+    }
+}
+
 impl Connection {
     fn run(&mut self) -> io::Result<()> {
         self.stream.set_write_timeout(Some(PATIENCE))?;
@@ -134,7 +147,10 @@ impl Connection {
             let (frame, body) = inbox.take().expect("a whole request has arrived");
             let arrived = Instant::now();
             match self.answer(frame, body, arrived) {
-                Ok(Some(reply)) => {
+                Ok(Some(mut reply)) => {
+                    if !self.options.rounded_dtz {
+                        drop_rounded_dtz(&mut reply);
+                    }
                     self.daemon.metrics.requests.record(arrived.elapsed());
                     self.reply(frame, &reply)?;
                 }
@@ -239,6 +255,10 @@ impl Connection {
                 )?
             }
             Request::Attach => Reply::Attached(snapshot.attachment.clone()),
+            Request::Options(options) => {
+                self.options = options;
+                Reply::Options(options)
+            }
             Request::Want(usage, keys) => {
                 daemon.metrics.count_usage(usage);
                 answers(0).want(&keys);

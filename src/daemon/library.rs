@@ -14,7 +14,8 @@ use super::scanner::Scanner;
 use super::snapshot::Snapshot;
 use super::watch::{Order, Watch};
 use super::{Daemon, lock, spawn};
-use crate::format::{Description, FileId};
+use crate::format::{ContentId, FileId};
+use crate::probe::Seals;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Default)]
@@ -23,7 +24,7 @@ pub(super) struct Library {
     watches: Mutex<Vec<Arc<Watch>>>,
     /// By content. A number is never given to other content, so no cached
     /// page can be taken for a replacement's, and a drive that comes back finds its pages again.
-    ids: Mutex<HashMap<(u64, u64), FileId>>,
+    ids: Mutex<HashMap<ContentId, FileId>>,
     has_changed: AtomicBool,
     /// When an ejected drive was last seen to leave.
     pub departure: Mutex<Option<Instant>>,
@@ -31,10 +32,10 @@ pub(super) struct Library {
 }
 
 impl Library {
-    pub fn identify(&self, description: &Description) -> FileId {
+    pub fn identify(&self, content: ContentId) -> FileId {
         let mut ids = lock(&self.ids);
         let next = FileId(ids.len() as u32 + 1);
-        *ids.entry(description.content_id()).or_insert(next)
+        *ids.entry(content).or_insert(next)
     }
 
     pub fn mark_changed(&self) {
@@ -43,6 +44,19 @@ impl Library {
 
     pub fn watches(&self) -> Vec<Arc<Watch>> {
         lock(&self.watches).clone()
+    }
+
+    /// The seals in all folders. It waits until `deadline` for folders that have not been listed
+    /// yet, since a file that is opened before its seal is known would be served unchecked.
+    pub fn seals(&self, deadline: Instant) -> Seals {
+        let watches = self.watches();
+        watches
+            .iter()
+            .for_each(|watch| watch.await_listing(deadline));
+        watches
+            .iter()
+            .flat_map(|watch| watch.contents().seals.clone())
+            .collect()
     }
 
     pub fn is_settled(&self) -> bool {

@@ -9,13 +9,16 @@ use std::time::{Duration, Instant};
 
 use super::problem::with_cure;
 use super::served::{ServedFile, forget_pages};
-use super::watch::{FileState, Identity, Order, Watch};
+use super::watch::{FileState, Order, Watch};
 use super::{Daemon, lock};
-use crate::probe::{Found, Listing, Skipped, list_tables};
+use crate::format::{Identity, has_syzygy_name};
+use crate::probe::{Found, Listing, Seals, Skipped, list_tables};
 use crate::{Error, ErrorKind};
 
 /// How many looks the operator has to unmount a second drive, after ejecting all and unmounting one.
 const GRACE_ROUNDS: u32 = 10;
+/// How long new Syzygy files wait for a folder on another drive, which may have their seals.
+const SEAL_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(super) struct Scanner {
     daemon: &'static Daemon,
@@ -48,7 +51,7 @@ impl Scanner {
 
     /// It is when this folder's drive has left, or when another drive was the one that was meant.
     fn is_ejection_over(&self) -> bool {
-        let device_of = |path: &PathBuf| Some(Identity::from(&path.metadata().ok()?).device);
+        let device_of = |path: &PathBuf| Some(Identity::of(path).ok()?.device);
         let has_left =
             (self.witnesses.iter()).any(|(&device, path)| device_of(path) != Some(device));
         let mut departure = lock(&self.daemon.library.departure);
@@ -89,9 +92,18 @@ impl Scanner {
         self.witnesses.clear();
         let listing = list_tables(&[&self.watch.root]);
         let files = self.take_listing(&listing);
+        self.watch.contents().seals.clone_from(&listing.seals);
+        self.watch.note_listing();
+        let is_new = |file: &FileState| file.identities.is_empty() && has_syzygy_name(&file.path);
+        let patience = if files.iter().any(is_new) {
+            SEAL_PATIENCE
+        } else {
+            Duration::ZERO
+        };
+        let seals = self.daemon.library.seals(Instant::now() + patience);
         for (place, (file, found)) in files.into_iter().zip(&listing.tables).enumerate() {
             self.watch.note_answer();
-            if let Some(file) = self.examine(file, found) {
+            if let Some(file) = self.examine(file, found, &seals) {
                 let mut contents = self.watch.contents();
                 if let Ok(lost) = &contents.files[place].table
                     && let Err(error) = &file.table
@@ -125,7 +137,6 @@ impl Scanner {
         let is_same = paths.clone().eq(contents.files.iter().map(|it| &it.path))
             && new_faults.is_empty()
             && contents.unreadable.len() == listing.unreadable.len()
-            && contents.syzygy_files == listing.syzygy_files
             && !contents.is_ejected;
         if is_same {
             return contents.files.clone();
@@ -135,7 +146,7 @@ impl Scanner {
         let state_of = |path: &PathBuf| {
             known.remove(path).unwrap_or_else(|| FileState {
                 path: path.clone(),
-                identity: None,
+                identities: Vec::new(),
                 table: Err(Error::unavailable(
                     "the drive has not yet delivered its header",
                 )),
@@ -148,7 +159,7 @@ impl Scanner {
         }
         contents.files.clone_from(&files);
         contents.unreadable.clone_from(&listing.unreadable);
-        (contents.syzygy_files, contents.is_ejected) = (listing.syzygy_files, false);
+        contents.is_ejected = false;
         drop(contents);
         self.daemon.library.mark_changed();
         for Skipped { path, error } in new_faults {
@@ -158,13 +169,16 @@ impl Scanner {
     }
 
     /// Opens the file if it is new, changed, failing or suspect. `None` keeps what there is.
-    fn examine(&self, old: FileState, found: &Found) -> Option<FileState> {
-        let identity = Some(Identity::from(&found.metadata));
-        let is_same_file = old.identity == identity;
+    fn examine(&self, old: FileState, found: &Found, seals: &Seals) -> Option<FileState> {
+        let files = std::iter::once(found).chain(seals.of(&found.path));
+        let identities: Vec<_> = files.map(|it| Identity::from(&it.metadata)).collect();
+        let is_same_file = old.identities == identities;
         if is_same_file && old.table.as_ref().is_ok_and(|it| !it.take_suspicion()) {
             return None;
         }
-        let table = ServedFile::open(&old.path, |header| self.daemon.library.identify(header));
+        let table = ServedFile::open(&old.path, &seals.paths_for(&old.path), |content| {
+            self.daemon.library.identify(content)
+        });
         let is_news = match (&old.table, &table) {
             _ if !is_same_file => true,
             (Ok(old), Ok(new)) => old.id != new.id,
@@ -174,7 +188,7 @@ impl Scanner {
         };
         if let Err(error) = &table
             && is_news
-            && (old.identity.is_none() || old.table.is_ok())
+            && (old.identities.is_empty() || old.table.is_ok())
         {
             let why = with_cure(error);
             log::warn!("skipping {}: {why}", old.path.display());
@@ -182,7 +196,7 @@ impl Scanner {
         }
         is_news.then(|| FileState {
             path: old.path,
-            identity,
+            identities,
             table: table.map(Arc::new),
         })
     }

@@ -15,7 +15,9 @@ use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
 
 use super::mapping::Mapping;
 use super::metrics::Metrics;
-use crate::format::{Description, FileId, PAGE_BYTES, Part, ReadAt, open_regular};
+use crate::format::{
+    ContentId, Description, FileId, OpenedFile, PAGE_BYTES, Part, ReadAt, open_regular,
+};
 use crate::wire::Key;
 use crate::{Error, ErrorKind, Layer, Result};
 
@@ -81,6 +83,7 @@ pub(super) struct ServedFile {
     pub path: PathBuf,
     pub device: u64,
     pub description: Description,
+    pub opened: OpenedFile,
     /// `None` once ejected.
     file: ArcSwapOption<Bytes>,
     /// A read has failed since the header was last looked at.
@@ -90,12 +93,16 @@ pub(super) struct ServedFile {
 
 impl ServedFile {
     /// Reads the header, and nothing else. `identify` numbers the content.
-    pub fn open(path: &Path, identify: impl FnOnce(&Description) -> FileId) -> Result<Self> {
+    pub fn open(
+        path: &Path,
+        seals: &[&Path],
+        identify: impl FnOnce(ContentId) -> FileId,
+    ) -> Result<Self> {
         let file = open_file(path)?;
         let metadata = file.metadata()?;
         // Some file systems cannot map, and a small machine may lack the address space.
         let mapping = Mapping::new(&file, metadata.len()).ok();
-        let description = Description::read(&file)?;
+        let opened = OpenedFile::read_header(path, &file, seals)?;
         if metadata.len() / PAGE_BYTES as u64 > Key::PAGE_LIMIT {
             return Err(Error::unavailable("a file of 16 TiB is too large to serve"));
         }
@@ -105,11 +112,12 @@ impl ServedFile {
             mapping: ArcSwapOption::from_pointee(mapping),
         };
         Ok(Self {
-            id: identify(&description),
+            id: identify(opened.content_id()),
             path: path.to_owned(),
             device: metadata.dev(),
             file: ArcSwapOption::from_pointee(bytes),
-            description,
+            description: opened.description(),
+            opened,
             is_suspect: AtomicBool::new(false),
             first_fault: OnceLock::new(),
         })
@@ -132,12 +140,12 @@ impl ServedFile {
     pub fn read(&self, item: &CacheItem, more: u64, metrics: &Metrics) -> Result<Vec<u8>> {
         let file = self.file.load_full().ok_or_else(|| self.ejected())?;
         let started = Instant::now();
-        let read = self.description.read_part(&*file, item.part, more);
+        let read = self.opened.read(&*file, item.part, more);
         metrics.reads.record(started.elapsed());
         metrics.bytes_read.add(item.len as u64 * (1 + more));
         read.map_err(|error| {
             if error.kind() == ErrorKind::CorruptTable {
-                forget_pages(&self.path, self.description.pages_of(item.part, more));
+                forget_pages(&self.path, self.opened.pages_of(item.part, more));
             }
             self.is_suspect.store(true, Relaxed);
             self.fault(error, metrics)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::problem::{Problem, with_cure};
+use super::problem::{Problem, unsealed_files, with_cure};
 use super::served::ServedFile;
 use super::watch::{Contents, Watch};
 use crate::format::FileId;
@@ -25,17 +25,18 @@ impl Snapshot {
     pub fn of(watches: &[Arc<Watch>], previous: &Self) -> Self {
         let mut snapshot = Self::default();
         let mut unusable = BTreeMap::new();
+        let mut tables = Vec::new();
         for watch in watches {
             let contents = watch.contents();
-            snapshot.add_folder(&contents, &mut unusable);
-            if contents.syzygy_files > 0 {
-                let message = format!(
-                    "{} files here are Syzygy tables (.rtbw, .rtbz), another format that Endbase \
-                     does not read: make its own with `endbase generate`",
-                    contents.syzygy_files
-                );
-                snapshot.report(watch.root.clone(), message);
-            }
+            let opened = contents.files.iter().filter_map(|it| it.table.clone().ok());
+            tables.extend(opened.map(|table| (watch, table)));
+            snapshot.add_faults(&contents, &mut unusable);
+        }
+        tables.sort_by_key(|(_, table)| table.opened.is_syzygy());
+        tables.retain(|(_, table)| snapshot.add_table(table) && table.opened.is_unsealed());
+        for unsealed in tables.chunk_by(|a, b| Arc::ptr_eq(a.0, b.0)) {
+            let root = &unsealed[0].0.root;
+            snapshot.report(root.clone(), unsealed_files(unsealed.len(), root));
         }
         for (ending, error) in unusable {
             if !snapshot.has(ending, Layer::Wdl) {
@@ -48,15 +49,12 @@ impl Snapshot {
         snapshot
     }
 
-    fn add_folder(&mut self, contents: &Contents, unusable: &mut BTreeMap<Material, Error>) {
+    fn add_faults(&mut self, contents: &Contents, unusable: &mut BTreeMap<Material, Error>) {
         let mut skipped = contents.unreadable.clone();
         for file in &contents.files {
-            match &file.table {
-                Ok(table) => self.add_table(table),
-                Err(error) => skipped.push(Skipped {
-                    path: file.path.clone(),
-                    error: error.clone(),
-                }),
+            if let Err(error) = &file.table {
+                let (path, error) = (file.path.clone(), error.clone());
+                skipped.push(Skipped { path, error });
             }
         }
         for file in skipped {
@@ -71,14 +69,19 @@ impl Snapshot {
         }
     }
 
-    fn add_table(&mut self, table: &Arc<ServedFile>) {
-        if self.catalog.add(table.id, &table.description).is_empty() {
+    /// Says whether it supplies a layer.
+    fn add_table(&mut self, table: &Arc<ServedFile>) -> bool {
+        let is_used = !self.catalog.add(table.id, &table.description).is_empty();
+        if is_used {
+            self.tables.insert(table.id, table.clone());
+            (self.attachment.files).push((table.id, table.description.clone()));
+        } else if !table.opened.is_syzygy() {
+            // Ours are meant to take the place of Syzygy's, one ending at a time.
             let ending = table.description.ending();
             let message = format!("not used: earlier files supply its layers of {ending}");
-            return self.report(table.path.clone(), message);
+            self.report(table.path.clone(), message);
         }
-        self.tables.insert(table.id, table.clone());
-        (self.attachment.files).push((table.id, table.description.clone()));
+        is_used
     }
 
     fn report(&mut self, path: PathBuf, message: String) {

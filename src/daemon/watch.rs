@@ -1,42 +1,21 @@
 //! One of the daemon's folders: what was last found there, and orders for the thread that looks.
 
 use std::collections::BTreeMap;
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::served::ServedFile;
 use super::{lock, wait_until};
-use crate::probe::Skipped;
+use crate::format::Identity;
+use crate::probe::{Found, Skipped};
 use crate::{Error, Material, Result};
-
-/// What tells a file from its replacement without opening it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Identity {
-    pub device: u64,
-    inode: u64,
-    len: u64,
-    times: [i64; 4],
-}
-
-impl From<&Metadata> for Identity {
-    fn from(it: &Metadata) -> Self {
-        Self {
-            device: it.dev(),
-            inode: it.ino(),
-            len: it.len(),
-            times: [it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()],
-        }
-    }
-}
 
 #[derive(Clone)]
 pub(super) struct FileState {
     pub path: PathBuf,
-    /// `None` until the first attempt to open it.
-    pub identity: Option<Identity>,
+    /// Of the file and its seals. Empty until the first attempt to open it.
+    pub identities: Vec<Identity>,
     pub table: Result<Arc<ServedFile>>,
 }
 
@@ -46,7 +25,7 @@ pub(super) struct Contents {
     pub unreadable: Vec<Skipped>,
     /// Endings that were served from here. They are unavailable, which is not the same as missing.
     pub gone: BTreeMap<Material, Error>,
-    pub syzygy_files: usize,
+    pub seals: Vec<Found>,
     pub is_ejected: bool,
 }
 
@@ -66,6 +45,7 @@ struct Progress {
     order: Option<Order>,
     ordered: u64,
     obeyed: u64,
+    is_listed: bool,
     /// When the drive last answered, while the thread waits for it.
     busy_since: Option<Instant>,
 }
@@ -107,6 +87,20 @@ impl Watch {
         let progress = lock(&self.progress);
         let ordered = progress.ordered;
         wait_until(&self.changed, progress, deadline, |it| it.obeyed >= ordered).obeyed >= ordered
+    }
+
+    pub fn note_listing(&self) {
+        lock(&self.progress).is_listed = true;
+        self.changed.notify_all();
+    }
+
+    pub fn await_listing(&self, deadline: Instant) {
+        drop(wait_until(
+            &self.changed,
+            lock(&self.progress),
+            deadline,
+            |it| it.is_listed,
+        ));
     }
 
     pub fn busy_for(&self) -> Duration {

@@ -1,79 +1,48 @@
 //! What the header of a table file says, in any format.
 
-use std::ops::Range;
-
-use super::{
-    FileId, Header, Item, LayerTable, PAYLOAD_BYTES, Part, ReadAt, StatisticsSection, Stream,
-    TableFile,
-};
-use crate::{Color, Layer, Layers, Material, Result};
+use super::syzygy::SyzygyTable;
+use super::{FileId, Header, Item, LayerTable, PAYLOAD_BYTES, Part, StatisticsSection, Stream};
+use crate::{Color, Layer, Layers, Material};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Description {
     Ebt(Header),
+    Syzygy(SyzygyTable),
 }
 
 impl Description {
-    /// Reads the header, and checks that the file is as long as it says.
-    pub fn read(bytes: &impl ReadAt) -> Result<Self> {
-        Ok(Self::Ebt(
-            TableFile::new(bytes, FileId(0))?.header().clone(),
-        ))
-    }
-
-    /// The checked bytes of `part`, and if that is a page, of the next `more` pages.
-    pub fn read_part(&self, bytes: &impl ReadAt, part: Part, more: u64) -> Result<Vec<u8>> {
-        match self {
-            Self::Ebt(header) => {
-                TableFile::with_header(bytes, header.clone()).read_part(part, more)
-            }
-        }
-    }
-
-    /// The pages of the file that [`Description::read_part`] reads.
-    pub fn pages_of(&self, part: Part, more: u64) -> Range<u64> {
-        match self {
-            Self::Ebt(header) => header.locate(part, more).map_or(0..0, |it| it.1.pages()),
-        }
-    }
-
-    /// Equal for two files only if their contents are.
-    pub fn content_id(&self) -> (u64, u64) {
-        match self {
-            Self::Ebt(header) => {
-                let checksum = crc32fast::hash(&header.to_page()[..PAYLOAD_BYTES]);
-                (header.content_id, checksum.into())
-            }
-        }
-    }
-
     pub fn ending(&self) -> Material {
         match self {
             Self::Ebt(header) => header.ending,
+            Self::Syzygy(table) => table.ending,
         }
     }
 
     pub fn layers(&self) -> Layers {
         match self {
             Self::Ebt(header) => header.layers(),
+            Self::Syzygy(table) => table.layer.into(),
         }
     }
 
     pub fn file_bytes(&self) -> u64 {
         match self {
             Self::Ebt(header) => header.file_bytes(),
+            Self::Syzygy(table) => table.file_bytes,
         }
     }
 
     pub fn statistics(&self) -> &[StatisticsSection] {
         match self {
             Self::Ebt(header) => &header.statistics,
+            Self::Syzygy(_) => &[],
         }
     }
 
     /// One of its layers, in the file that a source calls `file`.
     pub fn layer_table(&self, file: FileId, layer: Layer) -> LayerTable {
         match self {
+            Self::Syzygy(table) => LayerTable::Syzygy(SyzygyTable { file, ..*table }),
             Self::Ebt(header) => LayerTable::Ebt(
                 Color::ALL.map(|side| header.stream(layer, side).map(|it| Stream { file, ..*it })),
             ),
@@ -88,6 +57,16 @@ impl Description {
             len: len as usize,
         };
         match self {
+            Self::Syzygy(table) => {
+                let table = SyzygyTable { file, ..*table };
+                let guide = table.guide_item();
+                match part {
+                    Part::Page(number) if number < table.page_count() => {
+                        Some((table.page_item(number), table.layer, Some(guide.part)))
+                    }
+                    _ => (part == guide.part).then_some((guide, table.layer, None)),
+                }
+            }
             Self::Ebt(header) => match part {
                 Part::Page(number) => {
                     let mut streams = header.streams.iter();

@@ -1,6 +1,7 @@
 //! One layer of one ending, as the prober sees it in any format.
 
-use super::{DecodedBlocks, FileId, Item, PageSource, Stream};
+use super::syzygy::SyzygyTable;
+use super::{DecodedBlocks, Item, PageSource, Stream};
 use crate::{Color, Error, Layer, Position, Result, Wdl};
 
 /// How a position lies in its ending's tables.
@@ -43,6 +44,7 @@ pub enum Blanks {
 pub enum LayerTable {
     /// The stream of each side to move that is stored.
     Ebt([Option<Stream>; 2]),
+    Syzygy(SyzygyTable),
 }
 
 impl LayerTable {
@@ -51,6 +53,7 @@ impl LayerTable {
     pub fn stream(&self, side: Color) -> Option<&Stream> {
         match self {
             Self::Ebt(streams) => streams[side as usize].as_ref(),
+            Self::Syzygy(_) => None,
         }
     }
 
@@ -58,13 +61,12 @@ impl LayerTable {
         Color::ALL.into_iter().filter_map(|side| self.stream(side))
     }
 
-    pub fn file(&self) -> FileId {
-        self.streams().next().map_or(FileId(0), |it| it.file)
-    }
-
     /// Its size on disk.
     pub fn file_bytes(&self) -> u64 {
-        self.streams().map(Stream::file_bytes).sum()
+        match self {
+            Self::Ebt(_) => self.streams().map(Stream::file_bytes).sum(),
+            Self::Syzygy(table) => table.file_bytes,
+        }
     }
 
     /// All that probes may need of it, as runs: a first item, and how many follow each other.
@@ -75,11 +77,20 @@ impl LayerTable {
                 (it.page_item(it.first_page), it.page_count),
             ]
         };
-        self.streams().flat_map(runs).collect()
+        match self {
+            Self::Ebt(_) => self.streams().flat_map(runs).collect(),
+            Self::Syzygy(table) => vec![
+                (table.guide_item(), 1),
+                (table.page_item(0), table.page_count()),
+            ],
+        }
     }
 
     pub fn blanks(&self) -> Blanks {
-        Blanks::WinsAtOnce
+        match self {
+            Self::Ebt(_) => Blanks::WinsAtOnce,
+            Self::Syzygy(_) => Blanks::SettledByZeroing,
+        }
     }
 
     /// For a WDL table. It allocates nothing.
@@ -88,8 +99,12 @@ impl LayerTable {
         &self,
         source: &impl PageSource,
         position: &Position,
-        Orientation { flip, side }: Orientation,
+        orientation @ Orientation { flip, side }: Orientation,
     ) -> Result<StoredOutcome> {
+        if let Self::Syzygy(table) = self {
+            return (table.outcome(source, position, orientation))
+                .map(StoredOutcome::UnlessCapture);
+        }
         let Some(stream) = self.stream(side) else {
             return Err(Error::corrupt("the WDL layer lacks a side to move"));
         };
@@ -106,9 +121,12 @@ impl LayerTable {
         source: &impl PageSource,
         blocks: &DecodedBlocks,
         position: &Position,
-        Orientation { flip, side }: Orientation,
+        orientation @ Orientation { flip, side }: Orientation,
         wdl: Wdl,
     ) -> Result<StoredDistance> {
+        if let Self::Syzygy(table) = self {
+            return table.distance(source, position, orientation, wdl);
+        }
         let Some(stream) = self.stream(side) else {
             return Ok(StoredDistance::OtherSide);
         };

@@ -4,15 +4,24 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::estimate::{analyses, packing_seconds, solving_seconds};
-use super::workshop::Workshop;
 use super::{Estimate, Step};
 use crate::format::{FileId, Header, TableFile};
 use crate::pack::{Cells, Effort, EncodedStream, Job, MEMO_EXTENSION, pack_layer, write_table};
 use crate::solve::{Resources, Stored, solve};
+use crate::writing::{Workshop, publish};
 use crate::{Error, ErrorKind, Folder, Layer, Layers, Material, Result, Statistics};
 
 /// Smaller endings are read in bulk, so few of their pages are wanted twice.
 const PAGE_CACHE_BYTES: usize = 4 << 20;
+
+/// Our own tables of `ending` and of those that it leads to, as they are now. The solver reads whole
+/// blocks, which Syzygy files do not have.
+fn tables_for(ending: Material, roots: &[&Path]) -> Result<Folder> {
+    let needed = Material::with_successors([ending]);
+    Folder::open_fixed(roots, PAGE_CACHE_BYTES, |file| {
+        !file.is_syzygy() && needed.contains(&file.ending())
+    })
+}
 
 /// Hears how the work on an ending goes.
 pub trait Progress: Sync {
@@ -79,7 +88,7 @@ impl Parts {
             .sort_by_key(|encoded| (encoded.stream.layer, encoded.stream.side as u8));
         let finished = workshop.folder.join("table");
         let header = write_table(&finished, ending, &self.streams, &self.statistics)?;
-        fs::rename(finished, path).map_err(|error| Error::from(error).at(path.display()))?;
+        publish(&finished, path).map_err(|error| Error::from(error).at(path.display()))?;
         Ok(header)
     }
 }
@@ -116,11 +125,9 @@ impl Builder<'_> {
                 "{ending}: waiting for another run that is making it"
             ))
         };
-        fs::create_dir_all(self.folder)
-            .and_then(|()| Workshop::enter(self.folder, self.scratch, ending, waiting))
-            .map_err(|error| {
-                Error::from(error).at(format!("cannot write to {}", self.folder.display()))
-            })
+        Workshop::enter(self.folder, self.scratch, ending, waiting).map_err(|error| {
+            Error::from(error).at(format!("cannot write to {}", self.folder.display()))
+        })
     }
 
     /// Where the table of `ending` goes.
@@ -165,7 +172,7 @@ impl Builder<'_> {
             ending, estimate, ..
         } = *step;
         let workshop = self.enter(ending)?;
-        let tables = Folder::open_all(&[self.folder], PAGE_CACHE_BYTES)?;
+        let tables = tables_for(ending, &[self.folder])?;
         let layers = step.layers.without(tables.catalog().layers(ending));
         if layers.is_empty() {
             workshop.finish();
@@ -269,22 +276,35 @@ impl Builder<'_> {
         )
     }
 
-    /// Writes `layers` of the table at `source` to `path`, which is in this builder's folder. With
-    /// `tables`, which begin with that file, they are encoded anew; without, they are copied.
+    /// Writes `layers`, or all, of the table of `ending` at `source` to `path`, which is in this
+    /// builder's folder. With `roots`, which begin with that file and hold the smaller endings, they
+    /// are encoded anew; without, they are copied.
     pub fn repack(
         &self,
+        ending: Material,
         source: &Path,
-        tables: Option<&Folder>,
-        layers: Layers,
+        roots: Option<&[&Path]>,
+        layers: Option<Layers>,
         memory: u64,
         path: &Path,
     ) -> Result<Header> {
-        let in_source = |error: Error| error.at(source.display());
-        let table = TableFile::open(source, FileId::default()).map_err(in_source)?;
-        let ending = table.header().ending;
         let workshop = self.enter(ending)?;
+        // Another writer may have changed either file while this one waited.
+        let in_source = |error: Error| error.at_path(source);
+        let table = TableFile::open(source, FileId::default()).map_err(in_source)?;
+        let layers = layers.unwrap_or(table.header().layers());
+        if table.header().ending != ending || !layers.without(table.header().layers()).is_empty() {
+            return Err(in_source(Error::missing(
+                ending,
+                layers.without(table.header().layers()).iter().next(),
+            )));
+        }
+        if path.exists() && path.canonicalize()? != source.canonicalize()? {
+            return Err(Error::unavailable("another writer has made it meanwhile").at_path(path));
+        }
+        let tables = roots.map(|roots| tables_for(ending, roots)).transpose()?;
         let mut parts = Parts::default();
-        match tables {
+        match &tables {
             None => parts
                 .keep(&table, layers, &workshop.scratch)
                 .map_err(in_source)?,

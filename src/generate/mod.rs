@@ -3,7 +3,6 @@
 mod build;
 mod estimate;
 mod plan;
-mod workshop;
 
 pub use build::{Builder, Progress};
 pub use estimate::Estimate;

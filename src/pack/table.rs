@@ -13,6 +13,7 @@ use crate::format::{
     Extent, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES, PageSource, StatisticsSection, Stream,
     TableFile, seal_page,
 };
+use crate::writing::publish;
 use crate::{Error, Layer, Material, Result, Statistics};
 
 /// The header, and the payload bytes before the streams' pages: header, statistics and guides.
@@ -90,8 +91,7 @@ fn write_pages(
             encoded.with_item(page, |payload| put(&payload.array::<PAYLOAD_BYTES>(0)))??;
         }
     }
-    out.flush()?;
-    Ok(file.sync_all()?)
+    Ok(out.flush()?)
 }
 
 /// Reads the file back, and compares each stream with the one that was checked against its values.
@@ -133,10 +133,12 @@ pub fn write_table(
             .tempfile_in(folder)?;
         write_pages(partial.as_file(), &header, &front, streams)?;
         check_written(partial.path(), streams)?;
-        partial.persist(path).map_err(|failure| failure.error)?;
-        // Some file systems cannot sync a folder, and the table is whole either way.
-        let _ = File::open(folder).and_then(|folder| folder.sync_all());
-        Ok(())
+        publish(partial.path(), path)?;
+        Ok(partial
+            .into_temp_path()
+            .keep()
+            .map(drop)
+            .map_err(|failure| failure.error)?)
     };
     write().map_err(|error: Error| error.at(path.display()))?;
     Ok(header)

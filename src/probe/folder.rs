@@ -1,17 +1,27 @@
 //! Tables opened directly, with no daemon.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+use arc_swap::ArcSwapOption;
 
 use super::local_pages::LocalPages;
+use super::shelf::{Shelf, list_roots};
 use super::{Catalog, EndingInfo, Prober, Skipped, Tablebase, list_tables};
-use crate::format::{
-    DecodedBlocks, Depths, Description, FileId, Header, PageSource, Part, Statistics, open_regular,
-};
-use crate::{Layers, Material, Position, RankedMove, Result, Value, Wdl};
+use crate::format::{Depths, Format, Header, OpenedFile, PageSource, Part, Statistics};
+use crate::{ErrorKind, Layers, Material, Position, RankedMove, Result, Value, Wdl};
 
-/// The tables in some folders and their subfolders.
+/// Probes that find no table have the folders listed again at most this often.
+const LOOK_INTERVAL_MS: u64 = 2000;
+
+/// The `.ebt` and Syzygy tables in some folders and their subfolders.
 ///
 /// Opening reads headers only. A damaged file is skipped, and its ending answers with its error.
+/// A file that is replaced is opened anew, and one that arrives is found within two seconds of a
+/// probe that needs it.
 ///
 /// ```no_run
 /// use endbase::{Folder, Layers, Tablebase};
@@ -22,10 +32,17 @@ use crate::{Layers, Material, Position, RankedMove, Result, Value, Wdl};
 /// # Ok::<(), endbase::Error>(())
 /// ```
 pub struct Folder {
-    catalog: Catalog,
-    pages: LocalPages,
-    blocks: DecodedBlocks,
-    skipped: Vec<Skipped>,
+    /// Held apart from `later`, so that probes pay nothing for changes that never come.
+    first: Shelf,
+    later: ArcSwapOption<Shelf>,
+    has_later: AtomicBool,
+    /// Empty where the files are fixed.
+    roots: Vec<PathBuf>,
+    cache_bytes: usize,
+    opened_at: Instant,
+    /// In milliseconds from then. Searches read it at every absent ending, so it takes no lock.
+    next_look: AtomicU64,
+    looking: Mutex<()>,
 }
 
 impl Folder {
@@ -37,77 +54,159 @@ impl Folder {
         Self::open_all(&[folder], Self::DEFAULT_CACHE_BYTES)
     }
 
-    /// Opens several folders or files. Where two supply one layer, the earlier is used.
+    /// Opens several folders or files. Where two supply one layer, an `.ebt` file is used before
+    /// a Syzygy one, and else the earlier.
     pub fn open_all(roots: &[impl AsRef<Path>], cache_bytes: usize) -> Result<Self> {
-        let listing = list_tables(roots);
-        let mut skipped = listing.unreadable;
-        let is_root = |skipped: &&Skipped| roots.iter().any(|root| root.as_ref() == skipped.path);
-        if let Some(root) = skipped.iter().find(is_root) {
-            return Err(root.error.clone().at_path(&root.path));
-        }
-        let (mut catalog, mut files) = (Catalog::default(), Vec::new());
-        for found in listing.tables {
-            let id = FileId(files.len() as u32);
-            let opened = open_regular(&found.path).map_err(Into::into);
-            match opened.and_then(|file| Description::read(&file)) {
-                Ok(description) => {
-                    catalog.add(id, &description);
-                    files.push((found.path, description));
-                }
-                Err(error) => skipped.push(Skipped {
-                    path: found.path,
-                    error,
-                }),
-            }
-        }
-        for file in &skipped {
-            if let Some(ending) = file.named_ending() {
-                catalog.mark_unusable(ending, file.error.clone().at_path(&file.path));
-            }
-        }
-        Ok(Self {
-            catalog,
-            pages: LocalPages::new(files, cache_bytes),
-            blocks: DecodedBlocks::default(),
-            skipped,
-        })
+        let shelf = Shelf::open(list_roots(roots)?, cache_bytes, |_| true);
+        let roots = roots
+            .iter()
+            .map(|root| std::path::absolute(root).unwrap_or_default());
+        Ok(Self::of(shelf, roots.collect(), cache_bytes))
     }
 
-    /// The files and subfolders that could not be used.
+    /// The files for which `keeps` holds, as they are now. They stay open, so that long work goes
+    /// on with them when a writer replaces one.
+    #[doc(hidden)]
+    pub fn open_fixed(
+        roots: &[impl AsRef<Path>],
+        cache_bytes: usize,
+        keeps: impl Fn(&OpenedFile) -> bool,
+    ) -> Result<Self> {
+        const TRIES: usize = 10;
+        let open = || {
+            let mut shelf = Shelf::open(list_roots(roots)?, cache_bytes, &keeps);
+            shelf.pages.hold().map(|()| shelf)
+        };
+        let shelf = (1..TRIES).find_map(|_| open().ok()).map_or_else(open, Ok)?;
+        Ok(Self::of(shelf, Vec::new(), cache_bytes))
+    }
+
+    fn of(first: Shelf, roots: Vec<PathBuf>, cache_bytes: usize) -> Self {
+        Self {
+            first,
+            later: ArcSwapOption::empty(),
+            has_later: AtomicBool::new(false),
+            roots,
+            cache_bytes,
+            opened_at: Instant::now(),
+            next_look: LOOK_INTERVAL_MS.into(),
+            looking: Mutex::default(),
+        }
+    }
+
+    /// The files and subfolders that could not be used when it was opened.
     pub fn skipped(&self) -> &[Skipped] {
-        &self.skipped
+        &self.first.skipped
     }
 
     /// The piece count of the largest ending with WDL, or 0.
     pub fn max_pieces(&self) -> usize {
-        self.catalog.max_pieces()
+        self.with_shelf(|shelf| shelf.catalog.max_pieces())
+    }
+
+    #[inline(always)]
+    fn with_shelf<T>(&self, read: impl FnOnce(&Shelf) -> T) -> T {
+        let later = self.has_later.load(Acquire).then(|| self.later.load());
+        read(
+            later
+                .as_ref()
+                .and_then(|it| it.as_deref())
+                .unwrap_or(&self.first),
+        )
+    }
+
+    /// Takes up new and changed files, if it is time or a read has met one.
+    fn look_again(&self) {
+        let now = || self.opened_at.elapsed().as_millis() as u64;
+        let is_due = || {
+            now() > self.next_look.load(Relaxed) || self.with_shelf(|it| it.pages.has_met_change())
+        };
+        if self.roots.is_empty() || !is_due() {
+            return;
+        }
+        let _turn = self.looking.lock().unwrap_or_else(PoisonError::into_inner);
+        if !is_due() {
+            return;
+        }
+        let listing = list_tables(&self.roots);
+        if self.with_shelf(|shelf| shelf.pages.has_met_change() || shelf.is_behind(&listing)) {
+            let shelf = Shelf::open(listing, self.cache_bytes, |_| true);
+            self.later.store(Some(Arc::new(shelf)));
+            if !self.has_later.swap(true, Release) {
+                self.first.pages.forget();
+            }
+        }
+        self.next_look.store(now() + LOOK_INTERVAL_MS, Relaxed);
+    }
+
+    #[inline(always)]
+    fn read<T>(&self, read: impl Fn(&Shelf) -> Result<T>) -> Result<T> {
+        let (mut used, mut tries) = (std::ptr::null(), 0);
+        loop {
+            let answer = self.with_shelf(|shelf| {
+                used = std::ptr::from_ref(shelf);
+                read(shelf)
+            });
+            match &answer {
+                Err(error) if tries < 3 && self.has_moved_on(used, error.kind()) => tries += 1,
+                _ => return answer,
+            }
+        }
+    }
+
+    #[cold]
+    fn has_moved_on(&self, used: *const Shelf, kind: ErrorKind) -> bool {
+        if kind != ErrorKind::TooManyPieces {
+            self.look_again();
+        }
+        self.with_shelf(|shelf| !std::ptr::eq(shelf, used))
     }
 
     #[inline]
     pub(crate) fn answer<T>(&self, ask: impl Fn(Prober<LocalPages>) -> Result<T>) -> Result<T> {
-        ask(Prober::new(&self.catalog, &self.pages).keeping(&self.blocks))
+        self.read(|shelf| ask(shelf.prober()))
     }
 
-    /// The `.ebt` files that opened.
+    /// An absent distance is no error, so it would not lead to a look.
+    fn look_for(&self, position: &Position, layers: Layers) {
+        let present = self.with_shelf(|shelf| shelf.catalog.layers(position.material()));
+        if !layers.without(present).is_empty() {
+            self.look_again();
+        }
+    }
+
+    /// The files that opened at first, ours before Syzygy's.
+    #[doc(hidden)]
+    pub fn opened(&self) -> impl Iterator<Item = &OpenedFile> {
+        self.first.pages.files()
+    }
+
+    /// The `.ebt` files among them.
     #[doc(hidden)]
     pub fn files(&self) -> impl Iterator<Item = (&Path, &Header)> {
-        (self.pages.files()).map(|(path, Description::Ebt(header))| (path, header))
+        self.opened().filter_map(|file| match &file.format {
+            Format::Ebt(header) => Some((file.path.as_path(), header)),
+            Format::Syzygy(_) => None,
+        })
     }
 
+    /// Over the files that opened at first.
     #[doc(hidden)]
     #[inline]
     pub fn prober(&self) -> Prober<'_, impl PageSource + Sync + use<>> {
-        Prober::new(&self.catalog, &self.pages)
+        self.first.prober()
     }
 
+    /// Of the files that opened at first.
     #[doc(hidden)]
     pub fn catalog(&self) -> &Catalog {
-        &self.catalog
+        &self.first.catalog
     }
 }
 
 impl Tablebase for Folder {
     fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
+        self.look_for(position, layers);
         self.answer(|prober| prober.probe(position, layers))
     }
 
@@ -116,23 +215,24 @@ impl Tablebase for Folder {
     }
 
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
+        self.look_for(position, layers);
         self.answer(|prober| prober.moves(position, layers))
     }
 
     fn endings(&self) -> Result<Vec<EndingInfo>> {
-        Ok(self.catalog.endings())
+        self.look_again();
+        Ok(self.with_shelf(|shelf| shelf.catalog.endings()))
     }
 
     fn statistics(&self, ending: Material) -> Result<Statistics> {
-        let entry = self
-            .catalog
-            .entry(ending)
-            .ok_or_else(|| self.catalog.why_absent(ending))?;
-        let mut statistics = Statistics::default();
-        for &(file, section) in &entry.statistics {
-            let bytes = self.pages.read(file, Part::Statistics(section.layer))?;
-            statistics.set(section.layer, Depths::decode(entry.ending, &bytes)?);
-        }
-        Ok(statistics)
+        self.read(|Shelf { catalog, pages, .. }| {
+            let entry = (catalog.entry(ending)).ok_or_else(|| catalog.why_absent(ending))?;
+            let mut statistics = Statistics::default();
+            for &(file, section) in &entry.statistics {
+                let bytes = pages.read(file, Part::Statistics(section.layer))?;
+                statistics.set(section.layer, Depths::decode(entry.ending, &bytes)?);
+            }
+            Ok(statistics)
+        })
     }
 }

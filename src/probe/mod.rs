@@ -7,10 +7,11 @@ mod local_pages;
 mod prober;
 mod ranking;
 mod scan;
+mod shelf;
 mod tablebase;
 
 pub use catalog::{Catalog, Entry, MAX_GENERATED_PIECES, Oriented};
 pub use folder::Folder;
 pub use prober::{Elsewhere, Prober};
-pub use scan::{Found, Listing, Skipped, list_tables};
+pub use scan::{Found, Listing, Seals, Skipped, list_tables};
 pub use tablebase::{EndingInfo, Tablebase};

@@ -1,13 +1,16 @@
 //! Finding table files in folders as drives really have them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::format::syzygy::{SEAL_EXTENSION, seal_name};
+use crate::format::{has_extension, has_syzygy_name, named_ending};
 use crate::{Error, Material};
 
-/// A file that is named like a table.
+/// A file that is named like a table, or like a seal.
 #[derive(Clone, Debug)]
 pub struct Found {
     pub path: PathBuf,
@@ -17,20 +20,16 @@ pub struct Found {
 /// A file or folder that could not be used.
 #[derive(Clone, Debug)]
 pub struct Skipped {
+    /// Where it is.
     pub path: PathBuf,
+    /// Why it could not.
     pub error: Error,
 }
 
 impl Skipped {
     /// The ending that the file's name promises, for a file whose header cannot say.
     pub fn named_ending(&self) -> Option<Material> {
-        self.path
-            .file_name()?
-            .to_str()?
-            .split('.')
-            .next()?
-            .parse()
-            .ok()
+        named_ending(&self.path)
     }
 }
 
@@ -41,12 +40,49 @@ pub struct Listing {
     /// In the order of the folders; within one, its files by name and then its subfolders.
     pub tables: Vec<Found>,
     pub unreadable: Vec<Skipped>,
-    /// How many Syzygy files lie there too.
-    pub syzygy_files: usize,
+    pub seals: Vec<Found>,
 }
 
-/// Lists the `.ebt` files in `roots` and their subfolders, without opening them. A root may also
-/// be a file of any name. Hidden names are passed over, and so is anything met twice.
+impl Listing {
+    pub fn seals_by_name(&self) -> Seals {
+        self.seals.iter().cloned().collect()
+    }
+}
+
+/// Seals by their names. A seal serves the file of its name in whichever folder that lies.
+#[derive(Default)]
+pub struct Seals(HashMap<OsString, Vec<Found>>);
+
+impl FromIterator<Found> for Seals {
+    fn from_iter<I: IntoIterator<Item = Found>>(seals: I) -> Self {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for seal in seals {
+            let name = seal.path.file_name().unwrap_or_default();
+            by_name
+                .entry(name.to_ascii_lowercase())
+                .or_default()
+                .push(seal);
+        }
+        Self(by_name)
+    }
+}
+
+impl Seals {
+    /// Those that go by the name of `table`.
+    pub fn of(&self, table: &Path) -> &[Found] {
+        let name = seal_name(table.file_name().unwrap_or_default());
+        self.0
+            .get(&name.to_ascii_lowercase())
+            .map_or(&[], Vec::as_slice)
+    }
+
+    pub fn paths_for(&self, table: &Path) -> Vec<&Path> {
+        self.of(table).iter().map(|seal| &*seal.path).collect()
+    }
+}
+
+/// Lists the tables and seals in `roots` and their subfolders, without opening them. A root may
+/// also be a file of any name. Hidden names are passed over, and so is anything met twice.
 pub fn list_tables(roots: &[impl AsRef<Path>]) -> Listing {
     let (mut listing, mut seen) = (Listing::default(), HashSet::new());
     for root in roots {
@@ -56,21 +92,19 @@ pub fn list_tables(roots: &[impl AsRef<Path>]) -> Listing {
 }
 
 fn visit(path: &Path, is_root: bool, listing: &mut Listing, seen: &mut HashSet<(u64, u64)>) {
-    let is = |wanted: &str| {
-        path.extension()
-            .is_some_and(|found| found.eq_ignore_ascii_case(wanted))
-    };
+    let is_table = has_extension(path, "ebt") || has_syzygy_name(path);
+    let is_seal = has_extension(path, SEAL_EXTENSION);
     let skipped = |error: std::io::Error| Skipped {
         path: path.to_owned(),
         error: error.into(),
     };
     let metadata = match fs::metadata(path) {
         Ok(metadata) => metadata,
-        Err(error) if is_root || is("ebt") => return listing.unreadable.push(skipped(error)),
+        Err(error) if is_root || is_table => return listing.unreadable.push(skipped(error)),
         Err(_) => return,
     };
-    if !metadata.is_dir() && !is_root && !is("ebt") {
-        listing.syzygy_files += usize::from(is("rtbw") || is("rtbz"));
+    if !metadata.is_dir() && !is_root && !is_table && !is_seal {
+        // It is none of ours.
     } else if !seen.insert((metadata.dev(), metadata.ino())) {
         // A link has led back to it.
     } else if metadata.is_dir() {
@@ -81,10 +115,19 @@ fn visit(path: &Path, is_root: bool, listing: &mut Listing, seen: &mut HashSet<(
             Err(error) => listing.unreadable.push(skipped(error)),
         }
     } else {
-        listing.tables.push(Found {
-            path: path.to_owned(),
-            metadata,
-        });
+        let path = path.to_owned();
+        if is_root && has_syzygy_name(&path) {
+            visit(
+                Path::new(&seal_name(path.as_os_str())),
+                false,
+                listing,
+                seen,
+            );
+        }
+        match is_seal {
+            true => listing.seals.push(Found { path, metadata }),
+            false => listing.tables.push(Found { path, metadata }),
+        }
     }
 }
 

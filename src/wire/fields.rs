@@ -2,12 +2,15 @@
 
 use super::{Refusal, Status};
 use crate::{
-    Color, Error, ErrorKind, Layer, Layers, Material, Position, Setup, Square, Value, Wdl,
+    Color, Error, ErrorKind, Layer, Layers, Material, Position, RoundedDtz, Setup, Square, Value,
+    Wdl,
 };
 
 pub(super) const POSITION_BYTES: usize = 72;
 const NO_SQUARE: u8 = 255;
 const NO_CATEGORY: i8 = i8::MIN;
+/// In `present`, for a DTZ that may be one ply short.
+const ROUNDED: u8 = 0x80;
 /// Bounds the reply to a batch in which every position fails.
 const MAX_TEXT_BYTES: usize = 1024;
 
@@ -92,15 +95,13 @@ impl<'a> Fields<'a> {
             Wdl::from_number((number as i8).into())
                 .ok_or_else(|| malformed("an outcome is out of range"))
         };
-        let mut distance = |layer| {
-            let plies = self.array().map(i32::from_le_bytes)?;
-            Ok::<_, Refusal>(Layers::from_bits(present).contains(layer).then_some(plies))
-        };
+        let [dtz, dtm] = [self.u32()? as i32, self.u32()? as i32];
+        let has = |layer| Layers::from_bits(present).contains(layer);
         Ok(Value {
             wdl: outcome(wdl)?,
-            dtz: distance(Layer::Dtz)?,
-            rounded_dtz: None,
-            dtm: distance(Layer::Dtm)?,
+            dtz: has(Layer::Dtz).then_some(dtz),
+            rounded_dtz: (present & ROUNDED != 0).then_some(RoundedDtz(dtz)),
+            dtm: has(Layer::Dtm).then_some(dtm),
             category: (category as i8 != NO_CATEGORY)
                 .then(|| outcome(category))
                 .transpose()?,
@@ -128,10 +129,11 @@ pub(super) fn put_list<T>(out: &mut Vec<u8>, items: &[T], put: impl Fn(&mut Vec<
 #[inline]
 pub(super) fn put_value(out: &mut Vec<u8>, value: &Value) {
     let present = 1 | u8::from(value.dtz.is_some()) << 1 | u8::from(value.dtm.is_some()) << 2;
+    let present = present | value.rounded_dtz.map_or(0, |_| ROUNDED);
     let category = value.category.map_or(NO_CATEGORY, |wdl| wdl as i8);
     let mut bytes = [0; 11];
     bytes[..3].copy_from_slice(&[value.wdl as u8, category as u8, present]);
-    bytes[3..7].copy_from_slice(&value.dtz.unwrap_or(0).to_le_bytes());
+    bytes[3..7].copy_from_slice(&value.dtz_ignoring_rounding().unwrap_or(0).to_le_bytes());
     bytes[7..].copy_from_slice(&value.dtm.unwrap_or(0).to_le_bytes());
     out.extend_from_slice(&bytes);
 }

@@ -23,6 +23,7 @@ impl Kind {
     pub const EJECT: Self = Self(8);
     pub const ATTACH: Self = Self(9);
     pub const WANT: Self = Self(10);
+    pub const OPTIONS: Self = Self(11);
 }
 
 /// Whether a request succeeded, or why not.
@@ -37,6 +38,8 @@ impl Status {
     pub const TOO_LARGE: Self = Self(19);
     pub const BUSY: Self = Self(20);
     pub const DENIED: Self = Self(21);
+    /// Not the reply yet: the request is in hand.
+    pub const WORKING: Self = Self(22);
 
     /// The errors of a probe, from status 1.
     const ERRORS: [ErrorKind; 8] = [

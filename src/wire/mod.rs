@@ -1,5 +1,6 @@
 //! The socket's messages (`spec/protocol.md`) and the shared cache's layout (`spec/shared-cache.md`).
 
+mod attachment;
 mod fields;
 mod frame;
 mod key;
@@ -9,10 +10,11 @@ mod shared;
 mod slot;
 mod socket;
 
+pub use attachment::Attachment;
 pub use frame::{Frame, HEADER_BYTES, Inbox, Kind, Refusal, Status, write_message};
 pub use key::Key;
-pub use reply::{Attachment, Reply};
-pub use request::{Positions, Request, Usage};
+pub use reply::Reply;
+pub use request::{Options, Positions, Request, Usage};
 pub use shared::{CacheWriter, FRAME_BYTES, SharedCache, receive_with_descriptor};
 pub use slot::{Hit, Slot, Visit, Word};
 pub(crate) use socket::{dial, fallback_runtime_dir, is_squatted};

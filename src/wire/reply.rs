@@ -1,20 +1,8 @@
 //! What the daemon sends back.
 
 use super::fields::{Fields, malformed, put_error, put_list, put_text, put_value};
-use super::{Kind, MAGIC, Refusal};
-use crate::format::{Description, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES};
-use crate::{EndingInfo, Error, Material, Move, RankedMove, Role, Square, Value};
-
-/// What a client needs beside the shared cache to answer by itself.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Attachment {
-    /// The cache's header shows another number once this list is out of date.
-    pub generation: u64,
-    /// Where two supply one layer, the earlier is used.
-    pub files: Vec<(FileId, Description)>,
-    /// Endings whose file is damaged or gone.
-    pub unusable: Vec<(Material, Error)>,
-}
+use super::{Attachment, Kind, MAGIC, Options, Refusal};
+use crate::{EndingInfo, Move, RankedMove, Role, Square, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply {
@@ -31,6 +19,7 @@ pub enum Reply {
     Status(String),
     Done,
     Attached(Attachment),
+    Options(Options),
 }
 
 impl Reply {
@@ -67,14 +56,8 @@ impl Reply {
             }),
             Self::Status(json) => out.extend(json.as_bytes()),
             Self::Done => {}
-            Self::Attached(attachment) => {
-                out.extend(attachment.generation.to_le_bytes());
-                put_list(out, &attachment.files, put_file);
-                put_list(out, &attachment.unusable, |out, (ending, error)| {
-                    put_text(out, &ending.to_string());
-                    put_error(out, error);
-                });
-            }
+            Self::Attached(attachment) => attachment.encode(out),
+            Self::Options(options) => out.extend(options.to_bytes()),
         }
     }
 
@@ -105,14 +88,8 @@ impl Reply {
             })?),
             Kind::STATUS => Self::Status(String::from_utf8_lossy(body).into_owned()),
             Kind::RESCAN | Kind::EJECT => Self::Done,
-            Kind::ATTACH => Self::Attached(Attachment {
-                generation: fields.u64()?,
-                files: fields.list(take_file)?,
-                unusable: fields.list(|fields| {
-                    let (ending, status) = (fields.ending()?, fields.u8()?);
-                    Ok((ending, fields.error(status)?))
-                })?,
-            }),
+            Kind::ATTACH => Self::Attached(Attachment::decode(fields)?),
+            Kind::OPTIONS => Self::Options(Options::from_bits(fields.u32()?)),
             _ => return Err(malformed("this is no reply of the Endbase protocol")),
         })
     }
@@ -140,25 +117,4 @@ fn take_move(fields: &mut Fields) -> Result<RankedMove, Refusal> {
         zeroing: flags & 1 != 0,
         checkmate: flags & 2 != 0,
     })
-}
-
-/// A header travels as a first page without the zeros that pad it.
-fn put_file(out: &mut Vec<u8>, (id, Description::Ebt(header)): &(FileId, Description)) {
-    let page = header.to_page();
-    let len = Header::encoded_len(header.streams.len() + header.statistics.len());
-    out.extend(id.0.to_le_bytes());
-    out.extend((len as u16).to_le_bytes());
-    out.extend(&page[..len]);
-    out.extend(&page[PAYLOAD_BYTES..]);
-}
-
-fn take_file(fields: &mut Fields) -> Result<(FileId, Description), Refusal> {
-    let (id, len) = (FileId(fields.u32()?), usize::from(fields.u16()?));
-    if len > PAYLOAD_BYTES {
-        return Err(malformed("a table's header is longer than a page"));
-    }
-    let mut page = [0; PAGE_BYTES];
-    page[..len].copy_from_slice(fields.bytes(len)?);
-    page[PAYLOAD_BYTES..].copy_from_slice(fields.bytes(PAGE_BYTES - PAYLOAD_BYTES)?);
-    Ok((id, Description::Ebt(Header::parse(&page, FileId(0))?)))
 }

@@ -51,6 +51,28 @@ pub struct Usage {
     pub misses: u64,
 }
 
+/// What a connection asks for beyond the first release's replies.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Values may have a DTZ that is one ply short.
+    pub rounded_dtz: bool,
+    /// The daemon says that it is working, and waits only for a drive that delivers.
+    pub progress: bool,
+}
+
+impl Options {
+    pub(super) fn from_bits(bits: u32) -> Self {
+        Self {
+            rounded_dtz: bits & 1 != 0,
+            progress: bits & 2 != 0,
+        }
+    }
+
+    pub(super) fn to_bytes(self) -> [u8; 4] {
+        (u32::from(self.rounded_dtz) | u32::from(self.progress) << 1).to_le_bytes()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Request<'a> {
     Hello {
@@ -76,6 +98,7 @@ pub enum Request<'a> {
     Eject(Option<&'a Path>),
     Attach,
     Want(Usage, Cow<'a, [Key]>),
+    Options(Options),
 }
 
 impl<'a> Request<'a> {
@@ -91,6 +114,7 @@ impl<'a> Request<'a> {
             Self::Eject(_) => Kind::EJECT,
             Self::Attach => Kind::ATTACH,
             Self::Want(..) => Kind::WANT,
+            Self::Options(_) => Kind::OPTIONS,
         }
     }
 
@@ -125,6 +149,7 @@ impl<'a> Request<'a> {
                 out.extend(usage.misses.to_le_bytes());
                 put_list(out, keys, |out, key| out.extend(key.0.to_le_bytes()));
             }
+            Self::Options(options) => out.extend(options.to_bytes()),
             Self::Endings | Self::Status | Self::Rescan | Self::Eject(None) | Self::Attach => {}
         });
     }
@@ -163,6 +188,7 @@ impl<'a> Request<'a> {
                 let keys = fields.list(|fields| fields.u64().map(Key))?;
                 Self::Want(Usage { hits, misses }, keys.into())
             }
+            Kind::OPTIONS => Self::Options(Options::from_bits(fields.u32()?)),
             Kind(other) => {
                 let message = format!("unknown kind {other}");
                 return Err(Refusal::new(Status::UNKNOWN_KIND, message));

@@ -1,11 +1,13 @@
 //! What the integration tests and benchmarks share.
 #![allow(dead_code, reason = "each test program uses a part of it")]
 
+pub mod syzygy;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use endbase::{Color, Material, Position, Setup, Square};
+use endbase::{Color, Folder, Material, Position, Setup, Square, Value};
 
 /// The program, kept away from the user's own socket and tables.
 pub fn endbase() -> Command {
@@ -43,6 +45,44 @@ pub fn small_tables() -> &'static Path {
         generate(&folder, &["--pieces", "4", "--effort", "quick"]);
         folder
     })
+}
+
+pub const SYZYGY_ENDINGS: [&str; 9] = [
+    "KQvK", "KRvK", "KBvK", "KNvK", "KPvK", "KQvKR", "KRvKN", "KBNvK", "KNNvK",
+];
+
+/// Unsealed Syzygy files of [`SYZYGY_ENDINGS`], written from [`small_tables`] and kept like those.
+pub fn syzygy_tables() -> &'static Path {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    FOLDER.get_or_init(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("syzygy-tables");
+        if !folder.exists() {
+            let tables = Folder::open(small_tables()).unwrap();
+            let partial = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+            std::thread::scope(|scope| {
+                for ending in SYZYGY_ENDINGS {
+                    let (tables, partial) = (&tables, partial.path());
+                    scope.spawn(move || {
+                        syzygy::write_ending(tables, ending.parse().unwrap(), partial)
+                    });
+                }
+            });
+            // Another test program may have been quicker.
+            let _ = std::fs::rename(partial.path(), &folder);
+        }
+        folder
+    })
+}
+
+/// Asserts that `found`, from Syzygy files, is `truth` but for DTM and rounding.
+#[track_caller]
+pub fn assert_agrees(position: &Position, found: &Value, truth: &Value) {
+    let allowed = match found.rounded_dtz {
+        Some(dtz) if found.dtz.is_none() => [Some(dtz.shortest()), Some(dtz.longest())],
+        _ => [found.dtz; 2],
+    };
+    let agrees = found.wdl == truth.wdl && allowed.contains(&truth.dtz);
+    assert!(agrees, "{position}: {found:?} against {truth:?}");
 }
 
 /// The folder with `oracles/` and `syzygy/`, if `ENDBASE_REFERENCE` names one.

@@ -240,9 +240,9 @@ fn pinned_layers_are_preloaded_and_outlive_any_scan() {
         problem.contains("KRvKN") && !problem.contains("KQvKR"),
         "{problem}"
     );
-    for _ in 0..2 {
+    for scanned in [1500, 1501] {
         assert_eq!(reads_for(&daemon, &["KQvKR"], 2000, Layers::WDL), 0);
         assert_eq!(reads_for(&daemon, &["KRvK"], 200, Layers::ALL), 0);
-        assert!(reads_for(&daemon, &LARGE, 600, Layers::ALL) > 512);
+        assert!(reads_for(&daemon, &LARGE, scanned, Layers::ALL) > 512);
     }
 }

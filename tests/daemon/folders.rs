@@ -84,7 +84,7 @@ pub fn check_the_mess(daemon: &Daemon) {
     for part in [
         "KRvKN needs the WDL of KNvK",
         "cut short",
-        "2 files here are Syzygy",
+        "KRvK.RTBZ: the file is cut short",
         "(copy).ebt: not used",
     ] {
         assert!(report.contains(part), "{part} in {report}");

@@ -5,8 +5,11 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod decoder;
 mod published;
 mod syzygy;
+#[path = "../common/shakmaty.rs"]
+mod theirs;
 
 use std::path::PathBuf;
 

@@ -2,8 +2,9 @@
 
 use endbase::{Color, Folder, Layers, Material, Piece, Position, Setup, Square, Tablebase};
 use rayon::prelude::*;
-use shakmaty::{Bitboard, Board, ByColor, ByRole, CastlingMode, Chess, FromSetup, PositionError};
+use shakmaty::Chess;
 
+use crate::theirs::position as theirs;
 use crate::{common, reference, tables};
 
 fn syzygy() -> shakmaty_syzygy::Tablebase<Chess> {
@@ -12,34 +13,6 @@ fn syzygy() -> shakmaty_syzygy::Tablebase<Chess> {
     let mut syzygy = unsafe { shakmaty_syzygy::Tablebase::with_mmap_filesystem() };
     syzygy.add_directory(reference().join("syzygy")).unwrap();
     syzygy
-}
-
-/// The position, if shakmaty too holds it to be legal.
-fn theirs(setup: &Setup) -> Option<Chess> {
-    let [pawn, knight, bishop, rook, queen, king] = setup.by_role.map(Bitboard);
-    let [white, black] = setup.by_color.map(Bitboard);
-    let board = Board::try_from_bitboards(
-        ByRole {
-            pawn,
-            knight,
-            bishop,
-            rook,
-            queen,
-            king,
-        },
-        ByColor { black, white },
-    );
-    let setup = shakmaty::Setup {
-        board: board.ok()?,
-        turn: shakmaty::Color::from_white(setup.turn == Color::White),
-        ep_square: setup
-            .en_passant
-            .map(|square| shakmaty::Square::new(square as u32)),
-        ..shakmaty::Setup::empty()
-    };
-    Chess::from_setup(setup, CastlingMode::Standard)
-        .or_else(PositionError::ignore_impossible_check)
-        .ok()
 }
 
 /// Compares a position and, through its double pushes, those with an en passant right.

@@ -79,7 +79,7 @@ impl Image {
 
     /// Calls `put` on each page from `start` on. Each has passed its checksum in the original.
     pub fn write_from(&self, start: u64, mut put: impl FnMut(&Page) -> Result<()>) -> Result<()> {
-        let named = |error: Error| error.at(self.path.display());
+        let named = |error: Error| error.at_path(&self.path);
         let file = std::fs::File::open(&self.path).map_err(|error| named(error.into()))?;
         let table = TableFile::with_header(file, self.original.clone());
         // Runs of pages: their numbers in the original, and the new number of the first.
@@ -113,21 +113,12 @@ impl Image {
     }
 }
 
-/// Reads a table from the drive, not from the kernel's cache, checks every page, and gives its
-/// SHA-256.
-pub fn checked_digest(path: &Path) -> Result<String> {
+/// Shows `each` the pages of the table at `path`, once each has passed its checksum.
+pub fn each_checked_page(path: &Path, mut each: impl FnMut(&[u8])) -> Result<()> {
     let table = TableFile::open(path, FileId::default())?;
-    let advice = nix::fcntl::PosixFadviseAdvice::POSIX_FADV_DONTNEED;
-    let _ = nix::fcntl::posix_fadvise(std::fs::File::open(path)?, 0, 0, advice);
-    let (header, mut digest) = (table.header(), Sha256::new());
-    let bar = crate::cli::terminal::progress(
-        format_args!("Checking {}", header.ending),
-        header.page_count,
-    );
+    let header = table.header();
     table.each_page(0..header.page_count, |number, payload| {
-        bar.inc(1);
         // The page has passed, so this is the checksum that it has.
-        payload.map(|payload| digest.update(sealed(header, number, payload)))
-    })?;
-    Ok(format!("{:x}", digest.finalize()))
+        payload.map(|payload| each(&sealed(header, number, payload)))
+    })
 }

@@ -1,11 +1,11 @@
 //! The list of files and their hashes, as `sha256sum -c` reads it.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::Context;
+use endbase::writing::publish;
 
 pub const MANIFEST: &str = "SHA256SUMS";
 
@@ -30,7 +30,7 @@ impl Manifest {
         {
             // The name follows 64 digits, a space, and a space or a star.
             let name = line.get(66..).unwrap_or(line);
-            let is_gone = |name: &str| name.ends_with(".ebt") && !folder.join(name).exists();
+            let is_gone = |name: &str| super::plan::is_table(name) && !folder.join(name).exists();
             if !line.is_empty() && !str::from_utf8(name).is_ok_and(is_gone) {
                 lines.insert(name.to_vec(), line.to_vec());
             }
@@ -55,12 +55,7 @@ impl Manifest {
             .flat_map(|line| line.iter().chain(b"\n"))
             .copied()
             .collect();
-        let write = || {
-            let mut file = File::create(&partial)?;
-            file.write_all(&text)?;
-            file.sync_all()?;
-            fs::rename(&partial, &path)
-        };
+        let write = || fs::write(&partial, &text).and_then(|()| publish(&partial, &path));
         write().with_context(|| format!("cannot write {}", path.display()))
     }
 }

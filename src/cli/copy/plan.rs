@@ -1,16 +1,18 @@
-//! Which files a copy has to write, and writing one.
+//! Which files a copy has to write.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufWriter, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
-use endbase::format::{FileId, PAGE_BYTES, TableFile};
-use endbase::{Error, ErrorKind, Folder, Layers, Material};
+use endbase::format::{
+    Format, Identity, OpenedFile, has_extension, has_syzygy_name, named_ending, syzygy,
+};
+use endbase::{ErrorKind, Folder, Layers, Material};
 
-use super::image::{Image, checked_digest};
-use crate::cli::terminal::{self, list};
+use super::image::Image;
+use super::job::{Content, Job, checked_digest};
+use crate::cli::terminal::list;
 
 /// The layers to copy of `endings` and of those that they lead to.
 pub fn wanted(
@@ -45,106 +47,145 @@ pub fn wanted(
     Ok(wanted)
 }
 
-/// A table file that the target folder has already.
-struct Present {
+pub fn is_table(name: &str) -> bool {
+    has_extension(Path::new(name), "ebt") || has_syzygy_name(Path::new(name))
+}
+
+/// A table file that the target folder has.
+#[derive(Clone, PartialEq)]
+pub struct Present {
     name: String,
-    ending: Material,
+    identity: Option<Identity>,
+    ending: Option<Material>,
     layers: Layers,
-    digest: endbase::Result<String>,
 }
 
-/// Checks the target's files of the `wanted` endings.
-fn survey(target: &Path, wanted: &BTreeMap<Material, Layers>) -> anyhow::Result<Vec<Present>> {
-    let mut found = Vec::new();
-    for name in file_names(target)? {
-        let path = target.join(&name);
-        let table = TableFile::open(&path, FileId::default());
-        let (ending, layers) = match &table {
-            Ok(table) => (Some(table.header().ending), table.header().layers()),
-            Err(_) => (
-                name.split('.').next().and_then(|stem| stem.parse().ok()),
-                Layers::NONE,
-            ),
-        };
-        if let Some(ending) = ending.filter(|ending| wanted.contains_key(ending)) {
-            let digest = checked_digest(&path);
-            found.push(Present {
-                name,
-                ending,
-                layers,
-                digest,
-            });
-        }
-    }
-    Ok(found)
-}
-
-/// The tables in `folder` whose names a manifest can hold as they are.
-fn file_names(folder: &Path) -> anyhow::Result<Vec<String>> {
+/// The tables in `folder` whose names a manifest can hold as they are. Those that `known` has
+/// unchanged are not opened again.
+pub fn survey(folder: &Path, known: &[Present]) -> anyhow::Result<Vec<Present>> {
     let entries = fs::read_dir(folder).with_context(|| folder.display().to_string())?;
     let names = entries
         .flatten()
         .filter_map(|entry| entry.file_name().into_string().ok());
-    let is_table = |name: &String| {
-        name.to_ascii_lowercase().ends_with(".ebt")
-            && !name.starts_with('.')
-            && !name.contains(['\n', '\r', '\\'])
+    let is_listable = |name: &String| {
+        is_table(name) && !name.starts_with('.') && !name.contains(['\n', '\r', '\\'])
     };
-    Ok(names.filter(is_table).collect())
+    let known: BTreeMap<_, _> = known.iter().map(|file| (&file.name, file)).collect();
+    let examine = |name: String| {
+        let path = folder.join(&name);
+        let identity = Identity::of(&path).ok();
+        if let Some(&same) = known.get(&name).filter(|file| file.identity == identity) {
+            return same.clone();
+        }
+        let description = OpenedFile::open(&path, &[])
+            .ok()
+            .map(|file| file.description());
+        Present {
+            name,
+            identity,
+            ending: description
+                .as_ref()
+                .map(|it| it.ending())
+                .or(named_ending(&path)),
+            layers: description.map_or(Layers::NONE, |it| it.layers()),
+        }
+    };
+    let mut found: Vec<_> = names.filter(is_listable).map(examine).collect();
+    found.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(found)
 }
 
+fn files_of(ending: Material, present: &[Present]) -> Vec<Present> {
+    let own = present.iter().filter(|file| file.ending == Some(ending));
+    own.cloned().collect()
+}
+
+/// What has to be done for one ending.
 pub struct Plan {
+    pub ending: Material,
     /// The names and hashes of the files that are there and intact.
     pub kept: Vec<(String, String)>,
     pub jobs: Vec<Job>,
+    /// The target's files of the ending when this was planned.
+    found: Vec<Present>,
 }
 
 impl Plan {
+    /// Checks the ending's files among those `present` in `target`.
     pub fn new(
         source: &Folder,
-        wanted: &BTreeMap<Material, Layers>,
+        ending: Material,
+        layers: Layers,
         target: &Path,
+        present: &[Present],
     ) -> anyhow::Result<Self> {
-        let mut present = survey(target, wanted)?;
-        let mut jobs: Vec<Job> = Vec::new();
-        for (&ending, &layers) in wanted {
-            let intact = present
+        let found = files_of(ending, present);
+        let check = |file: &Present| checked_digest(&target.join(&file.name));
+        let mut checked: Vec<_> = found.iter().map(|file| (file, check(file))).collect();
+        let (mut jobs, mut needed): (Vec<Job>, _) = (Vec::new(), layers);
+        for file in source.opened().filter(|file| file.ending() == ending) {
+            let offered = needed.without(needed.without(file.description().layers()));
+            needed = needed.without(offered);
+            // Our own layer is worth adding to Syzygy's, and not the other way round.
+            let is_as_good =
+                |there: &Present| file.is_syzygy() || !has_syzygy_name(Path::new(&there.name));
+            let intact = checked
                 .iter()
-                .filter(|file| file.ending == ending && file.digest.is_ok());
-            let mut needed = intact.fold(layers, |needed, file| needed.without(file.layers));
-            for (path, header) in source.files().filter(|(_, header)| header.ending == ending) {
-                let layers = needed.without(needed.without(header.layers()));
-                if layers.is_empty() {
-                    continue;
-                }
-                needed = needed.without(layers);
-                let is_replaceable = |file: &Present| {
-                    let is_damaged = file
-                        .digest
-                        .as_ref()
-                        .is_err_and(|error| error.kind() == ErrorKind::CorruptTable);
-                    file.ending == ending && is_damaged && file.layers.without(layers).is_empty()
-                };
-                let name = match present.iter().position(is_replaceable) {
-                    Some(damaged) => present.swap_remove(damaged).name,
-                    None => free_name(ending, layers, target, &jobs)?,
-                };
-                let image = Image::new(path, header, layers);
-                jobs.push(Job { name, image });
+                .filter(|(there, digest)| digest.is_ok() && is_as_good(there));
+            let layers = intact.fold(offered, |layers, (there, _)| layers.without(there.layers));
+            if layers.is_empty() {
+                continue;
             }
+            let (content, own_name) = match &file.format {
+                Format::Ebt(header) => (Content::Ebt(Image::new(&file.path, header, layers)), None),
+                Format::Syzygy(it) => {
+                    let extension = syzygy::extension(it.table.layer).unwrap_or_default();
+                    (
+                        Content::Syzygy(file.path.clone(), it.table),
+                        Some(format!("{ending}.{extension}")),
+                    )
+                }
+            };
+            let is_replaceable = |(there, digest): &(&Present, endbase::Result<String>)| {
+                let is_alike = match &own_name {
+                    Some(name) => there.name.eq_ignore_ascii_case(name),
+                    None => is_as_good(there) && there.layers.without(layers).is_empty(),
+                };
+                is_alike
+                    && (digest.as_ref()).is_err_and(|error| error.kind() == ErrorKind::CorruptTable)
+            };
+            let name = match (checked.iter().position(is_replaceable), own_name) {
+                (Some(damaged), _) => checked.swap_remove(damaged).0.name.clone(),
+                (None, Some(name)) if target.join(&name).exists() => {
+                    bail!("{} is in the way", target.join(name).display())
+                }
+                (None, Some(name)) => name,
+                (None, None) => free_name(ending, layers, target, &jobs)?,
+            };
+            jobs.push(Job { name, content });
         }
-        let keep = |Present { name, digest, .. }| match digest {
-            Ok(digest) => Ok((name, digest)),
+        let keep = |(there, digest): (&Present, _)| match digest {
+            Ok(digest) => Ok((there.name.clone(), digest)),
             Err(error) => bail!(
                 "{}: {error}. Remove it, and copy again",
-                target.join(name).display()
+                target.join(&there.name).display()
             ),
         };
-        let kept = present
+        let kept = checked
             .into_iter()
             .map(keep)
             .collect::<anyhow::Result<_>>()?;
-        Ok(Self { kept, jobs })
+        Ok(Self {
+            ending,
+            kept,
+            jobs,
+            found,
+        })
+    }
+
+    /// Whether no other writer has touched the ending since.
+    pub fn holds(&self, present: &[Present]) -> bool {
+        self.found == files_of(self.ending, present)
     }
 }
 
@@ -161,68 +202,4 @@ fn free_name(
         |name: &&String| !target.join(name).exists() && jobs.iter().all(|job| job.name != **name);
     let free = names.iter().find(is_free).cloned();
     free.with_context(|| format!("{} is in the way", target.join(&names[1]).display()))
-}
-
-pub struct Job {
-    pub name: String,
-    pub image: Image,
-}
-
-impl Job {
-    /// Hidden, and not named like a table, so that no reader takes it for one.
-    pub fn partial_path(&self, target: &Path) -> PathBuf {
-        target.join(format!(".{}.copying", self.name))
-    }
-
-    /// Gives the file's hash, and how many of its bytes an earlier run had written.
-    pub fn run(&self, target: &Path) -> endbase::Result<(String, u64)> {
-        let (partial, path) = (self.partial_path(target), target.join(&self.name));
-        let unwritable = |error: std::io::Error| {
-            Error::from(error).at(format_args!("cannot write {}", path.display()))
-        };
-        let mut options = File::options();
-        let file = options
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&partial);
-        let mut file = file.map_err(unwritable)?;
-        let pages = self.intact_pages(file.try_clone().map_err(unwritable)?);
-        let resumed = pages * PAGE_BYTES as u64;
-        file.set_len(resumed).map_err(unwritable)?;
-        file.seek(SeekFrom::Start(resumed)).map_err(unwritable)?;
-        let bar = terminal::progress(
-            format_args!("Copying {}", self.name),
-            self.image.header().page_count - pages,
-        );
-        let mut out = BufWriter::with_capacity(1 << 20, &file);
-        self.image.write_from(pages, |page| {
-            bar.inc(1);
-            out.write_all(page).map_err(unwritable)
-        })?;
-        out.flush()
-            .and_then(|()| file.sync_all())
-            .map_err(unwritable)?;
-        drop(bar);
-        let digest = checked_digest(&partial).map_err(|error| {
-            error.at(format_args!(
-                "{} does not read back as it was written",
-                path.display()
-            ))
-        })?;
-        fs::rename(&partial, &path).map_err(unwritable)?;
-        Ok((digest, resumed))
-    }
-
-    /// A page's checksum covers its file's content ID, so another table's pages never count.
-    fn intact_pages(&self, partial: File) -> u64 {
-        let header = self.image.header();
-        let mut pages = 0;
-        let _ = TableFile::with_header(partial, header.clone())
-            .each_page(0..header.page_count, |_, payload| {
-                payload.map(|_| pages += 1)
-            });
-        pages
-    }
 }

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
+use endbase::format::FileId;
 use endbase::generate::{MAX_GENERATED_PIECES, Request};
 use endbase::pack::Effort;
 use endbase::probe::Catalog;
@@ -85,11 +86,15 @@ impl RequestArgs {
     }
 }
 
-/// The tables that `dir` has, if it exists.
+/// Our own tables that `dir` has, if it exists.
 pub fn present(dir: &Path) -> anyhow::Result<Catalog> {
     if !dir.exists() {
         return Ok(Catalog::default());
     }
     ensure!(dir.is_dir(), "{} is not a folder", dir.display());
-    Ok(Folder::open_all(&[dir], 0)?.catalog().clone())
+    let (tables, mut own) = (Folder::open_all(&[dir], 0)?, Catalog::default());
+    for file in tables.opened().filter(|file| !file.is_syzygy()) {
+        own.add(FileId::default(), &file.description());
+    }
+    Ok(own)
 }

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::format::PageSource;
 use crate::index::{BLOCK_CELLS, Layout};
-use crate::{Color, Folder, Layer, Material, Position, Result, Wdl};
+use crate::{Color, ErrorKind, Folder, Layer, Layers, Material, Position, Result, Value, Wdl};
 
 use blocks::SharedBlocks;
 use moves::placed;
@@ -141,7 +141,7 @@ pub fn prove(
     let prober = tables.prober();
     let shared = SharedBlocks::new();
     let values = Values::new(prober, layer, &shared);
-    let side_layout = |&side| Ok((side, values.table(ending, side)?.numbering(layer)?.layout));
+    let side_layout = |&side| Ok((side, values.table(ending, side)?.layout(layer)));
     let sides: Result<_> = ending.sides().iter().map(side_layout).collect();
     let steps = Steps::new(sides?, sample);
     let next = AtomicU64::new(0);
@@ -187,6 +187,9 @@ fn check<'a, S: PageSource>(
     if layer == Layer::Wdl {
         return check_outcome_alone(values, position, outcome);
     }
+    if !table.has_cells(layer) {
+        return check_rounded_dtz(values, position, outcome);
+    }
     let claimed = values.score(table, position)?;
     let derived = match values.stores(table) {
         true => values.best_move(position)?,
@@ -205,6 +208,40 @@ fn check<'a, S: PageSource>(
         (claimed != derived)
             .then(|| format!("{layer} says {claimed}, but the moves give {derived}"))
     })
+}
+
+/// Syzygy's DTZ may be one ply short, so it and the best move's need only have a value in common.
+fn check_rounded_dtz<S: PageSource>(
+    values: &mut Values<S>,
+    position: &Position,
+    outcome: Wdl,
+) -> Result<Option<String>> {
+    let prober = values.prober();
+    let span = |value: &Value| {
+        let near = value.dtz_ignoring_rounding().unwrap_or_default();
+        [near, value.rounded_dtz.map_or(near, |dtz| dtz.longest())]
+    };
+    let answers = (prober.probe(position, Layers::DTZ))
+        .and_then(|value| Ok((value, prober.moves(position, Layers::DTZ)?)));
+    let (claimed, moves) = match answers {
+        Err(error) if error.kind() == ErrorKind::CorruptTable => {
+            return Ok(Some(error.to_string()));
+        }
+        answers => answers?,
+    };
+    let Some(best) = moves.first().map(|best| best.value) else {
+        return check_outcome_alone(values, position, outcome);
+    };
+    let ([near, far], derived) = (span(&claimed), span(&best));
+    let holds = best.wdl == outcome && (derived.contains(&near) || derived.contains(&far));
+    Ok((!holds).then(|| {
+        format!(
+            "the tables say {} with DTZ {near}, but the moves give {} with {}",
+            outcome.name(),
+            best.wdl.name(),
+            derived[0]
+        )
+    }))
 }
 
 /// Without DTZ, any quiet move may be the one that uses up the clock, so two outcomes can fit.

@@ -32,10 +32,22 @@ pub struct Seen<'a> {
 
 impl<'a> Seen<'a> {
     /// The stream whose order numbers the positions in `layer`: this side's, else the other's.
-    pub fn numbering(&self, layer: Layer) -> Result<&'a Stream> {
+    fn numbering(&self, layer: Layer) -> Result<&'a Stream> {
         let Oriented { entry, side, .. } = self.oriented;
         let stream = entry.stream(layer, side).or(entry.stream(layer, !side));
         stream.ok_or_else(|| Error::missing(entry.ending, Some(layer)))
+    }
+
+    /// The order in which to go through the positions of `layer`.
+    pub fn layout(&self, layer: Layer) -> Layout {
+        let standard = |_| Layout::standard(self.oriented.entry.ending);
+        self.numbering(layer)
+            .map_or_else(standard, |stream| stream.layout)
+    }
+
+    /// Whether `layer` is in one of our own files.
+    pub fn has_cells(&self, layer: Layer) -> bool {
+        self.numbering(layer).is_ok()
     }
 
     fn key(&self, content: Content, placement: &Placement) -> BlockName {
@@ -91,12 +103,16 @@ impl<'a, S: PageSource> Values<'a, S> {
     pub fn stored_outcome(&mut self, table: &Seen, position: &Position) -> Result<Wdl> {
         let cell = match table.oriented.locate(Layer::Wdl, position) {
             Some((stream, placement)) => self.cell(table, stream, &placement)?,
-            None => u16::MAX,
+            None => return self.prober.wdl(position),
         };
         Wdl::ALL.get(usize::from(cell)).copied().ok_or_else(|| {
             let message = format!("the WDL cell of {position} holds no outcome");
             Error::new(ErrorKind::CorruptTable, message)
         })
+    }
+
+    pub fn prober(&self) -> Prober<'a, S> {
+        self.prober
     }
 
     pub fn outcome(&mut self, position: &Position) -> Result<Wdl> {

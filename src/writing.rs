@@ -1,4 +1,8 @@
-//! The hidden folder in which one run at a time works on one ending.
+//! The one way to change a folder of tables.
+//!
+//! A writer enters the ending's [`Workshop`], which is its lock. Only then does it look at what the
+//! folder has, and merge that with what it adds. It writes under a hidden name, checks what it
+//! wrote, and calls [`publish`].
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -7,8 +11,27 @@ use std::path::{Path, PathBuf};
 
 use crate::Material;
 
-/// Holds the ending's lock. Dropped unfinished, it leaves only what a later run can resume from.
-pub(super) struct Workshop {
+/// Gives a finished file its name, in a way that outlasts a pulled drive.
+pub fn publish(finished: &Path, path: &Path) -> io::Result<()> {
+    File::open(finished)?.sync_all()?;
+    fs::rename(finished, path)?;
+    match File::open(Path::new(".").join(path).with_file_name(""))?.sync_all() {
+        // Some file systems cannot sync a folder at all.
+        Err(error) if is_unsupported(&error) => Ok(()),
+        synced => synced,
+    }
+}
+
+fn is_unsupported(error: &io::Error) -> bool {
+    use nix::libc::{EINVAL, ENOLCK, ENOSYS, EOPNOTSUPP};
+    matches!(
+        error.raw_os_error(),
+        Some(EINVAL | ENOLCK | ENOSYS | EOPNOTSUPP)
+    )
+}
+
+/// The hidden folder in which one writer at a time works on one ending. Dropped unfinished, it leaves only what a later run can resume from.
+pub struct Workshop {
     /// Beside the tables, so that a finished one is renamed into place.
     pub folder: PathBuf,
     /// For journals and finished layers. It is `folder` unless the user chose another drive.
@@ -24,6 +47,7 @@ impl Workshop {
         ending: Material,
         waiting: impl Fn(),
     ) -> io::Result<Self> {
+        fs::create_dir_all(tables)?;
         let folder = tables.join(format!(".{ending}.work"));
         let lock_path = folder.join("lock");
         let lock = loop {
@@ -46,6 +70,8 @@ impl Workshop {
                     waiting();
                     lock.lock()?;
                 }
+                // A file system that cannot lock is still worth writing to.
+                Err(TryLockError::Error(error)) if is_unsupported(&error) => {}
                 other => other?,
             }
             let held = lock.metadata()?.ino();

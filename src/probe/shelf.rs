@@ -1,0 +1,84 @@
+//! The files of some folders, as they were at one moment.
+
+use std::path::Path;
+
+use super::local_pages::LocalPages;
+use super::{Catalog, Listing, Prober, Skipped};
+use crate::Result;
+use crate::format::{DecodedBlocks, FileId, Identity, OpenedFile};
+
+pub(super) struct Shelf {
+    pub catalog: Catalog,
+    pub pages: LocalPages,
+    pub skipped: Vec<Skipped>,
+    blocks: DecodedBlocks,
+    /// Every table and seal that was there, whether it opened or not.
+    seen: Vec<Identity>,
+}
+
+fn identities(listing: &Listing) -> impl Iterator<Item = Identity> {
+    let files = listing.tables.iter().chain(&listing.seals);
+    files.map(|found| Identity::from(&found.metadata))
+}
+
+/// The listing of `roots`. It fails only if a root itself cannot be read.
+pub(super) fn list_roots(roots: &[impl AsRef<Path>]) -> Result<Listing> {
+    let listing = super::list_tables(roots);
+    let is_root = |skipped: &&Skipped| roots.iter().any(|root| root.as_ref() == skipped.path);
+    match listing.unreadable.iter().find(is_root) {
+        Some(root) => Err(root.error.clone().at_path(&root.path)),
+        None => Ok(listing),
+    }
+}
+
+impl Shelf {
+    /// Reads the headers, and takes the files for which `keeps` holds.
+    pub fn open(listing: Listing, cache_bytes: usize, keeps: impl Fn(&OpenedFile) -> bool) -> Self {
+        let (mut files, mut skipped) = (Vec::new(), listing.unreadable.clone());
+        let seals = listing.seals_by_name();
+        for found in &listing.tables {
+            match OpenedFile::open(&found.path, &seals.paths_for(&found.path)) {
+                Ok(file) => files.extend(keeps(&file).then_some(file)),
+                Err(error) => skipped.push(Skipped {
+                    path: found.path.clone(),
+                    error,
+                }),
+            }
+        }
+        files.sort_by_key(OpenedFile::is_syzygy);
+        let mut catalog = Catalog::default();
+        for (number, file) in (0..).zip(&files) {
+            catalog.add(FileId(number), &file.description());
+        }
+        for file in &skipped {
+            if let Some(ending) = file.named_ending() {
+                let error = file.error.clone().at_path(&file.path).in_ending(ending);
+                catalog.mark_unusable(ending, error);
+            }
+        }
+        Self {
+            catalog,
+            pages: LocalPages::new(files, cache_bytes),
+            skipped,
+            blocks: DecodedBlocks::default(),
+            seen: identities(&listing).collect(),
+        }
+    }
+
+    /// Whether `listing` has a file that is new or has changed. Files that have only gone are no
+    /// news: what is cached of them stays good, and their drive may come back.
+    pub fn is_behind(&self, listing: &Listing) -> bool {
+        let seen: std::collections::HashSet<_> = self.seen.iter().collect();
+        let may_open_now = |file: &Skipped| {
+            file.error.kind() != crate::ErrorKind::CorruptTable
+                && listing.tables.iter().any(|it| it.path == file.path)
+        };
+        identities(listing).any(|identity| !seen.contains(&identity))
+            || self.skipped.iter().any(may_open_now)
+    }
+
+    #[inline(always)]
+    pub fn prober(&self) -> Prober<'_, LocalPages> {
+        Prober::new(&self.catalog, &self.pages).keeping(&self.blocks)
+    }
+}
