@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use arc_swap::ArcSwapOption;
 
-use crate::client::{Client, default_data_dir};
+use crate::client::{Client, Presence, Report, default_data_dir};
 use crate::{
     EndingInfo, Error, Folder, Layers, Material, Position, RankedMove, Result, Statistics,
     Tablebase, Value, Wdl,
@@ -41,6 +41,7 @@ struct Sources {
 #[derive(Clone)]
 pub struct TablesOptions {
     timeout: Duration,
+    report: Option<Report>,
 }
 
 impl TablesOptions {
@@ -51,9 +52,20 @@ impl TablesOptions {
         self
     }
 
+    /// See [`Client::for_engine`].
+    #[must_use]
+    pub fn for_engine(mut self, report: impl Fn(&Presence) + Send + Sync + 'static) -> Self {
+        self.report = Some(Arc::new(report));
+        self
+    }
+
     fn client(&self, socket: Option<&Path>) -> Client {
         let client = socket.map_or_else(Client::new, Client::at);
-        client.with_timeout(self.timeout)
+        match self.report.clone() {
+            Some(report) => client.reporting(report),
+            None => client,
+        }
+        .with_timeout(self.timeout)
     }
 
     /// Opens a socket and folders, separated by colons. An empty list is the default socket.
@@ -118,6 +130,7 @@ impl Tables {
     pub fn options() -> TablesOptions {
         TablesOptions {
             timeout: Client::DEFAULT_TIMEOUT,
+            report: None,
         }
     }
 

@@ -45,7 +45,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         args.settings.dir = vec![folder.context("there is no home folder: name one with --dir")?];
     }
     let config = args.resolve()?;
-    daemon::start_logging(config.log_level);
+    daemon::start_logging(config.log_level)?;
     #[cfg(feature = "generate")]
     if uses_data_folder {
         let folder = &config.dirs[0];
@@ -102,5 +102,7 @@ fn suggest_probe(socket: &Path, endings: &[EndingInfo]) {
         false => format!(" --socket {}", quoted(socket)),
     };
     let command = format!("{program} probe{flag} \"{fen}\"");
-    let _ = writeln!(io::stdout(), "Try this in another terminal:\n  {command}");
+    // Nobody may be reading, and the daemon must not wait for that.
+    let print = move || writeln!(io::stdout(), "Try this in another terminal:\n  {command}");
+    let _ = std::thread::Builder::new().spawn(print);
 }

@@ -138,6 +138,15 @@ fn describe(status: &Value) -> Vec<(&'static str, String)> {
         ("Reads", timed(read, reads, &status["reads"]["latency_us"])),
         ("Faults", faults),
     ];
+    if let dropped @ 1.. = at("/log_lines_dropped") {
+        lines.push((
+            "Log",
+            format!(
+                "{} dropped: nobody reads standard error",
+                counted(dropped, "line")
+            ),
+        ));
+    }
     let mut add_each = |label, key: &str, describe: fn(&Value) -> String| {
         let all = items(&status[key]);
         lines.extend(all.iter().take(MAX_LINES).map(|it| (label, describe(it))));
@@ -154,12 +163,17 @@ fn describe(status: &Value) -> Vec<(&'static str, String)> {
 fn folder(folder: &Value) -> String {
     let (path, state) = (text(&folder["path"]), text(&folder["state"]));
     let tables = counted(number(&folder["tables"]), "table");
-    match number(&folder["gone"]) {
+    let line = match number(&folder["gone"]) {
         0 => format!("{path}: {state}, {tables}"),
         gone => format!(
             "{path}: {state}, {tables}, {} unavailable",
             counted(gone, "ending")
         ),
+    };
+    // A folder with a reason is among the problems too.
+    match (folder["advice"].as_str(), text(&folder["state"])) {
+        (Some(advice), "hanging" | "ejected") => format!("{line}; {advice}"),
+        _ => line,
     }
 }
 

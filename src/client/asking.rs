@@ -1,9 +1,11 @@
 //! A client's two ways to an answer: the shared cache, and the socket.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::attached::{Attached, CachedPages};
-use super::{Client, connection};
+use super::link::Link;
+use super::{Client, Report, connection};
 use crate::probe::{Elsewhere, Prober};
 use crate::wire::{MAX_BATCH, Positions, Reply, Request};
 use crate::{Error, ErrorKind, Layers, Position, Result, Value};
@@ -48,6 +50,7 @@ impl Client {
     #[inline]
     pub(super) fn answer_locally<T>(
         &self,
+        timeout: Duration,
         answer: impl FnOnce(Prober<CachedPages>) -> Result<T>,
     ) -> Option<Result<T>> {
         let view = self.link.view.load();
@@ -56,7 +59,7 @@ impl Client {
             self.wake();
             return None;
         };
-        match answer(view.prober(&self.pages(view, false))) {
+        match answer(view.prober(&self.pages(view, timeout.is_zero()))) {
             Ok(answer) => {
                 self.link.notes.count(true);
                 Some(Ok(answer))
@@ -88,6 +91,14 @@ impl Client {
         self.link.is_down()
     }
 
+    /// Like [`Client::for_engine`].
+    pub(crate) fn reporting(mut self, report: Report) -> Self {
+        self.link.close();
+        self.link = Arc::new(Link::new(self.link.pool.named_socket(), Some(report)));
+        self.shares_cache = true;
+        self
+    }
+
     pub(crate) fn timeout(&self) -> Duration {
         self.timeout
     }
@@ -104,7 +115,7 @@ impl Client {
             wait_ms,
             positions: Positions::Legal(positions),
         };
-        match self.link.pool.call(&request, deadline_after(timeout))? {
+        match self.call_until(&request, deadline_after(timeout))? {
             Reply::Values(values) if values.len() == positions.len() => Ok(values),
             _ => Err(unexpected()),
         }
@@ -150,6 +161,14 @@ impl Client {
     }
 
     pub(super) fn call(&self, request: &Request) -> Result<Reply> {
-        self.link.pool.call(request, deadline_after(self.timeout))
+        self.call_until(request, deadline_after(self.timeout))
+    }
+
+    pub(super) fn call_until(&self, request: &Request, deadline: Instant) -> Result<Reply> {
+        if Instant::now() >= deadline {
+            self.wake();
+            return Err(Error::unavailable("there was no time to ask the daemon"));
+        }
+        (self.link.pool.call(request, deadline)).inspect_err(|_| self.link.alert())
     }
 }

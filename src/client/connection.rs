@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -11,11 +12,39 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{self, MsgFlags};
 
+use crate::Error;
 use crate::wire::{
     Inbox, Kind, MAX_REPLY_BYTES, Options, PROTOCOL_VERSION, Refusal, Reply, Request, Status, dial,
     is_squatted, receive_with_descriptor,
 };
-use crate::{Error, Result};
+
+/// A daemon that promised to say that it is working, and says nothing for so long, is taken to have
+/// stopped. Every connection that waits also looks this often whether another daemon has come.
+const SILENCE: Duration = Duration::from_millis(250);
+
+/// The cause of a [`ErrorKind::TimedOut`] that came before the deadline.
+#[derive(Debug, thiserror::Error)]
+#[error("it has stopped answering")]
+struct Silent;
+
+pub(super) fn is_silence(error: &io::Error) -> bool {
+    error.get_ref().is_some_and(|cause| cause.is::<Silent>())
+}
+
+/// How to wait on a connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Waiting {
+    /// Until the deadline.
+    Patient,
+    /// Only while the daemon shows that it is working.
+    ByProgress,
+    /// Patient during the greeting, since a daemon that is starting lets it wait.
+    ByProgressOnceGreeted,
+}
+
+fn inode(socket: &Path) -> Option<(u64, u64)> {
+    socket.metadata().ok().map(|it| (it.dev(), it.ino()))
+}
 
 fn time_left(deadline: Instant) -> io::Result<Duration> {
     let left = deadline.saturating_duration_since(Instant::now());
@@ -23,6 +52,15 @@ fn time_left(deadline: Instant) -> io::Result<Duration> {
         true => Err(ErrorKind::TimedOut.into()),
         false => Ok(left),
     }
+}
+
+/// How long to wait before the next look, where the daemon was last `heard` then.
+fn time_to_wait(minds_silence: bool, heard: Instant, deadline: Instant) -> io::Result<Duration> {
+    let quiet = match minds_silence {
+        true => time_left(heard + SILENCE).map_err(|error| io::Error::new(error.kind(), Silent))?,
+        false => SILENCE,
+    };
+    Ok(time_left(deadline)?.min(quiet))
 }
 
 /// Says what went wrong with the daemon at `socket`, and what to do.
@@ -44,6 +82,8 @@ pub(super) fn unreachable(socket: &Path, cause: &io::Error) -> Error {
 pub(super) struct Connection {
     stream: UnixStream,
     pub socket: PathBuf,
+    inode: Option<(u64, u64)>,
+    minds_silence: bool,
     inbox: Inbox,
     outbox: Vec<u8>,
     tag: u32,
@@ -54,18 +94,19 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn open(socket: PathBuf, deadline: Instant) -> Result<Self> {
-        Self::greet(&socket, deadline).map_err(|error| unreachable(&socket, &error))
-    }
-
-    fn greet(socket: &Path, deadline: Instant) -> io::Result<Self> {
+    pub fn open(socket: &Path, waiting: Waiting, deadline: Instant) -> io::Result<Self> {
         if is_squatted(socket) {
             return Err(io::Error::other("another user owns its folder"));
         }
+        let (started, inode) = (Instant::now(), inode(socket));
+        let minds_silence = waiting == Waiting::ByProgress;
         let stream = loop {
             match dial(socket) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    std::thread::sleep(time_left(deadline)?.min(Duration::from_millis(5)));
+                    std::thread::sleep(
+                        time_to_wait(minds_silence, started, deadline)?
+                            .min(Duration::from_millis(5)),
+                    );
                 }
                 dialled => break dialled?,
             }
@@ -73,6 +114,8 @@ impl Connection {
         let mut connection = Self {
             stream,
             socket: socket.to_owned(),
+            inode,
+            minds_silence,
             inbox: Inbox::default(),
             outbox: Vec::new(),
             tag: 0,
@@ -82,13 +125,26 @@ impl Connection {
         let (lowest, highest) = (PROTOCOL_VERSION, PROTOCOL_VERSION);
         let greeting = connection.call(&Request::Hello { lowest, highest }, deadline)?;
         greeting.map_err(io::Error::other)?;
+        let progress = waiting != Waiting::Patient;
+        connection.minds_silence = connection.set_options(progress, deadline)?.progress;
+        Ok(connection)
+    }
+
+    /// Gives the options that are in force. The first release refuses, and has none.
+    fn set_options(&mut self, progress: bool, deadline: Instant) -> io::Result<Options> {
         let options = Options {
             rounded_dtz: true,
-            progress: false,
+            progress,
         };
-        // The first release refuses this, and has nothing that it would change.
-        let _ = connection.call(&Request::Options(options), deadline)?;
-        Ok(connection)
+        Ok(match self.call(&Request::Options(options), deadline)? {
+            Ok(Reply::Options(options)) => options,
+            _ => Options::default(),
+        })
+    }
+
+    /// Fails unless the daemon answers.
+    pub fn ping(&mut self, deadline: Instant) -> io::Result<()> {
+        self.set_options(self.minds_silence, deadline).map(drop)
     }
 
     /// After an `Err` the connection is of no more use. After a refusal it goes on.
@@ -110,6 +166,7 @@ impl Connection {
                     (true, Status::OK) => {
                         Reply::decode(kind, body).map(Ok).map_err(io::Error::other)
                     }
+                    (true, Status::WORKING) => continue,
                     (true, _) => Ok(Err(refusal())),
                     (false, Status::OK) => Err(io::Error::other("it answered another request")),
                     (false, _) => Err(io::Error::other(refusal())),
@@ -124,13 +181,16 @@ impl Connection {
         self.tag = self.tag.wrapping_add(1);
         self.outbox.clear();
         request.encode(self.tag, &mut self.outbox);
-        let mut rest = &self.outbox[..];
+        let (mut rest, started) = (&self.outbox[..], Instant::now());
         while !rest.is_empty() {
             let flags = MsgFlags::MSG_NOSIGNAL | MsgFlags::MSG_DONTWAIT;
             match socket::send(self.stream.as_raw_fd(), rest, flags) {
                 Ok(sent) => rest = &rest[sent..],
                 Err(Errno::EAGAIN | Errno::EINTR) => {
-                    self.is_ready(PollFlags::POLLOUT, time_left(deadline)?);
+                    let time = time_to_wait(self.minds_silence, started, deadline)?;
+                    if !self.is_ready(PollFlags::POLLOUT, time) {
+                        self.check_not_replaced()?;
+                    }
                 }
                 Err(errno) => return Err(errno.into()),
             }
@@ -142,29 +202,56 @@ impl Connection {
         if (self.inbox.peek()).is_some_and(|frame| frame.length > MAX_REPLY_BYTES) {
             return Err(io::Error::other("it does not speak the Endbase protocol"));
         }
-        // The kernel's timers may run an eighth late, so wake early and look at the clock.
-        let left = time_left(deadline)?;
-        if !(left / 2..=left - left / 8).contains(&self.read_timeout) {
-            self.read_timeout = left - left / 4;
-            self.stream.set_read_timeout(Some(self.read_timeout))?;
+        let heard = Instant::now();
+        loop {
+            // The kernel's timers may run an eighth late, so wake early and look at the clock.
+            let left = match time_to_wait(self.minds_silence, heard, deadline) {
+                // It may be this process that stood still.
+                Err(error)
+                    if is_silence(&error) && self.is_ready(PollFlags::POLLIN, Duration::ZERO) =>
+                {
+                    SILENCE
+                }
+                left => left?,
+            };
+            if !(left / 2..=left - left / 8).contains(&self.read_timeout) {
+                self.read_timeout = left - left / 4;
+                self.stream.set_read_timeout(Some(self.read_timeout))?;
+            }
+            let read = self.inbox.fill(|buffer| match kind {
+                Kind::ATTACH => receive_with_descriptor(&self.stream, buffer, &mut self.received),
+                _ => self.stream.read(buffer),
+            });
+            match read.map_err(|error| (error.kind(), error)) {
+                Ok(0) => {
+                    return Err(io::Error::new(
+                        ErrorKind::ConnectionReset,
+                        "it closed the connection",
+                    ));
+                }
+                Ok(_) => return Ok(()),
+                Err((ErrorKind::WouldBlock | ErrorKind::Interrupted, _)) => {
+                    self.check_not_replaced()?
+                }
+                Err((_, error)) => return Err(error),
+            }
         }
-        let read = self.inbox.fill(|buffer| match kind {
-            Kind::ATTACH => receive_with_descriptor(&self.stream, buffer, &mut self.received),
-            _ => self.stream.read(buffer),
-        });
-        match read.map_err(|error| (error.kind(), error)) {
-            Ok(0) => Err(io::Error::new(
+    }
+
+    /// A daemon that was killed during a hung read never closes its connections.
+    fn check_not_replaced(&self) -> io::Result<()> {
+        match inode(&self.socket).is_none_or(|now| Some(now) == self.inode) {
+            true => Ok(()),
+            false => Err(io::Error::new(
                 ErrorKind::ConnectionReset,
-                "it closed the connection",
+                "another daemon has taken its place",
             )),
-            Ok(_) | Err((ErrorKind::WouldBlock | ErrorKind::Interrupted, _)) => Ok(()),
-            Err((_, error)) => Err(error),
         }
     }
 
     /// Whether the daemon has ended this connection, on which no reply is due.
     pub fn is_closed(&self) -> bool {
-        self.is_ready(PollFlags::POLLIN, Duration::ZERO)
+        self.is_ready(PollFlags::POLLIN, Duration::ZERO) || self.check_not_replaced().is_err()
     }
 
     fn is_ready(&self, events: PollFlags, timeout: Duration) -> bool {

@@ -15,6 +15,7 @@ use super::attached::Attached;
 use super::connection::Connection;
 use super::notes::Notes;
 use super::pool::Pool;
+use super::presence::{Presence, Report};
 use crate::wire::{Reply, Request, Usage};
 
 /// How often the thread looks for a daemon, a new list of files, or counts to report.
@@ -32,18 +33,23 @@ pub(super) struct Link {
     pub view: ArcSwapOption<Attached>,
     /// Whether the last attempt to reach the daemon failed.
     is_down: AtomicBool,
+    /// An engine's, which hears of changes in `is_away`.
+    report: Option<Report>,
+    is_away: AtomicBool,
     is_closed: AtomicBool,
     is_started: AtomicBool,
     thread: OnceLock<Thread>,
 }
 
 impl Link {
-    pub fn new(socket: Option<PathBuf>) -> Self {
+    pub fn new(socket: Option<PathBuf>, report: Option<Report>) -> Self {
         Self {
-            pool: Pool::new(socket),
+            pool: Pool::new(socket, report.is_some()),
             notes: Notes::new(),
             view: ArcSwapOption::empty(),
             is_down: AtomicBool::new(false),
+            report,
+            is_away: AtomicBool::new(false),
             is_closed: AtomicBool::new(false),
             is_started: AtomicBool::new(false),
             thread: OnceLock::new(),
@@ -51,7 +57,31 @@ impl Link {
     }
 
     pub fn is_down(&self) -> bool {
-        self.is_down.load(Relaxed)
+        self.is_down.load(Relaxed) || self.pool.is_silent.load(Relaxed)
+    }
+
+    /// Has the thread look at a daemon that a call has found silent or slow.
+    pub fn alert(self: &Arc<Self>) {
+        if self.pool.is_in_doubt.load(Relaxed)
+            || (self.pool.is_silent.load(Relaxed) && !self.is_down.load(Relaxed))
+        {
+            self.wake();
+            self.thread.get().inspect(|thread| thread.unpark());
+        }
+    }
+
+    /// For a caller that tells the user itself that the daemon is not there.
+    pub fn presume_away(&self) {
+        self.is_away.store(true, Relaxed);
+    }
+
+    fn tell(&self, presence: Presence) {
+        if let Some(report) = &self.report
+            && self.is_away.swap(presence.is_away(), Relaxed) != presence.is_away()
+            && !self.is_closed.load(Relaxed)
+        {
+            report(&presence);
+        }
     }
 
     /// Starts the thread, or has it look at the notes. It never waits.
@@ -93,6 +123,7 @@ impl Link {
         let view = view.map(Arc::new);
         self.view.store(view.clone());
         self.is_down.store(view.is_none(), Relaxed);
+        self.pool.is_silent.store(false, Relaxed);
         Ok(view)
     }
 
@@ -102,25 +133,52 @@ impl Link {
         let mut reported = Usage::default();
         while !self.is_closed.load(Relaxed) {
             let connection = self.pool.open(Instant::now() + PATIENCE);
-            let ended = connection.map(|connection| self.serve(connection, &mut reported));
+            let ended = connection.map(|mut connection| {
+                let served = self.serve(&mut connection, &mut reported);
+                served.map_err(|error| self.pool.failure(&connection.socket, &error))
+            });
+            if ended.is_err() && !self.pool.is_in_doubt.swap(false, Relaxed) {
+                // Nobody listens, so a call fails at once, or else finds the daemon that has come.
+                self.pool.is_silent.store(false, Relaxed);
+            }
             self.is_down.store(true, Relaxed);
+            let is_refused = matches!(ended, Ok(Ok(())));
+            self.tell(if is_refused {
+                Presence::Back
+            } else {
+                Presence::DaemonAway
+            });
             if !self.is_closed.load(Relaxed) {
-                let is_refused = matches!(ended, Ok(Ok(())));
                 thread::park_timeout(if is_refused { REFUSED_PAUSE } else { TICK });
             }
         }
     }
 
-    fn serve(&self, mut connection: Connection, reported: &mut Usage) -> io::Result<()> {
+    fn serve(&self, connection: &mut Connection, reported: &mut Usage) -> io::Result<()> {
         let deadline = || Instant::now() + PATIENCE;
-        let mut attached = self.attach(&mut connection, deadline())?;
+        let mut attached = self.attach(connection, deadline())?;
+        let (mut pinged, mut has_wanted) = (Instant::now(), false);
         while let Some(view) = &attached {
+            if self.pool.is_silent.load(Relaxed) {
+                return Err(io::ErrorKind::ConnectionAborted.into());
+            }
+            // Probes that never wait would not notice a daemon that has stopped.
+            let is_due = self.pool.by_progress && has_wanted && pinged.elapsed() >= TICK;
+            if self.pool.is_in_doubt.swap(false, Relaxed) || is_due {
+                connection.ping(deadline())?;
+                (pinged, has_wanted) = (Instant::now(), false);
+            }
+            self.tell(match view.cache.folders_away() {
+                0 => Presence::Back,
+                _ => Presence::DriveAway,
+            });
             let is_last = self.is_closed.load(Relaxed);
             let (keys, usage) = (self.notes.take_keys(), self.notes.usage());
             let news = Usage {
                 hits: usage.hits.saturating_sub(reported.hits),
                 misses: usage.misses.saturating_sub(reported.misses),
             };
+            has_wanted |= !keys.is_empty();
             if !keys.is_empty() || news != Usage::default() {
                 connection.send(&Request::Want(news, keys.into()), deadline())?;
                 *reported = usage;
@@ -137,7 +195,7 @@ impl Link {
             let is_sound =
                 |now: &Attached| now.is_current() && Arc::ptr_eq(&now.cache, &view.cache);
             if !latest.is_some_and(|latest| is_sound(&latest)) {
-                attached = self.attach(&mut connection, deadline())?;
+                attached = self.attach(connection, deadline())?;
             }
         }
         Ok(())

@@ -7,6 +7,7 @@ mod link;
 mod notes;
 mod paths;
 mod pool;
+mod presence;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,6 +17,8 @@ pub(crate) use asking::deadline_after;
 use asking::{unexpected, wait_ms};
 use link::Link;
 pub use paths::{SYSTEM_SOCKET, default_data_dir, default_socket, user_socket};
+pub use presence::Presence;
+pub(crate) use presence::Report;
 
 use crate::wire::{Positions, Reply, Request};
 use crate::{
@@ -79,7 +82,7 @@ impl Client {
 
     fn linked(socket: Option<PathBuf>) -> Self {
         Self {
-            link: Arc::new(Link::new(socket)),
+            link: Arc::new(Link::new(socket, None)),
             timeout: Self::DEFAULT_TIMEOUT,
             shares_cache: true,
         }
@@ -98,9 +101,19 @@ impl Client {
     #[must_use]
     pub fn without_shared_cache(mut self) -> Self {
         self.link.close();
-        self.link = Arc::new(Link::new(self.link.pool.named_socket()));
+        self.link = Arc::new(Link::new(self.link.pool.named_socket(), None));
         self.shares_cache = false;
         self
+    }
+
+    /// Makes every wait last only while the daemon and its drive are delivering, with the timeout
+    /// as an upper bound. Once the daemon has been silent for a quarter of a second, all threads
+    /// stop waiting, until a thread of the client has reached it again.
+    ///
+    /// That thread calls `report` once when the tables go away, and once when they are back.
+    #[must_use]
+    pub fn for_engine(self, report: impl Fn(&Presence) + Send + Sync + 'static) -> Self {
+        self.reporting(Arc::new(report))
     }
 
     /// The path at which the daemon is sought.
@@ -114,8 +127,11 @@ impl Client {
         let attached = self.link.pool.open(deadline).and_then(|mut opened| {
             let attach = || self.link.attach(&mut opened, deadline);
             let attached = self.shares_cache.then(attach).transpose();
-            attached.map_err(|error| connection::unreachable(&opened.socket, &error))
+            attached.map_err(|error| self.link.pool.failure(&opened.socket, &error))
         });
+        if attached.is_err() {
+            self.link.presume_away();
+        }
         self.wake();
         attached.map(drop)
     }
@@ -166,7 +182,7 @@ impl Client {
         layers: Layers,
         timeout: Duration,
     ) -> Result<Value> {
-        self.answer_locally(|prober| prober.probe(position, layers))
+        self.answer_locally(timeout, |prober| prober.probe(position, layers))
             .unwrap_or_else(|| self.ask_one(position, layers, wait_ms(timeout), timeout))
     }
 
@@ -178,7 +194,7 @@ impl Client {
         timeout: Duration,
     ) -> Result<Vec<RankedMove>> {
         let deadline = deadline_after(timeout);
-        if let Some(moves) = self.answer_locally(|prober| prober.moves(position, layers)) {
+        if let Some(moves) = self.answer_locally(timeout, |prober| prober.moves(position, layers)) {
             return moves;
         }
         let request = Request::Moves {
@@ -186,7 +202,7 @@ impl Client {
             wait_ms: wait_ms(deadline.saturating_duration_since(Instant::now())),
             position: Positions::Legal(std::slice::from_ref(position)),
         };
-        match self.link.pool.call(&request, deadline)? {
+        match self.call_until(&request, deadline)? {
             Reply::Moves(moves) => Ok(moves),
             _ => Err(unexpected()),
         }
@@ -258,7 +274,7 @@ impl Tablebase for Client {
     }
 
     fn probe_wdl(&self, position: &Position) -> Result<Wdl> {
-        self.answer_locally(|prober| prober.wdl(position))
+        self.answer_locally(self.timeout, |prober| prober.wdl(position))
             .unwrap_or_else(|| {
                 let wait_ms = wait_ms(self.timeout);
                 let value = self.ask_one(position, Layers::WDL, wait_ms, self.timeout);
@@ -272,7 +288,7 @@ impl Tablebase for Client {
         }
         let mut missed = Vec::new();
         let answer = |position: &Position| {
-            let answer = self.answer_locally(|prober| prober.probe(position, layers));
+            let answer = self.answer_locally(self.timeout, |prober| prober.probe(position, layers));
             missed.extend(answer.is_none().then_some(*position));
             answer
         };

@@ -1,13 +1,15 @@
 //! The connections on which a client's threads wait, one each.
 
-use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use super::connection::{Connection, unreachable};
-use crate::Result;
+use super::connection::{Connection, Waiting, is_silence, unreachable};
 use crate::wire::{Reply, Request};
+use crate::{Error, Result};
 
 /// An engine with hundreds of threads must not use up the daemon's connections.
 const MAX_CONNECTIONS: usize = 32;
@@ -26,14 +28,23 @@ pub(super) struct Pool {
     socket: Option<PathBuf>,
     state: Mutex<State>,
     returned: Condvar,
+    /// Whether calls wait only while the daemon shows progress.
+    pub by_progress: bool,
+    /// The daemon has stopped answering. No call waits for it until the link has reached it again.
+    pub is_silent: AtomicBool,
+    /// A call has run out of time too soon to tell.
+    pub is_in_doubt: AtomicBool,
 }
 
 impl Pool {
-    pub fn new(socket: Option<PathBuf>) -> Self {
+    pub fn new(socket: Option<PathBuf>, by_progress: bool) -> Self {
         Self {
             socket,
             state: Mutex::default(),
             returned: Condvar::new(),
+            by_progress,
+            is_silent: AtomicBool::new(false),
+            is_in_doubt: AtomicBool::new(false),
         }
     }
 
@@ -47,7 +58,29 @@ impl Pool {
 
     /// A connection that is not counted here, and so waits for no other thread.
     pub fn open(&self, deadline: Instant) -> Result<Connection> {
-        Connection::open(self.socket(), deadline)
+        self.open_waiting(Waiting::ByProgressOnceGreeted, deadline)
+    }
+
+    fn open_waiting(&self, waiting: Waiting, deadline: Instant) -> Result<Connection> {
+        let (socket, waiting) = (
+            self.socket(),
+            if self.by_progress {
+                waiting
+            } else {
+                Waiting::Patient
+            },
+        );
+        Connection::open(&socket, waiting, deadline).map_err(|error| self.failure(&socket, &error))
+    }
+
+    /// Notes what `error` shows of the daemon.
+    pub fn failure(&self, socket: &Path, error: &io::Error) -> Error {
+        if is_silence(error) {
+            self.is_silent.store(true, Relaxed);
+        } else if self.by_progress && error.kind() == ErrorKind::TimedOut {
+            self.is_in_doubt.store(true, Relaxed);
+        }
+        unreachable(socket, error)
     }
 
     pub fn call(&self, request: &Request, deadline: Instant) -> Result<Reply> {
@@ -70,8 +103,13 @@ impl Pool {
         deadline: Instant,
     ) -> Result<Reply> {
         loop {
+            if self.is_silent.load(Relaxed) {
+                return Err(Error::unavailable("the daemon has stopped answering"));
+            }
             let is_old = kept.is_some();
-            let mut connection = kept.take().map_or_else(|| self.open(deadline), Ok)?;
+            let mut connection = kept
+                .take()
+                .map_or_else(|| self.open_waiting(Waiting::ByProgress, deadline), Ok)?;
             match connection.call(request, deadline) {
                 Ok(reply) => {
                     *kept = Some(connection);
@@ -79,7 +117,7 @@ impl Pool {
                 }
                 // The daemon may have been restarted since the connection was last used.
                 Err(error) if is_old && error.kind() != ErrorKind::TimedOut => {}
-                Err(error) => return Err(unreachable(&connection.socket, &error)),
+                Err(error) => return Err(self.failure(&connection.socket, &error)),
             }
         }
     }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Daemon;
-use super::loader::Quota;
+use super::device::Quota;
+use super::loader::Patience;
 use super::served::{CacheItem, ServedFile};
 use super::snapshot::Snapshot;
 use crate::format::{Item, PageSource, Part, Racy};
@@ -20,16 +21,24 @@ pub(super) struct Answers<'a> {
     quota: &'a Quota,
     /// `None` while the request may not wait.
     deadline: Cell<Option<Instant>>,
+    /// Tells the client that the request is in hand, if it has asked for that.
+    pulse: Option<&'a dyn Fn()>,
     has_missed: Cell<bool>,
 }
 
 impl<'a> Answers<'a> {
-    pub fn new(daemon: &'static Daemon, snapshot: &'a Snapshot, quota: &'a Quota) -> Self {
+    pub fn new(
+        daemon: &'static Daemon,
+        snapshot: &'a Snapshot,
+        quota: &'a Quota,
+        pulse: Option<&'a dyn Fn()>,
+    ) -> Self {
         Self {
             daemon,
             snapshot,
             quota,
             deadline: Cell::new(None),
+            pulse,
             has_missed: Cell::new(false),
         }
     }
@@ -120,7 +129,11 @@ impl<'a> Answers<'a> {
         let found = self.find(key);
         let (table, item) = found.ok_or(Error::unavailable("a page lies outside its stream"))?;
         match self.deadline.get() {
-            Some(deadline) => self.daemon.load(table, item, deadline),
+            Some(deadline) => {
+                let pulse = self.pulse;
+                self.daemon
+                    .load(table, item, Patience { deadline, pulse }, self.quota)
+            }
             None => Err(self
                 .daemon
                 .want(table, item, self.quota)
@@ -133,6 +146,7 @@ impl<'a> Answers<'a> {
 impl PageSource for Answers<'_> {
     #[inline(always)]
     fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
+        self.pulse.inspect(|pulse| pulse());
         let key = Key::new(item.file, item.part);
         if let Some((visit, bytes)) = self.daemon.shared.visit(key, item.len) {
             let result = Ok(read(bytes));

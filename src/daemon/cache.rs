@@ -80,6 +80,10 @@ impl Cache {
         self.writer.announce(generation, max_pieces);
     }
 
+    pub fn announce_absence(&mut self, folders: usize) {
+        self.writer.announce_absence(folders);
+    }
+
     /// Records a use of `key`, and says whether it is here.
     pub fn touch(&mut self, key: Key) -> bool {
         let Some(resident) = self.residents.get(&key) else {

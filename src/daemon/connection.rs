@@ -3,6 +3,7 @@
 //! A thread holds one request and one reply at a time. A client that does not read therefore stops
 //! being read, and costs nothing more.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::{self, IoSlice, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
@@ -16,7 +17,7 @@ use nix::sys::socket::{ControlMessage, MsgFlags, UnixCredentials, getsockopt, se
 use nix::unistd::geteuid;
 
 use super::answers::Answers;
-use super::loader::Quota;
+use super::device::Quota;
 use super::watch::Order;
 use super::{Daemon, lock, spawn};
 use crate::wire::{
@@ -28,6 +29,8 @@ use crate::wire::{
 const PATIENCE: Duration = Duration::from_secs(10);
 /// One process may have half of the connections, and always this many.
 const LEAST_PER_PROCESS: usize = 64;
+/// How often a connection that asked for it hears that its request is in hand.
+const PULSE: Duration = Duration::from_millis(50);
 const HELLO_BYTES: usize = 8;
 const KEPT_REPLY_BYTES: usize = 32 << 10;
 
@@ -224,8 +227,18 @@ impl Connection {
         }
         let daemon = self.daemon;
         let snapshot = daemon.library.snapshot.load();
-        let answers =
-            |wait_ms| Answers::new(daemon, &snapshot, &self.quota).may_wait(arrived, wait_ms);
+        let last_word = Cell::new(arrived);
+        let pulse = || {
+            if last_word.get().elapsed() >= PULSE {
+                last_word.set(Instant::now());
+                self.say_working(frame);
+            }
+        };
+        let has_pulse = self.options.progress && matches!(frame.kind, Kind::PROBE | Kind::MOVES);
+        let pulse = has_pulse.then_some(&pulse as &dyn Fn());
+        let answers = |wait_ms| {
+            Answers::new(daemon, &snapshot, &self.quota, pulse).may_wait(arrived, wait_ms)
+        };
         Ok(Some(match Request::decode(frame.kind, body)? {
             Request::Hello { lowest, highest } => self.greet(lowest, highest)?,
             Request::Probe {
@@ -265,6 +278,15 @@ impl Connection {
                 return Ok(None);
             }
         }))
+    }
+
+    fn say_working(&self, frame: Frame) {
+        let mut message = Vec::new();
+        write_message(&mut message, frame.tag, frame.kind, Status::WORKING, |_| {});
+        // After half a message no reply could be read, and after a shutdown none is waited for.
+        if (&self.stream).write_all(&message).is_err() {
+            let _ = self.stream.shutdown(std::net::Shutdown::Both);
+        }
     }
 
     fn greet(&mut self, lowest: u16, highest: u16) -> Result<Reply, Refusal> {

@@ -4,7 +4,7 @@ use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, PermissionsExt};
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -125,6 +125,22 @@ fn take_turn(folder: &Path) -> Option<File> {
     Some(folder)
 }
 
+/// Whether the listener has been killed. A thread that hangs in a read keeps the process's socket
+/// open, and accepting, for as long as the drive does not answer.
+fn is_dying(stream: &UnixStream) -> bool {
+    let pid = getsockopt(stream, sockopt::PeerCredentials).map_or(0, |peer| peer.pid());
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+    let field = |name| {
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix(name))
+            .map(str::trim)
+    };
+    let pending = field("ShdPnd:").and_then(|mask| u64::from_str_radix(mask, 16).ok());
+    field("State:").is_some_and(|state| state.starts_with(['Z', 'X']))
+        || pending.is_some_and(|mask| mask >> (nix::libc::SIGKILL - 1) & 1 == 1)
+}
+
 fn remove_if_stale(path: &Path) -> io::Result<()> {
     let Ok(found) = path.symlink_metadata() else {
         return Ok(());
@@ -136,6 +152,7 @@ fn remove_if_stale(path: &Path) -> io::Result<()> {
     }
     match dial(path) {
         Err(error) if error.kind() == ErrorKind::ConnectionRefused => fs::remove_file(path),
+        Ok(stream) if is_dying(&stream) => fs::remove_file(path),
         Err(error) if error.kind() != ErrorKind::WouldBlock => Err(error),
         _ => Err(io::Error::new(
             ErrorKind::AddrInUse,

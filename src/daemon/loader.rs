@@ -3,87 +3,35 @@
 //! Each device has its own queues and reader threads, so one that hangs holds up no other. An item
 //! that several clients want is read once.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::cache::frames_for;
+use super::device::{Device, Entry, Job, Quota, READERS_PER_DEVICE};
 use super::served::{CacheItem, ServedFile};
 use super::{Daemon, lock, spawn, wait_until};
 use crate::wire::Key;
 use crate::{Error, Result};
 
-const READERS_PER_DEVICE: usize = 16;
-/// The other readers stay free for probes that wait.
-const BACKGROUND_READERS: usize = 8;
-/// A file that hangs must not take all of its device's readers.
-const READERS_PER_FILE: usize = 4;
 const QUEUED_PER_DEVICE: usize = 4096;
 const QUEUED_PER_CONNECTION: usize = 256;
 const READER_IDLE_LIMIT: Duration = Duration::from_secs(30);
+const LONGEST_PIN_READ: Duration = Duration::from_secs(600);
 /// An item that failed is not fetched in the background again for so long.
 const FAILURE_MEMORY: Duration = Duration::from_secs(1);
 
-/// Counts one connection's background reads, by the references that they hold.
-#[derive(Clone, Default)]
-pub(super) struct Quota(Arc<()>);
+/// An engine waits no longer for a drive that delivers nothing.
+const STALL: Duration = Duration::from_millis(200);
+/// How often a request that waits looks at its drive.
+const GLANCE: Duration = Duration::from_millis(25);
 
-struct Job {
-    table: Arc<ServedFile>,
-    item: CacheItem,
-    result: Mutex<Option<Result<Arc<Vec<u8>>>>>,
-    done: Condvar,
-}
-
-/// A job in a queue or with a reader.
-struct Entry {
-    job: Arc<Job>,
-    since: Instant,
-    /// `None` if somebody waits for it.
-    quota: Option<Quota>,
-}
-
-#[derive(Default)]
-struct Device {
-    urgent: VecDeque<Entry>,
-    background: VecDeque<Entry>,
-    running: Vec<Entry>,
-    readers: usize,
-    idle: usize,
-    has_work: Arc<Condvar>,
-}
-
-impl Device {
-    /// The first job that may start now: whether it is urgent, and its place in that queue.
-    fn next(&self) -> Option<(bool, usize)> {
-        let may_start = |entry: &Entry| {
-            let same_file = |other: &&Entry| other.job.table.id == entry.job.table.id;
-            self.running.iter().filter(same_file).count() < READERS_PER_FILE
-        };
-        if let Some(place) = self.urgent.iter().position(may_start) {
-            return Some((true, place));
-        }
-        let background = self.running.iter().filter(|entry| entry.quota.is_some());
-        (background.count() < BACKGROUND_READERS).then_some(())?;
-        Some((false, self.background.iter().position(may_start)?))
-    }
-
-    fn start_next(&mut self) -> Option<Arc<Job>> {
-        let entry = match self.next()? {
-            (true, place) => self.urgent.remove(place)?,
-            (false, place) => self.background.remove(place)?,
-        };
-        let (job, since) = (entry.job.clone(), Instant::now());
-        self.running.push(Entry { since, ..entry });
-        Some(job)
-    }
-
-    /// Whether a read of `table` would only join others that are overdue.
-    fn hangs(&self, table: &ServedFile, timeout: Duration) -> bool {
-        let overdue = || (self.running.iter()).filter(|entry| entry.since.elapsed() > timeout);
-        overdue().any(|entry| entry.job.table.id == table.id)
-            || overdue().count() == READERS_PER_DEVICE
-    }
+/// How long a request may wait for a page.
+#[derive(Clone, Copy)]
+pub(super) struct Patience<'a> {
+    pub deadline: Instant,
+    /// If there is one, the request waits only while the drive delivers, and calls this meanwhile.
+    pub pulse: Option<&'a dyn Fn()>,
 }
 
 #[derive(Default)]
@@ -99,7 +47,10 @@ impl State {
         if (self.pending.get(&key)).is_some_and(|pending| std::ptr::eq(&**pending, job)) {
             self.pending.remove(&key);
         }
-        if let (Err(error), true) = (&result, self.failures.len() < QUEUED_PER_DEVICE) {
+        if let (Err(error), true) = (
+            &result,
+            self.failures.len() < QUEUED_PER_DEVICE && job.pinning.is_none(),
+        ) {
             self.failures.insert(key, (Instant::now(), error.clone()));
         }
         *lock(&job.result) = Some(result);
@@ -126,29 +77,86 @@ impl Daemon {
         &'static self,
         table: &Arc<ServedFile>,
         item: CacheItem,
-        deadline: Instant,
+        patience: Patience,
+        quota: &Quota,
     ) -> Result<Arc<Vec<u8>>> {
         let mut state = lock(&self.loader.0);
         if let Some(bytes) = self.cache().copy(item.key, item.len) {
             return Ok(Arc::new(bytes));
+        }
+        if let Some(error) = self.give_up(&state, table, patience) {
+            // The read shows when the drive is back, and holds up no probe that then waits.
+            drop(state);
+            let _ = self.want(table, item, quota);
+            return Err(error);
         }
         let job = match state.pending(table, item.key) {
             Some(job) => {
                 self.hurry(&mut state, &job);
                 job
             }
-            None => self.enqueue(&mut state, table, item, None)?,
+            None => self.enqueue(&mut state, table, item, None, None)?,
         };
-        let timeout = self.config.read_timeout;
-        let hangs = (state.devices.get(&table.device)).is_some_and(|it| it.hangs(table, timeout));
         drop(state);
-        let patience = Instant::now() + if hangs { Duration::ZERO } else { timeout };
-        let until = deadline.min(patience);
-        let result = wait_until(&job.done, lock(&job.result), until, Option::is_some).clone();
-        result.unwrap_or_else(|| match deadline < patience {
-            true => Err(Error::unavailable("a page did not arrive in time").at_path(&table.path)),
-            false => Err(table.fault(hanging(), &self.metrics)),
-        })
+        self.await_job(&job, patience)
+    }
+
+    /// The bytes of `item` and of the next `more` pages, from the drive and past the cache.
+    pub(super) fn load_for_pin(
+        &'static self,
+        table: &Arc<ServedFile>,
+        item: CacheItem,
+        more: u64,
+    ) -> Result<Arc<Vec<u8>>> {
+        let patience = Patience {
+            deadline: Instant::now() + LONGEST_PIN_READ,
+            pulse: None,
+        };
+        let mut state = lock(&self.loader.0);
+        if let Some(error) = self.give_up(&state, table, patience) {
+            return Err(error);
+        }
+        let job = self.enqueue(&mut state, table, item, Some(more), None)?;
+        drop(state);
+        self.await_job(&job, patience)
+    }
+
+    /// Why there is no point in waiting for the drive of `table`, if there is none.
+    fn give_up(&self, state: &State, table: &ServedFile, patience: Patience) -> Option<Error> {
+        let device = state.devices.get(&table.device)?;
+        if device.silent_for() > self.config.read_timeout {
+            return Some(table.fault(hanging(), &self.metrics));
+        }
+        let has_stalled = patience.pulse.is_some() && device.fruitless_for() > STALL;
+        has_stalled.then(|| Error::unavailable("the drive is not delivering").at_path(&table.path))
+    }
+
+    fn await_job(&self, job: &Job, patience: Patience) -> Result<Arc<Vec<u8>>> {
+        loop {
+            let until = patience.deadline.min(Instant::now() + GLANCE);
+            if let Some(result) = &*wait_until(&job.done, lock(&job.result), until, Option::is_some)
+            {
+                return result.clone();
+            }
+            if let Some(error) = self.give_up(&lock(&self.loader.0), &job.table, patience) {
+                return Err(error);
+            }
+            if until == patience.deadline {
+                return Err(
+                    Error::unavailable("a page did not arrive in time").at_path(&job.table.path)
+                );
+            }
+            patience.pulse.inspect(|pulse| pulse());
+        }
+    }
+
+    /// Whether `holds` for one of the devices with these numbers.
+    pub(super) fn any_device(&self, numbers: &[u64], holds: impl Fn(&Device) -> bool) -> bool {
+        let state = lock(&self.loader.0);
+        numbers
+            .iter()
+            .filter_map(|it| state.devices.get(it))
+            .any(holds)
     }
 
     /// Has `item` fetched, or kept if it is here. An error says why it will not come.
@@ -166,8 +174,8 @@ impl Daemon {
             return Err(error.clone());
         }
         // A client whose wish is dropped makes it again, if it still needs the item.
-        if Arc::strong_count(&quota.0) <= QUEUED_PER_CONNECTION {
-            self.enqueue(&mut state, table, item, Some(quota.clone()))?;
+        if quota.used() < QUEUED_PER_CONNECTION {
+            self.enqueue(&mut state, table, item, None, Some(quota.clone()))?;
         }
         Ok(())
     }
@@ -198,10 +206,11 @@ impl Daemon {
         state: &mut State,
         table: &Arc<ServedFile>,
         item: CacheItem,
+        pinning: Option<u64>,
         quota: Option<Quota>,
     ) -> Result<Arc<Job>> {
         let refuse = |why: String| Err(table.fault(Error::unavailable(why), &self.metrics));
-        if frames_for(item.len) >= self.cache().capacity() {
+        if pinning.is_none() && frames_for(item.len) >= self.cache().capacity() {
             let (layer, bytes) = (item.layer, item.len);
             return refuse(format!(
                 "the {layer} layer needs {bytes} bytes at once: raise --cache"
@@ -223,6 +232,8 @@ impl Daemon {
         let job = Arc::new(Job {
             table: table.clone(),
             item,
+            pinning,
+            advanced: Mutex::new(Instant::now()),
             result: Mutex::new(None),
             done: Condvar::new(),
         });
@@ -232,7 +243,9 @@ impl Daemon {
             quota,
         });
         self.rouse(device, table.device);
-        state.pending.insert(item.key, job.clone());
+        if pinning.is_none() {
+            state.pending.insert(item.key, job.clone());
+        }
         Ok(job)
     }
 
@@ -273,13 +286,17 @@ impl Daemon {
             if let Some(job) = device.start_next() {
                 self.rouse(device, number);
                 drop(state);
-                let read = job.table.read(&job.item, 0, &self.metrics);
+                let advance = || *lock(&job.advanced) = Instant::now();
+                let more = job.pinning.unwrap_or(0);
+                let read = job.table.read(&job.item, more, &self.metrics, &advance);
                 // It is in the cache before it stops being pending, or it could be read twice.
-                let read = read.inspect(|bytes| self.cache().insert(&job.item, bytes));
+                if let (Ok(bytes), None) = (&read, job.pinning) {
+                    self.cache().insert(&job.item, bytes);
+                }
                 state = lock(&self.loader.0);
+                let failure = read.as_ref().err().map(Error::kind);
+                state.devices.entry(number).or_default().end(&job, failure);
                 state.finish(&job, read.map(Arc::new));
-                let running = &mut state.devices.entry(number).or_default().running;
-                running.retain(|entry| !Arc::ptr_eq(&entry.job, &job));
                 has_idled = false;
             } else if has_idled {
                 device.readers -= 1;

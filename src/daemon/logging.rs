@@ -1,9 +1,47 @@
 //! Log lines on standard error, in the journal's form where it is listening.
+//!
+//! A thread of its own writes them, so a standard error that nobody reads holds up nothing else.
 
 use std::io::{self, Write};
 use std::os::fd::AsFd;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::Duration;
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
+
+/// Lines past these are dropped.
+const QUEUED_LINES: usize = 1024;
+const LONGEST_FLUSH: Duration = Duration::from_millis(200);
+
+static DROPPED: AtomicU64 = AtomicU64::new(0);
+
+pub(super) fn dropped_lines() -> u64 {
+    DROPPED.load(Relaxed)
+}
+
+enum Message {
+    Line(String),
+    /// Answered once all before it is written.
+    Flush(SyncSender<()>),
+}
+
+fn write_lines(messages: Receiver<Message>, warning: &str) {
+    let mut told = 0;
+    for message in messages {
+        let dropped = dropped_lines() - told;
+        if dropped > 0 {
+            told += dropped;
+            let line = format!("{warning}{dropped} lines were dropped, since nobody read them\n");
+            let _ = io::stderr().write_all(line.as_bytes());
+        }
+        match message {
+            Message::Line(line) => _ = io::stderr().write_all(line.as_bytes()),
+            Message::Flush(done) => _ = done.try_send(()),
+        }
+    }
+}
 
 /// `text` with everything escaped that could start a line or steer a terminal.
 pub fn printable(text: &str) -> String {
@@ -20,6 +58,7 @@ pub fn printable(text: &str) -> String {
 
 struct Logger {
     to_journal: bool,
+    queue: SyncSender<Message>,
 }
 
 impl Log for Logger {
@@ -36,10 +75,17 @@ impl Log for Logger {
         };
         let prefix = if self.to_journal { priority } else { word };
         let line = format!("{prefix}{}\n", printable(&record.args().to_string()));
-        let _ = io::stderr().write_all(line.as_bytes());
+        if self.queue.try_send(Message::Line(line)).is_err() {
+            DROPPED.fetch_add(1, Relaxed);
+        }
     }
 
-    fn flush(&self) {}
+    fn flush(&self) {
+        let (done, is_done) = mpsc::sync_channel(1);
+        if self.queue.try_send(Message::Flush(done)).is_ok() {
+            let _ = is_done.recv_timeout(LONGEST_FLUSH);
+        }
+    }
 }
 
 /// The variable is inherited by any child, so it counts only if it names this very stream.
@@ -49,8 +95,11 @@ fn is_journal() -> bool {
     actual.is_ok_and(|actual| named == Ok(format!("{}:{}", actual.st_dev, actual.st_ino)))
 }
 
-pub fn start_logging(level: LevelFilter) {
-    let to_journal = is_journal();
-    let _ = log::set_boxed_logger(Box::new(Logger { to_journal }));
+pub fn start_logging(level: LevelFilter) -> io::Result<()> {
+    let (to_journal, (queue, messages)) = (is_journal(), mpsc::sync_channel(QUEUED_LINES));
+    let warning = if to_journal { "<4>" } else { "warning: " };
+    super::spawn("log", move || write_lines(messages, warning))?;
+    let _ = log::set_boxed_logger(Box::new(Logger { to_journal, queue }));
     log::set_max_level(level);
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! The thread that preloads the pinned endings, and again whenever their files change.
 
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::cache::frames_for;
@@ -48,7 +48,7 @@ impl Pins {
 }
 
 impl Daemon {
-    pub(super) fn keep_pinning(&self) {
+    pub(super) fn keep_pinning(&'static self) {
         // The runs that are pinned, and those of them that are whole.
         let (mut planned, mut loaded) = (Vec::new(), Vec::new());
         loop {
@@ -106,7 +106,7 @@ impl Daemon {
         (runs, problems)
     }
 
-    fn pin(&self, table: &ServedFile, (first, count): Run) -> Result<()> {
+    fn pin(&'static self, table: &Arc<ServedFile>, (first, count): Run) -> Result<()> {
         let nth = |at: u64| match first.part {
             Part::Page(number) => table.item(Part::Page(number + at)),
             part => table.item(part),
@@ -122,11 +122,11 @@ impl Daemon {
     }
 
     /// Pins `items`, which follow each other. The drive is spared if the cache has them all.
-    fn pin_together(&self, table: &ServedFile, items: &[CacheItem]) -> Result<()> {
+    fn pin_together(&'static self, table: &Arc<ServedFile>, items: &[CacheItem]) -> Result<()> {
         let copy = |item: &CacheItem| self.cache().copy(item.key, item.len);
         let bytes = match items.iter().map(copy).collect::<Option<Vec<_>>>() {
-            Some(cached) => cached.concat(),
-            None => table.read(&items[0], items.len() as u64 - 1, &self.metrics)?,
+            Some(cached) => Arc::new(cached.concat()),
+            None => self.load_for_pin(table, items[0], items.len() as u64 - 1)?,
         };
         for (at, item) in items.iter().enumerate() {
             self.cache().pin(item, &bytes[at * item.len..][..item.len]);

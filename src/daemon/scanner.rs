@@ -17,6 +17,8 @@ use crate::{Error, ErrorKind};
 
 /// How many looks the operator has to unmount a second drive, after ejecting all and unmounting one.
 const GRACE_ROUNDS: u32 = 10;
+/// A folder without tables is looked at this often, so that a drive is served soon after it comes.
+const RETURN_INTERVAL: Duration = Duration::from_millis(500);
 /// How long new Syzygy files wait for a folder on another drive, which may have their seals.
 const SEAL_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -38,7 +40,7 @@ impl Scanner {
             witnesses: HashMap::new(),
             swept: None,
         };
-        watch.obey(daemon.config.rescan_interval, |order| {
+        watch.obey(|order| {
             let is_ejected = watch.contents().is_ejected;
             match order {
                 Some(Order::Eject { all }) => scanner.eject(all),
@@ -46,6 +48,11 @@ impl Scanner {
                 _ => scanner.scan(order == Some(Order::Rescan)),
             }
             daemon.publish();
+            let (contents, interval) = (watch.contents(), daemon.config.rescan_interval);
+            match contents.files.is_empty() {
+                true => interval.min(RETURN_INTERVAL),
+                false => interval,
+            }
         });
     }
 
@@ -92,7 +99,13 @@ impl Scanner {
         self.witnesses.clear();
         let listing = list_tables(&[&self.watch.root]);
         let files = self.take_listing(&listing);
-        self.watch.contents().seals.clone_from(&listing.seals);
+        let mut contents = self.watch.contents();
+        contents.seals.clone_from(&listing.seals);
+        contents.has_existed |= listing
+            .unreadable
+            .iter()
+            .all(|it| it.path != self.watch.root);
+        drop(contents);
         self.watch.note_listing();
         let is_new = |file: &FileState| file.identities.is_empty() && has_syzygy_name(&file.path);
         let patience = if files.iter().any(is_new) {
@@ -176,9 +189,12 @@ impl Scanner {
         if is_same_file && old.table.as_ref().is_ok_and(|it| !it.take_suspicion()) {
             return None;
         }
-        let table = ServedFile::open(&old.path, &seals.paths_for(&old.path), |content| {
-            self.daemon.library.identify(content)
-        });
+        let table = ServedFile::open(
+            &old.path,
+            &seals.paths_for(&old.path),
+            self.daemon.config.cache_bytes,
+            |content| self.daemon.library.identify(content),
+        );
         let is_news = match (&old.table, &table) {
             _ if !is_same_file => true,
             (Ok(old), Ok(new)) => old.id != new.id,

@@ -5,13 +5,14 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
 use arc_swap::ArcSwapOption;
 use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
 use super::mapping::Mapping;
 use super::metrics::Metrics;
@@ -50,12 +51,61 @@ pub(super) fn forget_pages(path: &Path, pages: Range<u64>) {
     }
 }
 
+/// A file's share of the address space. Under `ulimit -v`, mappings that took all of it would leave
+/// none for memory, and the next allocation would end the process.
+struct Room(u64);
+
+static ROOM_TAKEN: AtomicU64 = AtomicU64::new(0);
+
+impl Room {
+    fn take(len: u64, cache_bytes: usize) -> Option<Self> {
+        let limit = getrlimit(Resource::RLIMIT_AS).map_or(RLIM_INFINITY, |limits| limits.0);
+        let allowed = limit.saturating_sub(cache_bytes as u64) / 8;
+        let add = |taken: u64| taken.checked_add(len).filter(|&sum| sum <= allowed);
+        ROOM_TAKEN
+            .fetch_update(Relaxed, Relaxed, add)
+            .ok()
+            .map(|_| Self(len))
+    }
+}
+
+impl Drop for Room {
+    fn drop(&mut self) {
+        ROOM_TAKEN.fetch_sub(self.0, Relaxed);
+    }
+}
+
+/// Tells of each piece that has arrived.
+struct Reporting<'a>(&'a Bytes, &'a dyn Fn());
+
+impl ReadAt for Reporting<'_> {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        self.0.read_at(buffer, offset).inspect(|()| self.1())
+    }
+
+    fn size(&self) -> io::Result<u64> {
+        self.0.size()
+    }
+}
+
 /// A file's bytes, from its mapping. When that fails, `pread` takes over, since it names the cause,
 /// and the file is mapped again after a read succeeds.
 pub(super) struct Bytes {
     path: PathBuf,
     len: u64,
     mapping: ArcSwapOption<Mapping>,
+    room: Option<Room>,
+}
+
+impl Bytes {
+    /// Some file systems cannot map, and then `pread` does it all.
+    fn map(&self, file: &File) {
+        let mapping = self
+            .room
+            .as_ref()
+            .and_then(|_| Mapping::new(file, self.len).ok());
+        self.mapping.store(mapping.map(Arc::new));
+    }
 }
 
 impl ReadAt for Bytes {
@@ -68,8 +118,7 @@ impl ReadAt for Bytes {
         }
         let file = open_file(&self.path)?;
         file.read_exact_at(buffer, offset)?;
-        let mapping = Mapping::new(&file, self.len).ok();
-        self.mapping.store(mapping.map(Arc::new));
+        self.map(&file);
         Ok(())
     }
 
@@ -82,6 +131,8 @@ pub(super) struct ServedFile {
     pub id: FileId,
     pub path: PathBuf,
     pub device: u64,
+    /// The limit on the address space leaves none to map it.
+    pub lacks_room: bool,
     pub description: Description,
     pub opened: OpenedFile,
     /// `None` once ejected.
@@ -96,12 +147,11 @@ impl ServedFile {
     pub fn open(
         path: &Path,
         seals: &[&Path],
+        cache_bytes: usize,
         identify: impl FnOnce(ContentId) -> FileId,
     ) -> Result<Self> {
         let file = open_file(path)?;
         let metadata = file.metadata()?;
-        // Some file systems cannot map, and a small machine may lack the address space.
-        let mapping = Mapping::new(&file, metadata.len()).ok();
         let opened = OpenedFile::read_header(path, &file, seals)?;
         if metadata.len() / PAGE_BYTES as u64 > Key::PAGE_LIMIT {
             return Err(Error::unavailable("a file of 16 TiB is too large to serve"));
@@ -109,12 +159,15 @@ impl ServedFile {
         let bytes = Bytes {
             path: path.to_owned(),
             len: metadata.len(),
-            mapping: ArcSwapOption::from_pointee(mapping),
+            mapping: ArcSwapOption::empty(),
+            room: Room::take(metadata.len(), cache_bytes),
         };
+        bytes.map(&file);
         Ok(Self {
             id: identify(opened.content_id()),
             path: path.to_owned(),
             device: metadata.dev(),
+            lacks_room: bytes.room.is_none(),
             file: ArcSwapOption::from_pointee(bytes),
             description: opened.description(),
             opened,
@@ -136,11 +189,19 @@ impl ServedFile {
     }
 
     /// Reads and checks `item`, and if that is a page, the next `more` pages. It may hang for as
-    /// long as the drive does.
-    pub fn read(&self, item: &CacheItem, more: u64, metrics: &Metrics) -> Result<Vec<u8>> {
+    /// long as the drive does, and calls `advance` as pieces arrive.
+    pub fn read(
+        &self,
+        item: &CacheItem,
+        more: u64,
+        metrics: &Metrics,
+        advance: &dyn Fn(),
+    ) -> Result<Vec<u8>> {
         let file = self.file.load_full().ok_or_else(|| self.ejected())?;
         let started = Instant::now();
-        let read = self.opened.read(&*file, item.part, more);
+        let read = self
+            .opened
+            .read(&Reporting(&file, advance), item.part, more);
         metrics.reads.record(started.elapsed());
         metrics.bytes_read.add(item.len as u64 * (1 + more));
         read.map_err(|error| {

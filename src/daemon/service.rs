@@ -137,6 +137,7 @@ pub fn serve(
     }
     notify(&[NotifyState::Stopping]);
     log::info!("stopping");
+    log::logger().flush();
     Ok(())
 }
 
@@ -172,7 +173,8 @@ impl Daemon {
         super::mapping::revoke_slow_mappings();
         self.expire_reads();
         self.publish();
-        drop(self.cache());
+        let away = self.folders_away();
+        self.cache().announce_absence(away);
         let latest = self.library.snapshot.load().summary();
         if latest != *summary {
             notify(&[NotifyState::Status(&latest)]);

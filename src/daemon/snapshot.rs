@@ -1,7 +1,7 @@
 //! The tables that are served at one moment. A request sees one snapshot from start to end.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::problem::{Problem, unsealed_files, with_cure};
@@ -30,7 +30,7 @@ impl Snapshot {
             let contents = watch.contents();
             let opened = contents.files.iter().filter_map(|it| it.table.clone().ok());
             tables.extend(opened.map(|table| (watch, table)));
-            snapshot.add_faults(&contents, &mut unusable);
+            snapshot.add_faults(&watch.root, &contents, &mut unusable);
         }
         tables.sort_by_key(|(_, table)| table.opened.is_syzygy());
         tables.retain(|(_, table)| snapshot.add_table(table) && table.opened.is_unsealed());
@@ -49,7 +49,12 @@ impl Snapshot {
         snapshot
     }
 
-    fn add_faults(&mut self, contents: &Contents, unusable: &mut BTreeMap<Material, Error>) {
+    fn add_faults(
+        &mut self,
+        root: &Path,
+        contents: &Contents,
+        unusable: &mut BTreeMap<Material, Error>,
+    ) {
         let mut skipped = contents.unreadable.clone();
         for file in &contents.files {
             if let Err(error) = &file.table {
@@ -62,7 +67,10 @@ impl Snapshot {
                 let error = || file.error.clone().at_path(&file.path);
                 unusable.entry(ending).or_insert_with(error);
             }
-            self.report(file.path, with_cure(&file.error));
+            // The folder's own line in the status says more of one that is not there.
+            if file.path != root || file.error.io_kind() != Some(std::io::ErrorKind::NotFound) {
+                self.report(file.path, with_cure(&file.error));
+            }
         }
         for (&ending, error) in &contents.gone {
             unusable.entry(ending).or_insert_with(|| error.clone());
@@ -72,6 +80,10 @@ impl Snapshot {
     /// Says whether it supplies a layer.
     fn add_table(&mut self, table: &Arc<ServedFile>) -> bool {
         let is_used = !self.catalog.add(table.id, &table.description).is_empty();
+        if is_used && table.lacks_room {
+            let message = "not mapped, and so read more slowly: raise the daemon's `ulimit -v`";
+            self.report(table.path.clone(), message.to_owned());
+        }
         if is_used {
             self.tables.insert(table.id, table.clone());
             (self.attachment.files).push((table.id, table.description.clone()));

@@ -77,6 +77,7 @@ impl Daemon {
                 "unavailable": metrics.unavailable.get(),
                 "refused": metrics.refused.get(),
             },
+            "log_lines_dropped": super::logging::dropped_lines(),
             "incomplete": incomplete(&snapshot),
             "problems": self.problems(&snapshot),
         })
@@ -85,17 +86,13 @@ impl Daemon {
     fn folders(&self) -> Vec<Value> {
         let watches = self.library.watches();
         let folders = watches.iter().map(|watch| {
-            let hangs = watch.busy_for() > self.config.read_timeout;
+            let health = self.health(watch);
             let contents = watch.contents();
-            let state = match contents.unreadable.iter().any(|it| it.path == watch.root) {
-                _ if hangs => "hanging",
-                _ if contents.is_ejected => "ejected",
-                true => "unreadable",
-                false => "ready",
-            };
             json!({
                 "path": watch.root.to_string_lossy(),
-                "state": state,
+                "state": health.state(),
+                "reason": health.reason(),
+                "advice": health.advice(),
                 "tables": contents.files.iter().filter(|it| it.table.is_ok()).count(),
                 "gone": contents.gone.len(),
             })
@@ -112,7 +109,11 @@ impl Daemon {
             let message = format!("a read has failed: {}", table.first_fault()?);
             Some(json!({"path": table.path.to_string_lossy(), "message": message}))
         });
-        let problems = of_pins.chain(of_reads).chain(of_files);
+        let of_folders = self.library.watches().into_iter().filter_map(|watch| {
+            let health = Some(self.health(&watch)).filter(|it| it.reason().is_some())?;
+            Some(json!({"path": watch.root.to_string_lossy(), "message": health.advice()}))
+        });
+        let problems = of_folders.chain(of_pins).chain(of_reads).chain(of_files);
         problems.take(MAX_PROBLEMS).collect()
     }
 }

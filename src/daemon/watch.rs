@@ -27,6 +27,7 @@ pub(super) struct Contents {
     pub gone: BTreeMap<Material, Error>,
     pub seals: Vec<Found>,
     pub is_ejected: bool,
+    pub has_existed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +73,18 @@ impl Watch {
         lock(&self.contents)
     }
 
+    /// The devices that its open files lie on.
+    pub fn devices(&self) -> Vec<u64> {
+        let contents = self.contents();
+        let tables = contents
+            .files
+            .iter()
+            .filter_map(|it| it.table.as_ref().ok());
+        let mut devices: Vec<_> = tables.map(|table| table.device).collect();
+        devices.dedup();
+        devices
+    }
+
     /// Replaces any order that has not been taken up.
     pub fn order(&self, order: Order) {
         let mut progress = lock(&self.progress);
@@ -111,9 +124,10 @@ impl Watch {
         lock(&self.progress).busy_since = Some(Instant::now());
     }
 
-    /// Calls `work` with each order, and with `None` after each `interval` without one.
-    pub fn obey(&self, interval: Duration, mut work: impl FnMut(Option<Order>)) {
-        let mut progress = lock(&self.progress);
+    /// Calls `work` with each order, and with `None` after the time that it last gave has passed
+    /// without one.
+    pub fn obey(&self, mut work: impl FnMut(Option<Order>) -> Duration) {
+        let (mut progress, mut interval) = (lock(&self.progress), Duration::from_secs(1));
         loop {
             let deadline = Instant::now() + interval;
             progress = wait_until(&self.changed, progress, deadline, |it| it.order.is_some());
@@ -123,7 +137,7 @@ impl Watch {
             }
             progress.busy_since = Some(Instant::now());
             drop(progress);
-            work(order);
+            interval = work(order);
             progress = lock(&self.progress);
             (progress.obeyed, progress.busy_since) = (ordered, None);
             self.changed.notify_all();

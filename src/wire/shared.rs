@@ -27,6 +27,7 @@ const MAGIC: [u8; 8] = *b"EBTCACHE";
 const LAYOUT_VERSION: u64 = 1;
 const GENERATION_AT: usize = 64;
 const MAX_PIECES_AT: usize = 72;
+const FOLDERS_AWAY_AT: usize = 80;
 const SLOTS_AT: usize = FRAME_BYTES;
 /// So few slots are full that a key almost always finds one of its candidates empty.
 const SLOTS_PER_FRAME: usize = 4;
@@ -105,6 +106,11 @@ impl SharedCache {
     #[inline]
     pub fn max_pieces(&self) -> usize {
         self.word::<MAX_PIECES_AT>().load(Relaxed) as usize
+    }
+
+    /// How many of the daemon's folders have tables that cannot be read now.
+    pub fn folders_away(&self) -> u64 {
+        self.word::<FOLDERS_AWAY_AT>().load(Relaxed)
     }
 
     #[inline]
@@ -203,6 +209,13 @@ impl CacheWriter {
         };
         for (cell, &byte) in cells.iter().zip(bytes) {
             cell.store(byte, Relaxed);
+        }
+    }
+
+    pub fn announce_absence(&mut self, folders: usize) {
+        // Every probe reads this line of the header, so it is written only when it changes.
+        if self.cache.folders_away() != folders as u64 {
+            (self.cache.word::<FOLDERS_AWAY_AT>()).store(folders as u64, Relaxed);
         }
     }
 

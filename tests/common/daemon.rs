@@ -105,6 +105,12 @@ impl Daemon {
         fs::read_to_string(self.home.path().join("log")).unwrap()
     }
 
+    /// The log is written behind the work that it tells of.
+    #[track_caller]
+    pub fn await_log(&self, words: &str) {
+        eventually(words, || self.log().contains(words));
+    }
+
     /// `RssAnon` plus `RssShmem`, in bytes.
     pub fn memory(&self) -> u64 {
         self.resident("RssAnon:") + self.resident("RssShmem:")

@@ -160,18 +160,28 @@ fn a_drive_that_is_slow_to_fail_does_not_keep_new_clients_waiting() {
 
 #[test]
 #[ignore = "needs root"]
-fn one_hanging_file_leaves_the_rest_of_its_drive_in_service() {
+fn after_one_overdue_read_the_whole_drive_counts_as_hanging() {
     let rig = Rig::new();
-    let load = load_on(&rig.daemon);
-    rig.drive().drop_kernel_cache();
-    rig.drive().hang_file("KQvKR.ebt");
-    load.await_failures();
     let client = rig.daemon.client();
-    for (position, value) in sample(&["KRvKN"], 200, Layers::WDL) {
-        assert_eq!(client.probe_wdl(&position), Ok(value.wdl));
-    }
+    rig.drive().hang_file("KQvKR.ebt");
+    assert_eq!(kind_of(client.probe_wdl(&deepest())), UNAVAILABLE);
+    assert_eq!(rig.daemon.status()["folders"][0]["state"], "hanging");
+    let (position, value) = sample(&["KRvKN"], 1, Layers::WDL)[0];
+    let error = client.probe_wdl(&position).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("KRvKN.ebt: the drive does not answer"),
+        "{error}"
+    );
+    // Its pages are still fetched, in case only the one file hangs.
+    eventually("they arrive", || {
+        client.probe_wdl(&position) == Ok(value.wdl)
+    });
     rig.drive().set_hanging(false);
-    load.finish();
+    eventually("it is ready", || {
+        rig.daemon.status()["folders"][0]["state"] == "ready"
+    });
 }
 
 #[test]

@@ -64,6 +64,8 @@ pub fn check_the_mess(daemon: &Daemon) {
     let half_copied = client.probe_wdl(&"8/8/8/4k3/8/8/4P3/4K3 w".parse().unwrap());
     assert_eq!(kind_of(half_copied), Some(ErrorKind::CorruptTable));
     (0..3).for_each(|_| client.rescan().unwrap());
+    daemon.await_log("KPvK.ebt");
+    daemon.await_log("empty.ebt");
     let (status, log) = (daemon.status(), daemon.log());
     assert_eq!(
         (&status["tables"], &status["endings"]),
@@ -288,6 +290,7 @@ fn file_names_cannot_forge_log_or_status_lines() {
         .arg(daemon.socket())
         .output()
         .unwrap();
+    daemon.await_log("forged");
     for text in [daemon.log(), String::from_utf8(output.stdout).unwrap()] {
         assert!(
             text.contains(r"a\nerror: forged\r\u{1b}[2J\u{2028}.ebt"),

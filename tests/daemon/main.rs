@@ -19,6 +19,7 @@ mod raw;
 mod service;
 mod slots;
 mod soak;
+mod stalls;
 mod stress;
 
 use std::path::Path;

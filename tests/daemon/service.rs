@@ -82,7 +82,7 @@ fn sighup_rescans_and_reloads_and_a_bad_file_changes_nothing() {
     write("dir = [");
     daemon.signal(Signal::SIGHUP);
     eventually("it rescans", || daemon.count("/tables") == 2);
-    assert!(daemon.log().contains("keeping the old configuration"));
+    daemon.await_log("keeping the old configuration");
 
     write("dir = ['second']\npin = ['KQvKR:wdl']");
     daemon.signal(Signal::SIGHUP);

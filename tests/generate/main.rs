@@ -5,6 +5,7 @@ mod common;
 mod interruptions;
 mod requests;
 mod values;
+mod writers;
 
 use std::fs;
 use std::path::Path;

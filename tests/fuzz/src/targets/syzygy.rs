@@ -43,7 +43,7 @@ pub fn run(bytes: &[u8]) -> bool {
     };
     let (info, mut random) = (
         file.table,
-        fastrand::Rng::with_seed(crc32fast::hash(&bytes).into()),
+        fastrand::Rng::with_seed(bytes.iter().map(|&byte| u64::from(byte)).sum()),
     );
     assert!(info.is_possible());
     let guide = file.read_part(&bytes, info.guide_item().part, 0).unwrap();
