@@ -70,20 +70,38 @@ impl Client {
         }
     }
 
-    /// A value from the cache alone, where `elsewhere` supplies the endings that the daemon lacks.
-    pub(crate) fn probe_cached(
+    /// A value worked out here, where `elsewhere` supplies the endings that the daemon lacks. It
+    /// waits for pages until `deadline`, while the daemon and its drives are there.
+    pub(crate) fn probe_with(
         &self,
         position: &Position,
         layers: Layers,
+        deadline: Option<Instant>,
         elsewhere: Elsewhere,
     ) -> Option<Result<Value>> {
-        let view = self.link.view.load_full()?;
-        let pages = self.pages(&view, true);
-        Some(
-            view.prober(&pages)
+        loop {
+            let view = self.link.view.load_full()?;
+            let pages = self.pages(&view, true);
+            let answer = view
+                .prober(&pages)
                 .or_ask(elsewhere)
-                .probe(position, layers),
-        )
+                .probe(position, layers);
+            if !answer
+                .as_ref()
+                .is_err_and(|error| error.kind() == ErrorKind::NotYet)
+            {
+                return Some(answer);
+            }
+            self.wake();
+            let is_coming = !self.link.is_down() && view.cache.folders_away() == 0;
+            match deadline {
+                None => return Some(answer),
+                Some(deadline) if is_coming && Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(1))
+                }
+                Some(_) => return Some(Err(Error::unavailable("a page did not arrive in time"))),
+            }
+        }
     }
 
     /// Whether the last attempt to reach the daemon failed.

@@ -41,7 +41,9 @@ impl Joined<'_> {
         match answer {
             Err(error) if error.kind() == ErrorKind::MissingTable => {
                 let ask_folder = |position: &Position, layers| self.folder.probe(position, layers);
-                let cached = self.client.probe_cached(position, layers, &ask_folder);
+                let cached = self
+                    .client
+                    .probe_with(position, layers, deadline, &ask_folder);
                 cached.unwrap_or(Err(error))
             }
             answer => answer,

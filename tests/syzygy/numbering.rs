@@ -17,7 +17,7 @@ use crate::common::syzygy::{Order, codes, pawn_files, start_of_file};
 use crate::damage::InMemory;
 use crate::{common, theirs};
 
-/// Each section has an index entry for every two positions, and one block of 256 values.
+/// Each section has an index entry for every 128 positions, and one block of 256 values.
 #[derive(Clone)]
 struct Imagined {
     head: Vec<u8>,
@@ -27,7 +27,7 @@ struct Imagined {
 }
 
 fn hash(number: u64) -> u8 {
-    fastrand::Rng::with_seed(number).u8(1..255)
+    fastrand::Rng::with_seed(number).u8(..)
 }
 
 impl Imagined {
@@ -37,8 +37,11 @@ impl Imagined {
             (start_of_file(ending, Layer::Wdl, &orders), 0, 0);
         for file in pawn_files(ending) {
             for order in &orders[..ending.sides().len()] {
-                head.extend(codes(0, 1, 1, 2, &[0, 1, 2, 4].map(|value| [value, 0xfff])));
-                (entries, sections) = (entries + order.numbering(file).1.div_ceil(2), sections + 1);
+                head.extend(codes(0, 7, 1, 2, &[0, 1, 2, 4].map(|value| [value, 0xfff])));
+                (entries, sections) = (
+                    entries + order.numbering(file).1.div_ceil(128),
+                    sections + 1,
+                );
             }
         }
         let lengths_at = head.len() as u64 + 6 * entries;
@@ -56,7 +59,7 @@ impl Imagined {
             None => self.head[at as usize],
             Some(_) if at >= self.blocks_at => hash(at),
             Some(_) if at >= self.lengths_at => [255, 0][at as usize % 2],
-            Some(in_index) if in_index % 6 == 4 => hash(at),
+            Some(in_index) if in_index % 6 == 4 => 64 + hash(at) / 2,
             Some(_) => 0,
         }
     }
@@ -130,5 +133,5 @@ fn every_ending_of_up_to_seven_pieces_is_numbered_as_shakmaty_numbers_it() {
         }
     }
     assert!([0, 1, 2, 4].iter().all(|&wdl| seen[wdl] > 5000), "{seen:?}");
-    assert!(largest > 1 << 40);
+    assert!(largest > 1 << 35);
 }
