@@ -6,6 +6,13 @@
 //! The items that this page lists keep working in every later release. The hidden modules serve
 //! the `endbase` program and its tests, and may change.
 
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!(
+    "Endbase needs a 64-bit system: its shared cache loads 64-bit words atomically from read-only \
+     memory, and tables of six pieces do not fit a 32-bit address space. On a Raspberry Pi 3 or \
+     later, install the 64-bit operating system"
+);
+
 mod chess;
 pub mod client;
 #[cfg(feature = "daemon")]

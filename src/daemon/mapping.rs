@@ -7,7 +7,7 @@ use std::io::{self, IoSliceMut};
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use nix::sys::mman::{MapFlags, MmapAdvise, ProtFlags, madvise, mmap, mprotect, munmap};
@@ -16,6 +16,12 @@ use nix::unistd::Pid;
 
 use super::lock;
 use crate::format::PAGE_BYTES;
+
+/// The kernel's page, which may be larger than a table's: a Raspberry Pi 5 has 16 KiB.
+static SYSTEM_PAGE: LazyLock<usize> = LazyLock::new(|| {
+    // SAFETY: it takes no pointer, and every Linux knows this name.
+    unsafe { nix::libc::sysconf(nix::libc::_SC_PAGESIZE) as usize }
+});
 
 /// No kernel has larger pages, and by default a fault maps neighbours within this span.
 const SPAN: usize = 64 << 10;
@@ -91,7 +97,7 @@ impl Mapping {
 
     /// Advice is only that: the kernel may refuse it.
     fn advise(&self, range: Range<usize>, advice: MmapAdvise) {
-        let (start, end) = (range.start.min(self.len), range.end.min(self.len));
+        let Range { start, end } = from_page_start(range, self.len, *SYSTEM_PAGE);
         // SAFETY: the range lies inside the mapping, which is read-only and has no references into
         // it, so no advice can lose or change anything.
         let _ = unsafe { madvise(self.base.byte_add(start), end - start, advice) };
@@ -102,5 +108,24 @@ impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: this is the whole mapping, and nothing points into it.
         let _ = unsafe { munmap(self.base, self.len) };
+    }
+}
+
+/// What of `range` lies within `len` bytes, from the start of its page. The kernel refuses advice
+/// that starts elsewhere, and rounds the end by itself.
+fn from_page_start(range: Range<usize>, len: usize, page: usize) -> Range<usize> {
+    range.start.min(len) / page * page..range.end.min(len)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn advice_starts_at_a_page_of_any_size() {
+        for (page, start) in [(4 << 10, 84 << 10), (16 << 10, 80 << 10), (SPAN, 64 << 10)] {
+            assert_eq!(from_page_start(86_100..99_000, 90_000, page), start..90_000);
+        }
+        assert!(SPAN.is_multiple_of(*SYSTEM_PAGE));
     }
 }

@@ -6,9 +6,9 @@ use std::arch::x86_64::*;
 use super::score::{NONE, Score, Scores};
 use super::simd::{Lanes, Row};
 
-/// Only `dispatch!` names this type, after it has found the instructions.
+/// Only `dispatch!` reaches this type, after it has found the instructions.
 #[derive(Clone, Copy)]
-pub(super) struct Avx2([__m256i; 2]);
+pub(super) struct Avx2Lanes([__m256i; 2]);
 
 macro_rules! found {
     ($body:expr) => {
@@ -71,7 +71,7 @@ fn window(low: __m256i, high: __m256i, by: i32) -> __m256i {
     }
 }
 
-impl Lanes for Avx2 {
+impl Lanes for Avx2Lanes {
     #[inline(always)]
     fn splat(word: u64) -> Self {
         Self([found!(_mm256_set1_epi64x(word as i64)); 2])

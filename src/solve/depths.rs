@@ -6,7 +6,7 @@ use super::Analysis;
 use super::journal::{Key, Kind};
 use super::log::{Record, records};
 use super::score::{self, Score};
-use super::simd::{Plain, Row, dispatch};
+use super::simd::{PlainLanes, Row, dispatch};
 use crate::chess::squares_of;
 use crate::format::SideDepths;
 use crate::index::Symmetry;
@@ -140,7 +140,7 @@ fn examples(
             .map(Record::entries)
         {
             while let Some((word, cells)) = entries
-                .next::<Plain>()
+                .next::<PlainLanes>()
                 .filter(|_| found.len() < DEEPEST_KEPT)
             {
                 for squares in squares_of(cells)

@@ -17,6 +17,8 @@ mod exits;
 mod geometry;
 mod journal;
 mod log;
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+mod neon;
 mod predecessors;
 mod promotions;
 mod retrograde;

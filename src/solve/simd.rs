@@ -1,6 +1,7 @@
 //! Eight words at a time, with the instructions chosen at run time.
 
 use super::score::{NONE, Score, Scores};
+use crate::format::codec::simd;
 
 /// The cells of the last two pieces: word `a`, bit `b` has them on squares `a` and `b`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,9 +47,9 @@ pub(super) trait Lanes: Copy {
 
 /// Portable lanes, which the compiler vectorises as far as the target allows.
 #[derive(Clone, Copy)]
-pub(super) struct Plain([u64; 8]);
+pub(super) struct PlainLanes([u64; 8]);
 
-impl Plain {
+impl PlainLanes {
     #[inline(always)]
     fn each(lane: impl Fn(usize) -> u64) -> Self {
         Self([
@@ -64,7 +65,7 @@ impl Plain {
     }
 }
 
-impl Lanes for Plain {
+impl Lanes for PlainLanes {
     #[inline(always)]
     fn splat(word: u64) -> Self {
         Self([word; 8])
@@ -150,33 +151,39 @@ impl Lanes for Plain {
     }
 }
 
-/// Whether the processor has AVX2 and BMI2, unless `ENDBASE_SIMD=portable` asks to do without.
-#[cfg(target_arch = "x86_64")]
-pub(super) static HAS_AVX2: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
-    use std::arch::is_x86_feature_detected as has;
-    let allowed = std::env::var_os("ENDBASE_SIMD").is_none_or(|level| level != "portable");
-    allowed && has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt")
-});
+/// The lanes that go with a set of kernels.
+pub(super) trait SolverKernels {
+    type Lanes: Lanes;
+}
 
-/// Defines a function whose body, generic over `V: Lanes`, runs with the best lanes at hand.
+impl SolverKernels for simd::Plain {
+    type Lanes = PlainLanes;
+}
+
+#[cfg(target_arch = "x86_64")]
+impl SolverKernels for simd::Avx2 {
+    type Lanes = super::avx2::Avx2Lanes;
+}
+
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+impl SolverKernels for simd::Neon {
+    type Lanes = super::neon::NeonLanes;
+}
+
+/// Defines a function whose body, generic over `V: Lanes`, runs with the process's kernels.
 macro_rules! dispatch {
     ($(#[$doc:meta])* $vis:vis fn $name:ident<$lanes:ident>($($arg:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block) => {
         $(#[$doc])*
-        #[allow(unsafe_code, clippy::extra_unused_type_parameters)]
+        #[allow(clippy::extra_unused_type_parameters)]
         $vis fn $name($($arg: $type),*) $(-> $result)? {
-            use $crate::solve::simd;
+            use $crate::solve::simd::{Lanes, SolverKernels};
             #[inline(always)]
-            fn generic<$lanes: simd::Lanes>($($arg: $type),*) $(-> $result)? $body
-            #[cfg(target_arch = "x86_64")]
-            if *simd::HAS_AVX2 {
-                #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-                fn avx2($($arg: $type),*) $(-> $result)? {
-                    generic::<$crate::solve::avx2::Avx2>($($arg),*)
-                }
-                // SAFETY: the processor has just reported these instructions.
-                return unsafe { avx2($($arg),*) };
+            fn generic<$lanes: Lanes>($($arg: $type),*) $(-> $result)? $body
+            #[inline(always)]
+            fn with<K: SolverKernels>(_: K, $($arg: $type),*) $(-> $result)? {
+                generic::<K::Lanes>($($arg),*)
             }
-            generic::<simd::Plain>($($arg),*)
+            $crate::with_kernels!(|kernels| with(kernels, $($arg),*))
         }
     };
 }

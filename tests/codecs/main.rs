@@ -5,6 +5,7 @@
 mod common;
 mod efforts;
 mod example;
+mod kernels;
 mod loose;
 mod refusals;
 mod round_trip;

@@ -3,16 +3,16 @@
 use super::Alphabet;
 use crate::format::Block;
 use crate::format::codec::context::neighbours::{
-    ABSENT, Axis, FIXED, Neighbours, PRIORS, Surroundings,
+    Axis, FIXED, Neighbours, PRIORS, Surroundings, VOID,
 };
 use crate::format::codec::network::bearing;
-use crate::format::codec::simd::{Simd, accelerated};
 use crate::pack::sample::{Sample, View};
+use crate::with_kernels;
 
 /// The files and ranks by which each inner piece is moved.
 type Step = [[i8; 2]; 2];
 
-/// The symbols of the sample's first `count` blocks, with [`ABSENT`] in the cells that are not live.
+/// The symbols of the sample's first `count` blocks, with [`VOID`] in the cells that are not live.
 pub(super) fn symbol_blocks(
     view: &View,
     alphabet: &Alphabet,
@@ -29,7 +29,7 @@ pub(super) fn symbol_blocks(
             *symbol = if live[cell / 64] >> (cell % 64) & 1 == 1 {
                 *symbol
             } else {
-                ABSENT
+                VOID
             };
         }
         symbols
@@ -44,22 +44,19 @@ pub(super) fn each_cell(
     symbols: &Block,
     mut visit: impl FnMut(usize, &Neighbours, [u16; 2]),
 ) {
-    accelerated(
-        #[inline(always)]
-        || {
-            let mut surroundings = Surroundings::new(Simd::detect(), axes);
-            for (line, symbols) in symbols.as_chunks::<64>().0.iter().enumerate() {
-                surroundings.start_line(line);
-                for (column, &symbol) in symbols.iter().enumerate() {
-                    if symbol != ABSENT {
-                        let (neighbours, penalties) = surroundings.neighbours(column);
-                        visit(64 * line + column, &neighbours, penalties);
-                        surroundings.record(column, symbol);
-                    }
+    with_kernels!(|kernels| {
+        let mut surroundings = Surroundings::new(kernels, axes);
+        for (line, symbols) in symbols.as_chunks::<64>().0.iter().enumerate() {
+            surroundings.start_line(line);
+            for (column, &symbol) in symbols.iter().enumerate() {
+                if symbol != VOID {
+                    let (neighbours, penalties) = surroundings.neighbours(column);
+                    visit(64 * line + column, &neighbours, penalties);
+                    surroundings.record(column, symbol);
                 }
             }
-        },
-    );
+        }
+    });
 }
 
 /// Axes whose priors follow how often each bearing changes the symbol. They have no fixed steps.
@@ -72,7 +69,7 @@ pub(super) fn with_priors(blocks: &[Block]) -> [Axis; 2] {
                 let [a, b, fixed] = [(); 3].map(|()| random.u8(..64));
                 let pair = [a, b]
                     .map(|square| symbols[own * usize::from(square) + other * usize::from(fixed)]);
-                if a != b && !pair.contains(&ABSENT) {
+                if a != b && !pair.contains(&VOID) {
                     tried[bearing(a.min(b), a.max(b))] += 1.0;
                     changed[bearing(a.min(b), a.max(b))] += f64::from(pair[0] != pair[1]);
                 }
@@ -84,7 +81,7 @@ pub(super) fn with_priors(blocks: &[Block]) -> [Axis; 2] {
         Axis {
             near: 28,
             far: 40,
-            absent: 12,
+            void: 12,
             fading: 4,
             steps: [[0; 2]; FIXED],
             priors: rates.map(|rate| (128.0 * (rate - least)) as u8),

@@ -1,7 +1,7 @@
 //! A quick guess at a stream's size, by counting how often its best neighbours are right.
 
 use super::{Alphabet, axes};
-use crate::format::codec::context::neighbours::{ABSENT, BLANK};
+use crate::format::codec::context::neighbours::{BLANK, VOID};
 use crate::pack::sample::{Sample, View};
 
 const LENDERS: usize = 4;
@@ -36,7 +36,7 @@ pub(in crate::pack) fn estimate(view: &View, alphabet: &Alphabet, sample: &Sampl
                     near[1] == near[3],
                     near[0] == BLANK,
                     near[1] == BLANK,
-                    near[0] == ABSENT,
+                    near[0] == VOID,
                     penalties[0] < penalties[1],
                     penalties[0].min(penalties[1]) < 64,
                 ];

@@ -17,8 +17,8 @@ use crate::format::codec::context::coder::Encoder;
 use crate::format::codec::context::neighbours::BLANK;
 use crate::format::codec::context::{Answer, GUESS_ROWS, Guess, Model, Questions};
 use crate::format::codec::network::{OUTPUTS, SCORE_PER_BIT, Scores};
-use crate::format::codec::simd::accelerated;
 use crate::index::{BLOCK_CELLS, Squares};
+use crate::with_kernels;
 
 /// The answer to `guess` for a cell whose symbol is `truth`.
 #[inline(always)]
@@ -83,24 +83,22 @@ impl Distances<'_> {
         let View { side, layout, .. } = self.view;
         let model = Model::parse(model, layout.pieces().len()).expect("a model of our own");
         let truths = self.alphabet.symbols(values);
-        accelerated(
-            #[inline(always)]
-            || {
-                model.walk(
-                    layout,
-                    *side,
-                    block,
-                    cells,
-                    &mut { truths },
-                    #[inline(always)]
-                    |guess| {
-                        let answer = answer(guess, truths[guess.cell]);
-                        visit(guess, answer);
-                        answer
-                    },
-                )
-            },
-        );
+        with_kernels!(|kernels| {
+            model.walk(
+                kernels,
+                layout,
+                *side,
+                block,
+                cells,
+                &mut { truths },
+                #[inline(always)]
+                |guess| {
+                    let answer = answer(guess, truths[guess.cell]);
+                    visit(guess, answer);
+                    answer
+                },
+            )
+        });
     }
 
     fn record(&self, model: &[u8], block: u64, values: &Block) -> Vec<u8> {

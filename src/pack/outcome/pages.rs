@@ -9,12 +9,12 @@ use super::ribbon::{Demand, solve};
 use crate::Result;
 use crate::chess::squares_of;
 use crate::format::codec::outcome::{Model, OUTCOMES, PAGE_STARTS, Ranking, Ribbon};
-use crate::format::codec::simd::{Simd, accelerated};
 use crate::format::{Block, PAGE_BYTES, PAYLOAD_BYTES, Payload};
 use crate::index::BLOCK_CELLS;
 use crate::pack::memo::Memo;
 use crate::pack::sample::View;
 use crate::pack::{ANY, Job, StreamBuilder};
+use crate::with_kernels;
 
 /// The bits that a ribbon takes for each equation, and those that a page has for both ribbons.
 /// A filter's equations come in bunches, so it needs more slack.
@@ -175,42 +175,38 @@ fn fill_page(first_cell: u64, lines: &[Line]) -> Option<Page> {
         .filter(|demand| demand.bits > 0)
         .collect();
     let (split, filter_seed) = solve_filter(&demands, &mut payload)?;
-    let (filter, simd) = (Ribbon::pair(split, [filter_seed; 2])[0], Simd::detect());
+    let filter = Ribbon::pair(split, [filter_seed; 2])[0];
     demands.clear();
-    accelerated(
-        #[inline(always)]
-        || {
-            for exception in exceptions() {
-                demands.push(exception.correction(filter.word(
-                    simd,
-                    (&payload).into(),
-                    exception.cell,
-                    64,
-                )));
+    with_kernels!(|kernels| {
+        for exception in exceptions() {
+            demands.push(exception.correction(filter.word(
+                kernels,
+                (&payload).into(),
+                exception.cell,
+                64,
+            )));
+        }
+        for (first, line) in (first_cell..).step_by(64).zip(lines) {
+            let mut listed = 0u64;
+            for (at, &margin) in line.margins.iter().enumerate() {
+                listed |= u64::from(margin != UNLISTED) << at;
             }
-            for (first, line) in (first_cell..).step_by(64).zip(lines) {
-                let mut listed = 0u64;
-                for (at, &margin) in line.margins.iter().enumerate() {
-                    listed |= u64::from(margin != UNLISTED) << at;
-                }
-                for at in squares_of(listed) {
-                    let (cell, margin) =
-                        (first + u64::from(at), line.margins[usize::from(at)].into());
-                    if filter
-                        .word(simd, (&payload).into(), cell, margin)
-                        .trailing_zeros()
-                        >= margin
-                    {
-                        demands.push(Demand {
-                            cell,
-                            word: 0,
-                            bits: 1,
-                        });
-                    }
+            for at in squares_of(listed) {
+                let (cell, margin) = (first + u64::from(at), line.margins[usize::from(at)].into());
+                if filter
+                    .word(kernels, (&payload).into(), cell, margin)
+                    .trailing_zeros()
+                    >= margin
+                {
+                    demands.push(Demand {
+                        cell,
+                        word: 0,
+                        bits: 1,
+                    });
                 }
             }
-        },
-    );
+        }
+    });
     let solves = |&seed: &u8| solve(&Ribbon::pair(split, [seed; 2])[1], &demands, &mut payload);
     let correction_seed = (0..=u8::MAX).find(solves)?;
     let [low, high] = (split as u16).to_le_bytes();

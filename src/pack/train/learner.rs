@@ -10,7 +10,7 @@ use crate::format::codec::network::{
     Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, MAX_POSITION_ROWS, Network,
     OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUTS, SCORE_PER_BIT, Shape, UNIT_MAX, UNIT_SHIFT,
 };
-use crate::format::codec::simd::accelerated;
+use crate::with_kernels;
 
 /// The integers that stand for 1.0.
 const WEIGHT_ONE: f32 = 64.0;
@@ -169,21 +169,18 @@ impl Learner {
                 rate: rate * (self.steps as f32 / 30.0).min(1.0),
                 renewal: (1.0 / self.steps as f32).max(0.002),
             };
-            accelerated(
-                #[inline(always)]
-                || {
-                    for weights in [
-                        &mut self.rows,
-                        &mut self.hidden,
-                        &mut self.hidden_biases,
-                        &mut self.outputs,
-                        &mut self.output_biases,
-                    ] {
-                        weights.step(step);
-                    }
-                    self.round_weights();
-                },
-            );
+            with_kernels!(|_| {
+                for weights in [
+                    &mut self.rows,
+                    &mut self.hidden,
+                    &mut self.hidden_biases,
+                    &mut self.outputs,
+                    &mut self.output_biases,
+                ] {
+                    weights.step(step);
+                }
+                self.round_weights();
+            });
         }
     }
 
@@ -210,57 +207,54 @@ impl Learner {
         let row_gradients = self.rows.gradients.get();
         let mut rows = [0; MAX_POSITION_ROWS + 32];
         let mut activity = Activity::NONE;
-        accelerated(
-            #[inline(always)]
-            || {
-                for example in examples {
-                    let count = network.position_rows(
-                        shape.pieces,
-                        example.squares(),
-                        rows.first_chunk_mut().expect("room"),
-                    );
-                    for (row, &number) in rows[count..].iter_mut().zip(example.context()) {
-                        *row = shape.context_row(number.into());
-                    }
-                    let rows = &rows[..count + example.context().len()];
-                    let errors = example.errors(&network.trace(&[], rows, &mut activity));
-
-                    let mut hidden = [0.0; HIDDEN];
-                    let mut open = 0u32;
-                    for (at, (value, &level)) in hidden.iter_mut().zip(&activity.hidden).enumerate()
-                    {
-                        *value = f32::from(level) / HIDDEN_ONE;
-                        open |= u32::from((level > 0) & (level < HIDDEN_MAX)) << at;
-                    }
-                    let mut hidden_errors = [0.0; HIDDEN];
-                    add_scaled(output_biases, &errors, 1.0);
-                    for (output, &error) in errors.iter().enumerate() {
-                        add_scaled(&mut hidden_errors, &output_weights[output], error);
-                        add_scaled(&mut output_gradients[output], &hidden, error);
-                    }
-
-                    let (mut units, mut unit_errors) = ([0.0; WIDTH], [0.0; WIDTH]);
-                    for (value, &level) in units.iter_mut().zip(&activity.units) {
-                        *value = f32::from(level) / UNIT_ONE;
-                    }
-                    while open != 0 {
-                        let at = open.trailing_zeros() as usize % HIDDEN;
-                        open &= open - 1;
-                        hidden_biases[at] += hidden_errors[at];
-                        add_scaled(&mut unit_errors, &hidden_weights[at], hidden_errors[at]);
-                        add_scaled(&mut hidden_gradients[at], &units, hidden_errors[at]);
-                    }
-                    for (error, &value) in unit_errors.iter_mut().zip(&units) {
-                        let open = (value > 0.0) & (value < f32::from(UNIT_MAX) / UNIT_ONE);
-                        *error = if open { *error } else { 0.0 };
-                    }
-                    for &row in rows {
-                        let gradients = row_gradients[row as usize..].first_chunk_mut();
-                        add_scaled(gradients.expect("a whole row"), &unit_errors, 1.0);
-                    }
+        with_kernels!(|kernels| {
+            for example in examples {
+                let count = network.position_rows(
+                    kernels,
+                    shape.pieces,
+                    example.squares(),
+                    rows.first_chunk_mut().expect("room"),
+                );
+                for (row, &number) in rows[count..].iter_mut().zip(example.context()) {
+                    *row = shape.context_row(number.into());
                 }
-            },
-        );
+                let rows = &rows[..count + example.context().len()];
+                let errors = example.errors(&network.trace(kernels, &[], rows, &mut activity));
+
+                let mut hidden = [0.0; HIDDEN];
+                let mut open = 0u32;
+                for (at, (value, &level)) in hidden.iter_mut().zip(&activity.hidden).enumerate() {
+                    *value = f32::from(level) / HIDDEN_ONE;
+                    open |= u32::from((level > 0) & (level < HIDDEN_MAX)) << at;
+                }
+                let mut hidden_errors = [0.0; HIDDEN];
+                add_scaled(output_biases, &errors, 1.0);
+                for (output, &error) in errors.iter().enumerate() {
+                    add_scaled(&mut hidden_errors, &output_weights[output], error);
+                    add_scaled(&mut output_gradients[output], &hidden, error);
+                }
+
+                let (mut units, mut unit_errors) = ([0.0; WIDTH], [0.0; WIDTH]);
+                for (value, &level) in units.iter_mut().zip(&activity.units) {
+                    *value = f32::from(level) / UNIT_ONE;
+                }
+                while open != 0 {
+                    let at = open.trailing_zeros() as usize % HIDDEN;
+                    open &= open - 1;
+                    hidden_biases[at] += hidden_errors[at];
+                    add_scaled(&mut unit_errors, &hidden_weights[at], hidden_errors[at]);
+                    add_scaled(&mut hidden_gradients[at], &units, hidden_errors[at]);
+                }
+                for (error, &value) in unit_errors.iter_mut().zip(&units) {
+                    let open = (value > 0.0) & (value < f32::from(UNIT_MAX) / UNIT_ONE);
+                    *error = if open { *error } else { 0.0 };
+                }
+                for &row in rows {
+                    let gradients = row_gradients[row as usize..].first_chunk_mut();
+                    add_scaled(gradients.expect("a whole row"), &unit_errors, 1.0);
+                }
+            }
+        });
     }
 
     #[inline(always)]

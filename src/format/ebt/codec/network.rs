@@ -5,7 +5,7 @@
 
 use byteorder::{ByteOrder, LE};
 
-use super::simd::Simd;
+use super::simd::Kernels;
 use crate::format::Racy;
 use crate::index::{MAX_PIECES, Squares};
 use crate::{Error, Result};
@@ -81,7 +81,13 @@ impl Shape {
 
     /// Writes the rows of `piece`, alone and paired with each of the first `partners` pieces.
     #[inline(always)]
-    fn piece_rows(&self, piece: usize, partners: usize, squares: &Squares, rows: &mut [Row]) {
+    pub(super) fn piece_rows(
+        &self,
+        piece: usize,
+        partners: usize,
+        squares: &Squares,
+        rows: &mut [Row],
+    ) {
         rows[0] = self.square_row(piece, squares);
         for earlier in 0..partners {
             rows[1 + earlier] = self.pair_row(piece, earlier, squares);
@@ -127,7 +133,7 @@ impl Shape {
 pub struct Sums(pub(super) [i16; MAX_WIDTH]);
 
 impl Sums {
-    const ZERO: Self = Self([0; MAX_WIDTH]);
+    pub(super) const ZERO: Self = Self([0; MAX_WIDTH]);
 }
 
 /// What the layers before the scores held, which a trainer needs.
@@ -151,7 +157,6 @@ pub struct Network<'a> {
     shape: Shape,
     head: Racy<'a>,
     rows: Racy<'a>,
-    simd: Option<Simd>,
 }
 
 impl<'a> Network<'a> {
@@ -176,16 +181,7 @@ impl<'a> Network<'a> {
         };
         let (head, rest) = model.split_at_checked(shape.head_len()).ok_or_else(short)?;
         let (rows, rest) = rest.split_at_checked(shape.rows_len()).ok_or_else(short)?;
-        let simd = Simd::detect();
-        Ok((
-            Self {
-                shape,
-                head,
-                rows,
-                simd,
-            },
-            rest,
-        ))
+        Ok((Self { shape, head, rows }, rest))
     }
 
     #[inline(always)]
@@ -193,116 +189,52 @@ impl<'a> Network<'a> {
         &self.shape
     }
 
-    #[inline(always)]
-    pub(super) fn simd(&self) -> Option<Simd> {
-        self.simd
-    }
-
     /// Writes the rows of the first `pieces` pieces, and returns their number.
     #[inline(always)]
     pub fn position_rows(
         &self,
+        kernels: impl Kernels,
         pieces: usize,
         squares: &Squares,
         rows: &mut [Row; MAX_POSITION_ROWS],
     ) -> usize {
-        match self.simd {
-            Some(simd) => *rows = simd.position_rows(squares, self.shape.position_stride as Row),
-            None => {
-                for piece in 0..pieces {
-                    self.shape.piece_rows(
-                        piece,
-                        piece,
-                        squares,
-                        &mut rows[piece * (piece + 1) / 2..],
-                    );
-                }
-            }
-        }
+        kernels.position_rows(&self.shape, pieces, squares, rows);
         pieces * (pieces + 1) / 2
     }
 
     #[inline(always)]
-    fn add(&self, start: &Sums, rows: &[Row], sums: &mut Sums) {
-        match self.simd {
-            Some(simd) => simd.add_rows(self.shape.width, self.rows, start, rows, sums),
-            None => self.plain_add(start, rows, sums),
-        }
+    fn add(&self, kernels: impl Kernels, start: &Sums, rows: &[Row], sums: &mut Sums) {
+        kernels.add_rows(self.shape.width, self.rows, start, rows, sums);
     }
 
     /// The scores for the rows in `partial` and `rows` together.
     #[inline(always)]
-    pub fn scores(&self, partial: &[&Sums], rows: &[Row]) -> Scores {
-        self.trace(partial, rows, &mut { Activity::NONE })
+    pub fn scores(&self, kernels: impl Kernels, partial: &[&Sums], rows: &[Row]) -> Scores {
+        self.trace(kernels, partial, rows, &mut { Activity::NONE })
     }
 
     #[inline(always)]
-    pub fn trace(&self, partial: &[&Sums], rows: &[Row], activity: &mut Activity) -> Scores {
-        match self.simd {
-            Some(simd) => simd.scores(
-                self.shape.width,
-                self.head,
-                self.rows,
-                partial,
-                rows,
-                activity,
-            ),
-            None => self.plain_scores(partial, rows, activity),
-        }
-    }
-
-    #[inline(never)]
-    fn plain_add(&self, start: &Sums, rows: &[Row], sums: &mut Sums) {
-        *sums = *start;
-        let weights = &mut [0; MAX_WIDTH][..self.shape.width];
-        for &row in rows {
-            self.rows.skip(row as usize).copy_to(weights);
-            for (sum, &weight) in sums.0.iter_mut().zip(&*weights) {
-                *sum = sum.wrapping_add(i16::from(weight) - 128);
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn plain_scores(&self, partial: &[&Sums], rows: &[Row], activity: &mut Activity) -> Scores {
-        let mut sums = Sums::ZERO;
-        self.plain_add(&Sums::ZERO, rows, &mut sums);
-        for part in partial {
-            for (sum, &more) in sums.0.iter_mut().zip(&part.0) {
-                *sum = sum.wrapping_add(more);
-            }
-        }
-        let units = sums.0.map(|sum| (sum >> UNIT_SHIFT).clamp(0, UNIT_MAX));
-        let mut products = [0i32; 4 * HIDDEN];
-        for (group, units) in units[..self.shape.width]
-            .as_chunks::<4>()
-            .0
-            .iter()
-            .enumerate()
-        {
-            let weights: &[u8; 4 * HIDDEN] = &self.head.array(HIDDEN_WEIGHTS + group * 4 * HIDDEN);
-            for (at, (product, &weight)) in products.iter_mut().zip(weights).enumerate() {
-                *product += i32::from(i16::from(weight as i8) * units[at % 4]);
-            }
-        }
-        let number = |at: usize| i32::from(self.head.u16(at) as i16);
-        let hidden: [i32; HIDDEN] = std::array::from_fn(|at| {
-            let sum: i32 = products[4 * at..][..4].iter().sum();
-            ((sum >> HIDDEN_SHIFT) + number(HIDDEN_BIASES + 2 * at)).clamp(0, HIDDEN_MAX.into())
-        });
-        *activity = Activity {
-            units: units.map(|unit| unit as u8),
-            hidden: hidden.map(|unit| unit as i16),
-        };
-        std::array::from_fn(|output| {
-            let terms = (0..HIDDEN).map(|at| hidden[at] * number(Shape::output_weight(at, output)));
-            (terms.sum::<i32>() >> OUTPUT_SHIFT) + number(OUTPUT_BIASES + 2 * output)
-        })
+    pub fn trace(
+        &self,
+        kernels: impl Kernels,
+        partial: &[&Sums],
+        rows: &[Row],
+        activity: &mut Activity,
+    ) -> Scores {
+        kernels.scores(
+            self.shape.width,
+            self.head,
+            self.rows,
+            partial,
+            rows,
+            activity,
+        )
     }
 }
 
 /// A block's position rows, summed ahead so that each cell adds only the inner pair's.
-pub struct BlockSums<'a> {
+pub struct BlockSums<'a, K> {
+    kernels: K,
     network: &'a Network<'a>,
     outer: Sums,
     /// The outer pieces and the first inner piece.
@@ -312,11 +244,12 @@ pub struct BlockSums<'a> {
     squares: Squares,
 }
 
-impl<'a> BlockSums<'a> {
+impl<'a, K: Kernels> BlockSums<'a, K> {
     /// `shared` are context rows that every cell of the block selects.
     #[inline(always)]
-    pub fn new(network: &'a Network<'a>, outer: &Squares, shared: &[Row]) -> Self {
+    pub fn new(kernels: K, network: &'a Network<'a>, outer: &Squares, shared: &[Row]) -> Self {
         let mut sums = Self {
+            kernels,
             network,
             outer: Sums::ZERO,
             first: Sums::ZERO,
@@ -325,13 +258,18 @@ impl<'a> BlockSums<'a> {
         };
         let (shape, inner) = (&network.shape, network.shape.pieces - 2);
         let mut rows = [0; MAX_POSITION_ROWS];
-        let count = network.position_rows(inner, outer, &mut rows);
+        let count = network.position_rows(kernels, inner, outer, &mut rows);
         rows[count..][..shared.len()].copy_from_slice(shared);
-        network.add(&Sums::ZERO, &rows[..count + shared.len()], &mut sums.outer);
+        network.add(
+            kernels,
+            &Sums::ZERO,
+            &rows[..count + shared.len()],
+            &mut sums.outer,
+        );
         for (square, second) in (0..).zip(&mut sums.second) {
             sums.squares[inner + 1] = square;
             shape.piece_rows(inner + 1, inner, &sums.squares, &mut rows);
-            network.add(&Sums::ZERO, &rows[..=inner], second);
+            network.add(kernels, &Sums::ZERO, &rows[..=inner], second);
         }
         sums
     }
@@ -344,7 +282,7 @@ impl<'a> BlockSums<'a> {
         self.squares[inner] = square as u8;
         shape.piece_rows(inner, inner, &self.squares, &mut rows);
         self.network
-            .add(&self.outer, &rows[..=inner], &mut self.first);
+            .add(self.kernels, &self.outer, &rows[..=inner], &mut self.first);
     }
 
     /// The one position row that the sums lack, with the inner pieces on these squares.
@@ -358,53 +296,10 @@ impl<'a> BlockSums<'a> {
     /// The scores with the second inner piece on `square`. `rows` includes [`Self::inner_row`].
     #[inline(always)]
     pub fn scores(&self, square: usize, rows: &[Row]) -> Scores {
-        self.network
-            .scores(&[&self.first, &self.second[square & 63]], rows)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn fast_plain_and_incremental_evaluation_agree_on_any_weights() {
-        let mut random = fastrand::Rng::with_seed(3);
-        for trial in 0..90 {
-            let shape = Shape {
-                pieces: random.usize(3..=MAX_PIECES),
-                width: 32 << (trial % 3),
-                position_stride: random.usize(..=128),
-                context_stride: random.usize(..=128),
-                context_rows: 40,
-            };
-            let mut model = shape.blank_network();
-            match trial / 3 % 3 {
-                0 => model[OUTPUT_BIASES..].fill_with(|| [0x7f, 0x80, 0xff][random.usize(..3)]),
-                _ => random.fill(&mut model[OUTPUT_BIASES..]),
-            }
-            let fast = Network::parse(&model, shape.pieces).unwrap().0;
-            let plain = Network { simd: None, ..fast };
-            let squares: Squares = std::array::from_fn(|_| random.u8(..64));
-            let [first, second] = [2, 1].map(|back| usize::from(squares[shape.pieces - back]));
-            let [mut rows, fast_rows] = [plain, fast].map(|network| {
-                let mut rows = [0; MAX_POSITION_ROWS];
-                let count = network.position_rows(shape.pieces, &squares, &mut rows);
-                rows[..count].to_vec()
-            });
-            assert_eq!(fast_rows, rows);
-            let count = rows.len();
-            rows.extend((0..30).map(|_| shape.context_row(random.usize(..40))));
-            let [mut plain_activity, mut fast_activity] = [Activity::NONE; 2];
-            let wanted = plain.trace(&[], &rows, &mut plain_activity);
-            assert_eq!(fast.trace(&[], &rows, &mut fast_activity), wanted);
-            assert_eq!(fast_activity, plain_activity);
-            for network in [&fast, &plain] {
-                let mut sums = BlockSums::new(network, &squares, &rows[count..=count]);
-                sums.place_first(first);
-                let rest = [&[sums.inner_row(first, second)], &rows[count + 1..]].concat();
-                assert_eq!(sums.scores(second, &rest), wanted);
-            }
-        }
+        self.network.scores(
+            self.kernels,
+            &[&self.first, &self.second[square & 63]],
+            rows,
+        )
     }
 }

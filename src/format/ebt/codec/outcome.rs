@@ -10,11 +10,11 @@
 use std::ops::Range;
 
 use super::network::{BlockSums, MAX_POSITION_ROWS, Network, SCORE_PER_BIT};
-use super::simd::{Simd, accelerated};
+use super::simd::Kernels;
 use crate::chess::squares_of;
 use crate::format::{Block, Guide, PAYLOAD_BYTES, PageSource, Racy, Stream};
 use crate::index::{BLOCK_CELLS, Placement, Squares};
-use crate::{Error, Result};
+use crate::{Error, Result, with_kernels};
 
 pub const OUTCOMES: usize = 5;
 pub const MAX_MARGIN: u32 = 15;
@@ -145,28 +145,15 @@ impl Ribbon {
 
     /// The word of `cell`, of which the first `bits` bits count.
     #[inline(always)]
-    pub fn word(&self, simd: Option<Simd>, payload: Racy, cell: u64, bits: u32) -> u64 {
+    pub fn word(&self, kernels: impl Kernels, payload: Racy, cell: u64, bits: u32) -> u64 {
         let Draw { start, key, mask } = self.draw(cell);
         let window = [
             payload.u64(start),
             payload.u64(start + 8),
             payload.u64(start + 16),
         ];
-        mask ^ match simd {
-            Some(simd) => simd.convolve(key, window),
-            None => plain_convolve(key, window, bits),
-        }
+        mask ^ kernels.convolve(key, window, bits)
     }
-}
-
-#[inline(never)]
-fn plain_convolve(key: u128, window: [u64; 3], bits: u32) -> u64 {
-    let [low, middle, high] = window.map(u128::from);
-    let (taps, below) = (key.reverse_bits(), middle << 64 | low);
-    (0..bits).fold(0, |word, bit| {
-        let shifted = below >> (bit + 1) | high << (127 - bit);
-        word | u64::from((taps & shifted).count_ones() & 1) << bit
-    })
 }
 
 /// A network, and four bytes for each page that describe its ribbons.
@@ -207,31 +194,28 @@ impl<'a> Model<'a> {
         wanted: &[u64; 64],
         rankings: &mut [Ranking; BLOCK_CELLS],
     ) {
-        accelerated(
-            #[inline(always)]
-            || {
-                let bias = self.network.shape().context_row(0);
-                let mut sums = BlockSums::new(&self.network, outer, &[bias]);
-                // Scores lie by outcome, so that a line of cells is ranked at once.
-                let mut scores = [[0; 64]; OUTCOMES];
-                for (first, line) in rankings.as_chunks_mut::<64>().0.iter_mut().enumerate() {
-                    if wanted[first] == 0 {
-                        continue;
-                    }
-                    sums.place_first(first);
-                    for second in squares_of(wanted[first]).map(usize::from) {
-                        let found = sums.scores(second, &[sums.inner_row(first, second)]);
-                        for (scores, score) in scores.iter_mut().zip(found) {
-                            scores[second] = score;
-                        }
-                    }
-                    let [a, b, c, d, e] = &scores;
-                    for (at, ranking) in line.iter_mut().enumerate() {
-                        *ranking = Ranking::of([a[at], b[at], c[at], d[at], e[at]]);
+        with_kernels!(|kernels| {
+            let bias = self.network.shape().context_row(0);
+            let mut sums = BlockSums::new(kernels, &self.network, outer, &[bias]);
+            // Scores lie by outcome, so that a line of cells is ranked at once.
+            let mut scores = [[0; 64]; OUTCOMES];
+            for (first, line) in rankings.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+                if wanted[first] == 0 {
+                    continue;
+                }
+                sums.place_first(first);
+                for second in squares_of(wanted[first]).map(usize::from) {
+                    let found = sums.scores(second, &[sums.inner_row(first, second)]);
+                    for (scores, score) in scores.iter_mut().zip(found) {
+                        scores[second] = score;
                     }
                 }
-            },
-        );
+                let [a, b, c, d, e] = &scores;
+                for (at, ranking) in line.iter_mut().enumerate() {
+                    *ranking = Ranking::of([a[at], b[at], c[at], d[at], e[at]]);
+                }
+            }
+        });
     }
 }
 
@@ -242,20 +226,20 @@ const CORRECTION_BITS: u32 = OUTCOMES as u32 - 1;
 /// `likeliest`'s, and so the whole ranking is left to `ranking`.
 #[inline(always)]
 fn look_up(
-    simd: Option<Simd>,
+    kernels: impl Kernels,
     ribbons: &[Ribbon; 2],
     payload: Racy,
     cell: u64,
     likeliest: Ranking,
     ranking: impl FnOnce() -> Ranking,
 ) -> u16 {
-    let filter = ribbons[0].word(simd, payload, cell, FILTER_BITS);
+    let filter = ribbons[0].word(kernels, payload, cell, FILTER_BITS);
     if filter.trailing_zeros() < likeliest.margin(0) {
         return likeliest.outcome(0);
     }
     ranking().resolve(
         filter,
-        ribbons[1].word(simd, payload, cell, CORRECTION_BITS),
+        ribbons[1].word(kernels, payload, cell, CORRECTION_BITS),
     )
 }
 
@@ -272,31 +256,26 @@ pub(super) fn read_cell(
     let (network, page) = (&model.network, guide.find(cell)?.page);
     let ribbons = model.ribbons(page - stream.first_page)?;
     let outcome = source.with_item(stream.page_item(page), |payload| {
-        accelerated(
-            #[inline(always)]
-            || {
-                if let Some(simd) = network.simd() {
-                    let start = ribbons[0].draw(cell).start;
-                    simd.prefetch(payload, start);
-                    simd.prefetch(payload, start + WINDOW_BYTES - 1);
-                    simd.prefetch(payload, ribbons[1].draw(cell).start + WINDOW_BYTES / 2);
-                }
-                let (shape, mut rows) = (network.shape(), [0; MAX_POSITION_ROWS]);
-                let count = network.position_rows(shape.pieces, &placement.squares, &mut rows);
-                rows[count] = shape.context_row(0);
-                let [a, b, c, d, e, ..] = network.scores(&[], &rows[..=count]);
-                let scores = [a, b, c, d, e];
-                look_up(
-                    network.simd(),
-                    &ribbons,
-                    payload,
-                    cell,
-                    Ranking::first_of(scores),
-                    #[inline(always)]
-                    || Ranking::of(scores),
-                )
-            },
-        )
+        with_kernels!(|kernels| {
+            let start = ribbons[0].draw(cell).start;
+            kernels.prefetch(payload, start);
+            kernels.prefetch(payload, start + WINDOW_BYTES - 1);
+            kernels.prefetch(payload, ribbons[1].draw(cell).start + WINDOW_BYTES / 2);
+            let (shape, mut rows) = (network.shape(), [0; MAX_POSITION_ROWS]);
+            let count = network.position_rows(kernels, shape.pieces, &placement.squares, &mut rows);
+            rows[count] = shape.context_row(0);
+            let [a, b, c, d, e, ..] = network.scores(kernels, &[], &rows[..=count]);
+            let scores = [a, b, c, d, e];
+            look_up(
+                kernels,
+                &ribbons,
+                payload,
+                cell,
+                Ranking::first_of(scores),
+                #[inline(always)]
+                || Ranking::of(scores),
+            )
+        })
     })?;
     Ok(outcome)
 }
@@ -321,25 +300,21 @@ pub(super) fn read_block(
         let ribbons = model.ribbons(span.page - stream.first_page)?;
         let end = (span.cells.end - base).min(BLOCK_CELLS as u64) as usize;
         source.with_item(stream.page_item(span.page), |payload| {
-            accelerated(
-                #[inline(always)]
-                || {
-                    let simd = model.network.simd();
-                    for (first, live) in (0..end.div_ceil(64)).zip(live).skip(done / 64) {
-                        for second in squares_of(live & within(first, done..end)) {
-                            let at = 64 * first + usize::from(second);
-                            values[at] = look_up(
-                                simd,
-                                &ribbons,
-                                payload,
-                                base + at as u64,
-                                rankings[at],
-                                || rankings[at],
-                            );
-                        }
+            with_kernels!(|kernels| {
+                for (first, live) in (0..end.div_ceil(64)).zip(live).skip(done / 64) {
+                    for second in squares_of(live & within(first, done..end)) {
+                        let at = 64 * first + usize::from(second);
+                        values[at] = look_up(
+                            kernels,
+                            &ribbons,
+                            payload,
+                            base + at as u64,
+                            rankings[at],
+                            || rankings[at],
+                        );
                     }
-                },
-            )
+                }
+            })
         })?;
         done = end;
     }
@@ -356,22 +331,6 @@ fn within(line: usize, cells: Range<usize>) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn fast_and_plain_ribbons_agree() {
-        let mut random = fastrand::Rng::with_seed(4);
-        let payload: [u8; PAYLOAD_BYTES] = std::array::from_fn(|_| random.u8(..));
-        let payload = Racy::from(&payload);
-        for split in [0, 1, 2000, PAGE_STARTS] {
-            for ribbon in Ribbon::pair(split, [7, 255]) {
-                for cell in (0..500).map(|_| random.u64(..1 << 44)) {
-                    let [fast, plain] =
-                        [Simd::detect(), None].map(|simd| ribbon.word(simd, payload, cell, 64));
-                    assert_eq!(fast, plain);
-                }
-            }
-        }
-    }
 
     #[test]
     fn outcomes_are_ranked_by_score_and_then_by_number() {

@@ -9,13 +9,13 @@ pub mod coder;
 pub mod neighbours;
 
 use super::network::{BlockSums, Network, Row, Scores};
-use super::simd::{Simd, accelerated};
+use super::simd::Kernels;
 use crate::chess::squares_of;
 use crate::format::{Block, Racy, Stream};
 use crate::index::Layout;
-use crate::{Color, Error, Result};
+use crate::{Color, Error, Result, with_kernels};
 use coder::Decoder;
-use neighbours::{ABSENT, Axis, BLANK, NEIGHBOURS, Neighbours, Surroundings};
+use neighbours::{Axis, BLANK, NEIGHBOURS, Neighbours, Surroundings, VOID};
 
 pub const MAX_SYMBOLS: usize = 4096;
 
@@ -105,8 +105,10 @@ impl<'a> Model<'a> {
     /// holds the others. It stops where `unknown` ends.
     /// `answer` keeps to the guess's [`Questions`].
     #[inline(always)]
+    #[allow(clippy::too_many_arguments)]
     pub fn walk(
         &self,
+        kernels: impl Kernels,
         layout: &Layout,
         side: Color,
         block: u64,
@@ -118,10 +120,10 @@ impl<'a> Model<'a> {
         let live = layout.live_cells(&outer, side);
         // A position is legal with the other side to move unless this side is in check.
         let unchecked = layout.live_cells(&outer, !side);
-        let (shape, simd) = (*self.network.shape(), self.network.simd());
+        let shape = *self.network.shape();
         let (first_row, stride) = (shape.context_row(0), shape.context_stride as Row);
-        let mut sums = BlockSums::new(&self.network, &outer, &[]);
-        let mut surroundings = Surroundings::new(simd, &self.axes);
+        let mut sums = BlockSums::new(kernels, &self.network, &outer, &[]);
+        let mut surroundings = Surroundings::new(kernels, &self.axes);
         for line in (0..unknown.len().min(64)).filter(|&line| live[line] != 0) {
             sums.place_first(line);
             surroundings.start_line(line);
@@ -137,7 +139,7 @@ impl<'a> Model<'a> {
                 let mut narrowing = Narrowing::new((self.values.len() / 2) as u16);
                 let symbol = loop {
                     let mut context = [0; 32];
-                    let (symbol, questions) = narrowing.guess(simd, &neighbours, &mut context);
+                    let (symbol, questions) = narrowing.guess(kernels, &neighbours, &mut context);
                     context[NEIGHBOURS + 3] = LINE_ROWS as u16 + 16 * check + likeness(0);
                     context[NEIGHBOURS + 4] = COLUMN_ROWS as u16 + likeness(1);
                     let mut rows = [0; 32];
@@ -179,25 +181,23 @@ impl<'a> Model<'a> {
         }
         values.fill(BLANK);
         let mut decoder = Decoder::new(record);
-        accelerated(
-            #[inline(always)]
-            || {
-                self.walk(
-                    &stream.layout,
-                    stream.side,
-                    block,
-                    &[!0; 64][..lines.min(64)],
-                    values,
-                    #[inline(always)]
-                    |guess| {
-                        guess.questions.settle(
-                            #[inline(always)]
-                            |output, _| decoder.decode(guess.scores[output]),
-                        )
-                    },
-                )
-            },
-        );
+        with_kernels!(|kernels| {
+            self.walk(
+                kernels,
+                &stream.layout,
+                stream.side,
+                block,
+                &[!0; 64][..lines.min(64)],
+                values,
+                #[inline(always)]
+                |guess| {
+                    guess.questions.settle(
+                        #[inline(always)]
+                        |output, _| decoder.decode(guess.scores[output]),
+                    )
+                },
+            )
+        });
         for value in values {
             *value = self.values.u16(2 * usize::from(*value));
         }
@@ -229,18 +229,15 @@ impl Narrowing {
     #[inline(always)]
     fn guess(
         &mut self,
-        simd: Option<Simd>,
+        kernels: impl Kernels,
         neighbours: &Neighbours,
         context: &mut [u16; 32],
     ) -> (u16, Questions) {
         let (low, span) = (self.low, self.high - self.low);
         let possible = |symbol: u16| symbol.wrapping_sub(low) <= span;
-        let lent = match simd {
-            Some(simd) => neighbours
-                .get(simd.first_within(neighbours, low, span))
-                .copied(),
-            None => neighbours.iter().copied().find(|&symbol| possible(symbol)),
-        };
+        let lent = neighbours
+            .get(kernels.first_within(neighbours, low, span))
+            .copied();
         let jump = (1 << self.strides.min(12) >> 1).min(span / 2);
         let symbol = lent.unwrap_or(if self.rising {
             low + jump
@@ -266,7 +263,7 @@ impl Narrowing {
             let relation = (2 * size).wrapping_sub(u16::from(other < symbol));
             let relation = relation
                 .wrapping_add(u16::from(other >= BLANK))
-                .wrapping_add(u16::from(other == ABSENT));
+                .wrapping_add(u16::from(other == VOID));
             *row = (place * RELATIONS as u16).wrapping_add(relation);
         }
         let (below, above) = (symbol - low, self.high - symbol);

@@ -6,13 +6,13 @@
 //! the present one, and those with the least lend their cells.
 
 use crate::format::codec::network::bearing;
-use crate::format::codec::simd::Simd;
+use crate::format::codec::simd::Kernels;
 use crate::index::BLOCK_CELLS;
 
 /// A cell that was coded as having no value.
 pub const BLANK: u16 = 0x2000;
 /// A cell that is not live, not yet decoded, or off the board.
-pub const ABSENT: u16 = 0x4000;
+pub const VOID: u16 = 0x4000;
 
 pub const NEIGHBOURS: usize = 24;
 /// The neighbours that lie at steps which the model lists.
@@ -24,16 +24,16 @@ const MAX_PENALTY: u16 = 1022;
 /// Stands for a square off the board, in either part of a cell's number.
 const NOWHERE: u16 = BLOCK_CELLS as u16;
 
-/// The neighbours' symbols, padded with [`ABSENT`] to a whole number of vectors.
+/// The neighbours' symbols, padded with [`VOID`] to a whole number of vectors.
 pub type Neighbours = [u16; 32];
 
 /// How one inner piece's squares are compared.
 #[derive(Clone, Copy, Debug)]
 pub struct Axis {
-    /// The penalties for symbols one apart, further apart, and absent.
+    /// The penalties for symbols one apart, further apart, and void.
     pub near: u8,
     pub far: u8,
-    pub absent: u8,
+    pub void: u8,
     /// Each comparison first takes off the penalty shifted right by this much.
     pub fading: u8,
     /// The files and ranks by which the piece is moved to reach each fixed neighbour.
@@ -49,7 +49,7 @@ impl Axis {
         Self {
             near: bytes[0],
             far: bytes[1],
-            absent: bytes[2],
+            void: bytes[2],
             fading: bytes[3] & 15,
             steps: std::array::from_fn(|at| [4, 5].map(|first| bytes[first + 2 * at] as i8)),
             priors: std::array::from_fn(|at| bytes[4 + 2 * FIXED + at]),
@@ -57,7 +57,7 @@ impl Axis {
     }
 
     pub fn encode(&self, out: &mut Vec<u8>) {
-        out.extend([self.near, self.far, self.absent, self.fading]);
+        out.extend([self.near, self.far, self.void, self.fading]);
         out.extend(self.steps.as_flattened().iter().map(|&step| step as u8));
         out.extend(self.priors);
     }
@@ -90,14 +90,14 @@ impl Axis {
     /// Charges each of `others` for how it differs from `symbol`.
     #[inline(always)]
     fn compare(&self, penalties: &mut Line, others: &[u16; 64], symbol: u16) {
-        let [near, far, absent] = [self.near, self.far, self.absent].map(u16::from);
+        let [near, far, void] = [self.near, self.far, self.void].map(u16::from);
         let when = |holds: bool, penalty: u16| u16::from(holds).wrapping_neg() & penalty;
         for (penalty, &other) in penalties.0.iter_mut().zip(others) {
             let apart = other.abs_diff(symbol);
             let charge = far
                 ^ when(apart == 0, far)
                 ^ when(apart == 1, far ^ near)
-                ^ when(other == ABSENT, far ^ absent);
+                ^ when(other == VOID, far ^ void);
             *penalty = penalty
                 .wrapping_sub(*penalty >> (self.fading & 15))
                 .wrapping_add(charge);
@@ -114,24 +114,11 @@ type Steps = [u16; 16];
 #[repr(align(64))]
 struct Matrix([[u16; 64]; 65]);
 
-#[inline(never)]
-fn plain_least_four(keys: &[u16; 64]) -> [u16; MATCHES] {
-    let mut floor = 0;
-    std::array::from_fn(|_| {
-        let least = keys
-            .iter()
-            .fold(u16::MAX, |least, &key| least.min(key.wrapping_sub(floor)))
-            .wrapping_add(floor);
-        floor = least.saturating_add(1);
-        least
-    })
-}
-
 /// The squares with the least penalties among those whose cell is present, times `unit`, or
 /// [`NOWHERE`] where there are too few; and the least penalty.
 #[inline(always)]
 fn best_matches(
-    simd: Option<Simd>,
+    kernels: impl Kernels,
     penalties: &Line,
     priors: &Line,
     cells: &[u16; 64],
@@ -142,13 +129,10 @@ fn best_matches(
         let penalty = penalties.0[square]
             .wrapping_add(priors.0[square])
             .min(MAX_PENALTY);
-        let absent = u16::from(cells[square] == ABSENT).wrapping_neg();
-        *key = penalty << 6 | (63 - square as u16) | absent;
+        let void = u16::from(cells[square] == VOID).wrapping_neg();
+        *key = penalty << 6 | (63 - square as u16) | void;
     }
-    let least = match simd {
-        Some(simd) => simd.least_four(&keys),
-        None => plain_least_four(&keys),
-    };
+    let least = kernels.least_four(&keys);
     let mut squares = [0; MATCHES];
     for (square, key) in squares.iter_mut().zip(least) {
         *square = std::hint::select_unpredictable(key == u16::MAX, NOWHERE, (!key & 63) * unit);
@@ -157,10 +141,10 @@ fn best_matches(
 }
 
 /// The decoded part of a block.
-pub struct Surroundings {
-    simd: Option<Simd>,
+pub struct Surroundings<K> {
+    kernels: K,
     axes: [Axis; 2],
-    /// One more line, always absent, stands for the cells off the board.
+    /// One more line, always void, stands for the cells off the board.
     lines: Matrix,
     columns: Matrix,
     line_penalties: Line,
@@ -173,14 +157,14 @@ pub struct Surroundings {
     latest: u16,
 }
 
-impl Surroundings {
+impl<K: Kernels> Surroundings<K> {
     #[inline(always)]
-    pub fn new(simd: Option<Simd>, axes: &[Axis; 2]) -> Self {
+    pub fn new(kernels: K, axes: &[Axis; 2]) -> Self {
         Self {
-            simd,
+            kernels,
             axes: *axes,
-            lines: Matrix([[ABSENT; 64]; 65]),
-            columns: Matrix([[ABSENT; 64]; 65]),
+            lines: Matrix([[VOID; 64]; 65]),
+            columns: Matrix([[VOID; 64]; 65]),
             line_penalties: Line([0; 64]),
             line_priors: Line([0; 64]),
             line_steps: [NOWHERE; 16],
@@ -188,7 +172,7 @@ impl Surroundings {
             column_priors: std::array::from_fn(|square| axes[1].priors_from(square)),
             column_steps: std::array::from_fn(|square| axes[1].stepped(square, 1)),
             line: 0,
-            latest: ABSENT,
+            latest: VOID,
         }
     }
 
@@ -209,19 +193,19 @@ impl Surroundings {
     #[inline(always)]
     pub fn neighbours(&self, column: usize) -> (Neighbours, [u16; 2]) {
         let (line, column) = (self.line & 63, column & 63);
-        let mut found = [ABSENT; 32];
+        let mut found = [VOID; 32];
         for at in 0..FIXED {
             found[2 * MATCHES + at] = self.cell(self.line_steps[at], self.column_steps[column][at]);
         }
         let (columns, column_penalty) = best_matches(
-            self.simd,
+            self.kernels,
             &self.column_penalties[column],
             &self.column_priors[column],
             &self.lines.0[line],
             1,
         );
         let (lines, line_penalty) = best_matches(
-            self.simd,
+            self.kernels,
             &self.line_penalties,
             &self.line_priors,
             &self.columns.0[column],
@@ -249,33 +233,5 @@ impl Surroundings {
         self.lines.0[line][column] = symbol;
         self.columns.0[column][line] = symbol;
         self.latest = if symbol == BLANK { self.latest } else { symbol };
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn fast_and_plain_searches_agree() {
-        let Some(simd) = Simd::detect() else { return };
-        let mut random = fastrand::Rng::with_seed(6);
-        for present in (0..5000).map(|trial| trial % 65) {
-            let keys = std::array::from_fn(|square| match random.usize(..64) < present {
-                true => [0, random.u16(..1023), 1022][random.usize(..3)] << 6 | square as u16,
-                false => u16::MAX,
-            });
-            let mut sorted = keys;
-            sorted.sort();
-            assert_eq!(simd.least_four(&keys), sorted[..4]);
-            assert_eq!(plain_least_four(&keys), sorted[..4]);
-
-            let symbols: Neighbours = std::array::from_fn(|_| random.u16(..60));
-            let (low, span) = (random.u16(..60), random.u16(..4));
-            let first = symbols
-                .iter()
-                .position(|symbol| (low..=low + span).contains(symbol));
-            assert_eq!(simd.first_within(&symbols, low, span), first.unwrap_or(32));
-        }
     }
 }

@@ -3,61 +3,36 @@
 
 use std::arch::asm;
 use std::arch::x86_64::*;
-use std::sync::LazyLock;
 
+use super::{Kernels, ROW_TERMS, row_terms};
 use crate::format::Racy;
 use crate::format::codec::network::{
-    Activity, BEARINGS, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS,
-    MAX_POSITION_ROWS, OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Shape, Sums,
-    UNIT_MAX, UNIT_SHIFT,
+    Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, MAX_POSITION_ROWS,
+    OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Shape, Sums, UNIT_MAX, UNIT_SHIFT,
 };
-use crate::index::{MAX_PIECES, Squares};
+use crate::index::Squares;
 
-/// Proof that the processor has the instructions that these kernels use.
-#[derive(Clone, Copy)]
-pub struct Simd(());
+#[derive(Clone, Copy, Debug)]
+pub struct Avx2(());
 
 /// The sums of 32 units: the even ones, then the odd ones.
 type Lanes = [__m256i; 2];
 
-/// Each position row is a base, plus one byte of a vector, less another. The vector holds the
-/// pieces' squares on a board 15 wide, and then their plain squares.
-const ROW_TERMS: ([u8; 32], [u8; 32], [i32; 32]) = {
-    const ZERO: u8 = 0x80;
-    let (mut plus, mut minus, mut bases) = ([ZERO; 32], [ZERO; 32], [0; 32]);
-    let (mut piece, mut at) = (0, 0);
-    while piece < MAX_PIECES {
-        (plus[at], bases[at]) = (8 + piece as u8, Shape::rows_before(piece) as i32);
-        at += 1;
-        let mut earlier = 0;
-        while earlier < piece {
-            (plus[at], minus[at]) = (piece as u8, earlier as u8);
-            bases[at] = (Shape::rows_before(piece) + 64 + BEARINGS * earlier + BEARINGS / 2) as i32;
-            (at, earlier) = (at + 1, earlier + 1);
-        }
-        piece += 1;
+impl Avx2 {
+    pub(super) fn detect() -> Option<Self> {
+        let is_present = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("pclmulqdq")
+            && is_x86_feature_detected!("popcnt");
+        is_present.then_some(Self(()))
     }
-    (plus, minus, bases)
-};
+}
 
-impl Simd {
-    /// `ENDBASE_SIMD=portable` turns the kernels off.
+impl Kernels for Avx2 {
     #[inline(always)]
-    pub fn detect() -> Option<Self> {
-        static PRESENT: LazyLock<bool> = LazyLock::new(|| {
-            std::env::var_os("ENDBASE_SIMD").is_none_or(|level| level != "portable")
-                && is_x86_feature_detected!("avx2")
-                && is_x86_feature_detected!("bmi1")
-                && is_x86_feature_detected!("bmi2")
-                && is_x86_feature_detected!("lzcnt")
-                && is_x86_feature_detected!("pclmulqdq")
-                && is_x86_feature_detected!("popcnt")
-        });
-        PRESENT.then_some(Self(()))
-    }
-
-    #[inline(always)]
-    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
+    fn run<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,pclmulqdq,popcnt")]
         fn enabled<R>(work: impl FnOnce() -> R) -> R {
             work()
@@ -67,7 +42,7 @@ impl Simd {
     }
 
     #[inline(always)]
-    pub fn add_rows(self, width: usize, table: Racy, start: &Sums, rows: &[Row], sums: &mut Sums) {
+    fn add_rows(self, width: usize, table: Racy, start: &Sums, rows: &[Row], sums: &mut Sums) {
         // SAFETY: `self` proves that the processor has AVX2.
         unsafe {
             match width {
@@ -79,7 +54,7 @@ impl Simd {
     }
 
     #[inline(always)]
-    pub fn scores(
+    fn scores(
         self,
         width: usize,
         head: Racy,
@@ -98,11 +73,15 @@ impl Simd {
         }
     }
 
-    /// The position rows as if there were the most pieces; fewer pieces have the first few.
     #[inline(always)]
-    pub fn position_rows(self, squares: &Squares, stride: Row) -> [Row; MAX_POSITION_ROWS] {
-        let squares = u64::from_le_bytes(*squares) & 0x3f3f_3f3f_3f3f_3f3f;
-        let spread = squares + 7 * (squares >> 3 & 0x0707_0707_0707_0707);
+    fn position_rows(
+        self,
+        shape: &Shape,
+        _: usize,
+        squares: &Squares,
+        found: &mut [Row; MAX_POSITION_ROWS],
+    ) {
+        let ([spread, squares], stride) = (row_terms(squares), shape.position_stride);
         // SAFETY: `self` proves that the processor has AVX2, and each cast keeps the size.
         unsafe {
             let terms = _mm256_broadcastsi128_si256(_mm_set_epi64x(squares as i64, spread as i64));
@@ -116,20 +95,18 @@ impl Simd {
                 // Both factors fit 15 bits.
                 *rows = _mm256_madd_epi16(numbers, _mm256_set1_epi32(stride as i32));
             }
-            std::mem::transmute(rows)
+            *found = std::mem::transmute::<[__m256i; 4], [Row; 32]>(rows);
         }
     }
 
-    /// Starts to bring byte `at` of `bytes` into the cache.
     #[inline(always)]
-    pub fn prefetch(self, bytes: Racy, at: usize) {
+    fn prefetch(self, bytes: Racy, at: usize) {
         // SAFETY: a prefetch reads nothing, whatever its address.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(at).cast()) }
     }
 
-    /// The four least of `keys`, which differ from each other unless they are `u16::MAX`.
     #[inline(always)]
-    pub fn least_four(self, keys: &[u16; 64]) -> [u16; 4] {
+    fn least_four(self, keys: &[u16; 64]) -> [u16; 4] {
         // SAFETY: `self` proves that the processor has AVX2, and the sizes are equal.
         unsafe {
             let keys = std::mem::transmute::<[u16; 64], [__m256i; 4]>(*keys);
@@ -157,9 +134,8 @@ impl Simd {
         }
     }
 
-    /// The place of the first of `numbers` from `low` to `low + span`, or 32.
     #[inline(always)]
-    pub fn first_within(self, numbers: &[u16; 32], low: u16, span: u16) -> usize {
+    fn first_within(self, numbers: &[u16; 32], low: u16, span: u16) -> usize {
         // SAFETY: `self` proves that the processor has AVX2, and the sizes are equal.
         unsafe {
             let halves = std::mem::transmute::<[u16; 32], [__m256i; 2]>(*numbers);
@@ -174,9 +150,8 @@ impl Simd {
         }
     }
 
-    /// Bits 128 to 191 of the carry-less product of `key` and `window`.
     #[inline(always)]
-    pub fn convolve(self, key: u128, window: [u64; 3]) -> u64 {
+    fn convolve(self, key: u128, window: [u64; 3], _: u32) -> u64 {
         // SAFETY: `self` proves that the processor has these instructions.
         unsafe {
             let key = _mm_set_epi64x((key >> 64) as i64, key as i64);

@@ -1,0 +1,80 @@
+//! Repeats one job, for `count` to count its instructions. It prints a sum of what it read,
+//! which is the same on every processor.
+//!
+//! Usage: endbase-instructions probe|block|solve TABLES ENDING TIMES
+
+use std::error::Error;
+use std::path::Path;
+
+use endbase::format::codec::Codec;
+use endbase::format::{FileId, TableFile};
+use endbase::index::BLOCK_CELLS;
+use endbase::solve::{Resources, solve};
+use endbase::{Color, Folder, Layer, Material, Position, Setup, Square, Tablebase};
+
+type Sum = Result<u64, Box<dyn Error>>;
+
+fn random_position(ending: Material, random: &mut fastrand::Rng) -> Position {
+    loop {
+        let mut setup = Setup::new(Color::index(random.usize(..2)));
+        for piece in ending.pieces() {
+            setup.put(piece, Square::index(random.usize(..64)));
+        }
+        match Position::try_from(setup) {
+            Ok(position) if position.material() == ending => return position,
+            _ => {}
+        }
+    }
+}
+
+/// A thousand WDL probes each time. The first time also reads their pages.
+fn probe(tables: &Path, ending: Material, times: usize) -> Sum {
+    let (tables, mut random) = (Folder::open(tables)?, fastrand::Rng::with_seed(1));
+    let positions: Vec<_> = (0..1000)
+        .map(|_| random_position(ending, &mut random))
+        .collect();
+    let mut sum = 0;
+    for position in positions.iter().cycle().take(1000 * times) {
+        sum += (tables.probe_wdl(position)? as i8 + 2) as u64;
+    }
+    Ok(sum)
+}
+
+/// Ten blocks of a distance each time.
+fn block(tables: &Path, ending: Material, times: usize) -> Sum {
+    let table = TableFile::open(&tables.join(format!("{ending}.ebt")), FileId::default())?;
+    let mut streams = table.header().streams.iter();
+    let stream = streams.rfind(|stream| stream.codec == Codec::Context);
+    let stream = stream.ok_or("the table needs default effort")?;
+    let (mut values, mut sum) = ([0; BLOCK_CELLS], 0);
+    for tenth in (0..10).cycle().take(10 * times) {
+        let block = stream.layout.block_count() * (2 * tenth + 1) / 20;
+        stream.read_block(&table, block, &mut values)?;
+        sum += values.iter().copied().map(u64::from).sum::<u64>();
+    }
+    Ok(sum)
+}
+
+/// The analysis for DTM each time.
+fn analyse(tables: &Path, ending: Material, times: usize) -> Sum {
+    let tables = Folder::open(tables)?;
+    for _ in 0..times {
+        solve(&tables, ending, Layer::Dtm, &Resources::resident())?;
+    }
+    Ok(0)
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let [job, tables, ending, times] = &args[..] else {
+        return Err("give a job, a folder of tables, an ending and a count".into());
+    };
+    let job = match job.as_str() {
+        "probe" => probe,
+        "block" => block,
+        "solve" => analyse,
+        _ => return Err("the jobs are probe, block and solve".into()),
+    };
+    println!("{}", job(tables.as_ref(), ending.parse()?, times.parse()?)?);
+    Ok(())
+}
