@@ -19,7 +19,7 @@ from pathlib import Path
 import transcripts
 from connection import HEADER, PROBE, Connection, Fault, Reply
 
-MOVES, ENDINGS, STATUS = 3, 4, 6
+MOVES, ENDINGS, STATUS, OPTIONS = 3, 4, 6, 11
 DRAW = bytes([0, 0, 0, 7]) + bytes(8)
 
 
@@ -75,6 +75,8 @@ PLANTED = [
     Planted("S11", "fails a batch for one position", reply=fails_whole_batch),
     Planted("S13", "answers from a damaged page", reply=body(PROBE, serves_damage)),
     Planted("S16", "sends a huge reply", claimed_length=1 << 25),
+    Planted("S18", "keeps every option", reply=body(OPTIONS, lambda b: b"\3" + b[1:])),
+    Planted("S19", "rounds an exact DTZ", reply=body(PROBE, lambda b: b[:7] + b"\x81" + b[8:])),
     Planted("S17", "counts a batch after its bytes", reply=status(19, 16)),
     Planted(
         "A1", "is a ply off", reply=body(PROBE, lambda b: b.replace(b"\x13\0\0\0", b"\x14\0\0\0"))
