@@ -1,6 +1,10 @@
 //! Our reader of Syzygy files against our own tables. The two share the rules of chess alone.
 
-use endbase::{Color, Folder, Layers, Material, Piece, Position, Setup, Square, Tablebase, Wdl};
+use endbase::format::{DecodedBlocks, StoredDistance};
+use endbase::index::BLOCK_CELLS;
+use endbase::pack::{ANY, Cells};
+use endbase::solve::Stored;
+use endbase::{Folder, Layer, Layers, Material, Position, Setup, Square, Tablebase, Value, Wdl};
 use rayon::prelude::*;
 
 use crate::{common, reference, tables};
@@ -28,69 +32,103 @@ fn sum(a: Counts, b: Counts) -> Counts {
     std::array::from_fn(|at| a[at] + b[at])
 }
 
+/// The DTZ of the side that Syzygy leaves out takes a search, and only repeats stored values. So it
+/// is compared for one in `ENDBASE_SEARCH_ONE_IN` of the positions.
+fn layers_to_compare(syzygy: &Folder, position: &Position, is_sampled: bool) -> Layers {
+    let found = syzygy
+        .catalog()
+        .require(position.material(), position.turn())
+        .unwrap();
+    let (source, blocks) = (syzygy.prober().source, DecodedBlocks::default());
+    let table = found.entry.table(Layer::Dtz).unwrap();
+    match table.distance(source, &blocks, position, found.orientation(), Wdl::Win) {
+        Ok(StoredDistance::OtherSide) if !is_sampled => Layers::WDL,
+        _ => Layers::DTZ,
+    }
+}
+
 /// Compares a position and, through its double pushes, those with an en passant right.
-fn compare(ours: &Folder, syzygy: &Folder, position: &Position, layers: Layers) -> Counts {
-    let [found, truth] = [syzygy, ours].map(|tables| tables.probe(position, layers).unwrap());
-    common::assert_agrees(position, &found, &truth);
+fn compare(ours: &Folder, syzygy: &Folder, position: &Position, truth: Value) -> Counts {
+    let layers = truth.dtz.map_or(Layers::WDL, |_| Layers::DTZ);
+    common::assert_agrees(position, &syzygy.probe(position, layers).unwrap(), &truth);
     let is_spoiled = matches!(truth.wdl, Wdl::CursedWin | Wdl::BlessedLoss);
     let own = [
         true,
         truth.dtz.is_some(),
         position.en_passant().is_some(),
         is_spoiled,
-    ]
-    .map(usize::from);
+    ];
     let pushes = (position.material().pawn_count() > 1).then(|| position.successors());
     let pushes = pushes
         .iter()
         .flatten()
-        .filter(|(_, after)| after.en_passant().is_some());
-    pushes
-        .map(|(_, after)| compare(ours, syzygy, after, Layers::DTZ))
-        .fold(own, sum)
+        .filter(|it| it.1.en_passant().is_some());
+    let pushed = |(_, after): &(_, Position)| {
+        compare(ours, syzygy, after, ours.probe(after, Layers::DTZ).unwrap())
+    };
+    pushes.map(pushed).fold(own.map(usize::from), sum)
 }
 
-/// Every placement up to symmetry, or one in `ENDBASE_ONE_IN` of them. DTZ is compared for one in
-/// `ENDBASE_DTZ_ONE_IN` of those.
+/// Every position up to symmetry, or the blocks of one in `ENDBASE_ONE_IN` of them. Our values are
+/// read in whole blocks.
 #[test]
 #[ignore = "needs ENDBASE_REFERENCE"]
 fn syzygy_files_agree_on_every_position_of_three_and_four_pieces() {
     let (ours, syzygy) = (tables(), syzygy());
-    let (one_in, dtz_one_in) = (
+    let (one_in, search_one_in) = (
         setting("ENDBASE_ONE_IN", 1),
-        setting("ENDBASE_DTZ_ONE_IN", 101),
+        setting("ENDBASE_SEARCH_ONE_IN", 101),
     );
     let mut total = Counts::default();
     for ending in Material::all_up_to(4) {
-        let pieces: Vec<Piece> = ending.pieces().collect();
-        let is_canonical =
-            |king: &usize| king % 8 < 4 && (ending.pawn_count() > 0 || king / 8 <= king % 8);
-        let kings: Vec<usize> = (0..64).filter(is_canonical).collect();
-        let counts = kings.par_iter().map(|king| {
-            let numbers = (0..2 << (6 * (pieces.len() - 1))).step_by(one_in);
-            let legal = numbers.filter_map(|rest: usize| {
-                let number = rest << 6 | king;
-                let mut setup = Setup::new(Color::index(number >> (6 * pieces.len())));
-                for (at, &piece) in pieces.iter().enumerate() {
-                    setup.put(piece, Square::index(number >> (6 * at) & 63));
-                }
-                Position::try_from(setup)
-                    .ok()
-                    .filter(|it| it.piece_count() == pieces.len())
-            });
-            let layers = (0..).map(|at| {
-                if at % dtz_one_in == 0 {
-                    Layers::DTZ
-                } else {
-                    Layers::WDL
-                }
-            });
-            let counts = legal
-                .zip(layers)
-                .map(|(it, layers)| compare(&ours, &syzygy, &it, layers));
-            counts.fold(Counts::default(), sum)
-        });
-        total = sum(total, counts.reduce(Counts::default, sum));
+        let layers = [Layer::Wdl, Layer::Dtz]
+            .map(|layer| Stored::new(&ours, ending, layer, 1 << 30).unwrap());
+        for &side in ending.sides() {
+            let layout = layers[0].natural_layout(side);
+            let compare_block = |block: u64| {
+                let [outcomes, distances] = layers.each_ref().map(|layer| {
+                    let mut cells = [0; BLOCK_CELLS];
+                    layer.read_block(side, &layout, block, &mut cells).unwrap();
+                    cells
+                });
+                let (outer, mut wanted) = (layout.outer_squares(block), None);
+                let compare_cell = |offset: usize| {
+                    let mut setup = Setup::new(side);
+                    for (&piece, square) in
+                        layout.pieces().iter().zip(layout.with_inner(outer, offset))
+                    {
+                        setup.put(piece, Square::index(square.into()));
+                    }
+                    let position = Position::try_from(setup).unwrap();
+                    let wdl = Wdl::ALL[usize::from(outcomes[offset])];
+                    let dtz = match distances[offset] {
+                        ANY => i32::from(wdl == Wdl::Win),
+                        plies => i32::from(plies) * wdl.signum(),
+                    };
+                    // The pawns are the same in all of a block, and so is the side that is stored.
+                    let layers =
+                        *wanted.get_or_insert_with(|| layers_to_compare(&syzygy, &position, false));
+                    let has_dtz = layers == Layers::DTZ || offset.is_multiple_of(search_one_in);
+                    compare(
+                        &ours,
+                        &syzygy,
+                        &position,
+                        Value::new(wdl, has_dtz.then_some(dtz), None, 0),
+                    )
+                };
+                let live = (0..BLOCK_CELLS).filter(|&offset| outcomes[offset] != ANY);
+                live.map(compare_cell).fold(Counts::default(), sum)
+            };
+            let blocks = (0..layout.block_count() as usize)
+                .into_par_iter()
+                .step_by(one_in);
+            total = sum(
+                total,
+                blocks
+                    .map(|it| compare_block(it as u64))
+                    .reduce(Counts::default, sum),
+            );
+        }
     }
     println!("positions, with DTZ, en passant, spoiled: {total:?}");
     assert!(total[0] > 100_000_000 / one_in && total[2] > 0);
@@ -102,6 +140,7 @@ fn syzygy_files_agree_on_every_position_of_three_and_four_pieces() {
 fn syzygy_files_agree_on_random_positions_of_larger_endings() {
     let (ours, syzygy) = (tables(), syzygy());
     let count = setting("ENDBASE_POSITIONS", 20_000);
+    let search_one_in = setting("ENDBASE_SEARCH_ONE_IN", 11);
     let only = std::env::var("ENDBASE_ENDING").ok();
     let is_wanted = |ending: &Material| {
         ending.piece_count() > 4
@@ -123,11 +162,18 @@ fn syzygy_files_agree_on_random_positions_of_larger_endings() {
             let material = [ending, ending.flipped()][seed % 2];
             let position =
                 common::random_position(material, &mut fastrand::Rng::with_seed(seed as u64));
-            compare(&ours, &syzygy, &position, Layers::DTZ)
+            let layers =
+                layers_to_compare(&syzygy, &position, (seed / 2).is_multiple_of(search_one_in));
+            compare(
+                &ours,
+                &syzygy,
+                &position,
+                ours.probe(&position, layers).unwrap(),
+            )
         });
         let counts = counts.reduce(Counts::default, sum);
         println!("{ending}: positions, with DTZ, en passant, spoiled: {counts:?}");
-        assert!(counts[1] >= count);
+        assert!(counts[1] >= count / 3);
     }
 }
 
