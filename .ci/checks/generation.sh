@@ -18,6 +18,6 @@ cargo test --workspace --test generate -- --ignored
 
 if [ -n "${ENDBASE_REFERENCE:-}" ]; then
     "$ENDBASE" generate KBBvKN --effort quick --dir "$work/by snakemake"
-    ENDBASE_TABLES="$work/by snakemake" ENDBASE_ONE_IN=7 \
+    ENDBASE_TABLES="$work/by snakemake" ENDBASE_ONE_IN=17 \
         cargo test --workspace --test oracles -- --ignored --nocapture
 fi

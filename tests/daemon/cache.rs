@@ -158,10 +158,14 @@ fn memory_that_is_unsealed_or_of_another_layout_is_not_used() {
 
 #[test]
 fn a_hit_needs_no_daemon_and_no_allocation() {
-    let tables = copy_of(&KQVKR_SET);
-    let daemon = Daemon::start(&[tables.path()], &[]);
+    check_hits(copy_of(&KQVKR_SET).path());
+    check_hits(crate::common::syzygy_tables());
+}
+
+fn check_hits(tables: &std::path::Path) {
+    let daemon = Daemon::start(&[tables], &[]);
     let (client, cases) = (daemon.client(), sample(&KQVKR_SET, 1000, Layers::WDL));
-    let absent = sample(&["KPvK"], 1, Layers::WDL)[0].0;
+    let absent = sample(&["KPvKP"], 1, Layers::WDL)[0].0;
     client.connect().unwrap();
     let probe_all = || {
         for (position, value) in &cases {

@@ -265,6 +265,37 @@ fn a_page_that_four_clients_want_is_read_once_and_with_no_read_ahead() {
 
 #[test]
 #[ignore = "needs root"]
+fn syzygy_files_meet_failures_hangs_and_ejection_as_ours_do() {
+    let drive = Drive::mount(crate::common::syzygy_tables());
+    let daemon = Daemon::start(&[drive.path()], &ARGS);
+    let (client, cases) = (daemon.client(), sample(&["KRvKN"], 200, Layers::WDL));
+    let failures = || {
+        let answers = cases.iter().map(|(position, value)| {
+            client
+                .probe_wdl(position)
+                .map(|wdl| assert_eq!(wdl, value.wdl))
+        });
+        answers
+            .map(kind_of)
+            .filter(Option::is_some)
+            .inspect(|&kind| assert_eq!(kind, UNAVAILABLE))
+            .count()
+    };
+    assert_eq!(failures(), 0);
+    for set_fault in [Drive::set_failing, Drive::set_hanging] {
+        drive.drop_kernel_cache();
+        set_fault(&drive, true);
+        assert!(failures() > 100);
+        set_fault(&drive, false);
+        eventually("it recovers", || failures() == 0);
+    }
+    client.eject().unwrap();
+    assert_eq!(failures(), cases.len());
+    eventually("it can be unmounted", || drive.unmount());
+}
+
+#[test]
+#[ignore = "needs root"]
 fn opening_a_thousand_tables_reads_only_their_headers() {
     let (tables, _) = many_tables();
     let drive = Drive::mount(tables.path());

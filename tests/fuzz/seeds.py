@@ -4,6 +4,7 @@ Usage: seeds.py TARGET FOLDER
 """
 
 import json
+import os
 import random
 import re
 import sys
@@ -47,8 +48,19 @@ def table() -> Iterator[bytes]:
             yield bytes([kind, order, 0, 37, 9, 0, 40, 40, 0, 0, 20]) + noise.randbytes(100)
 
 
+def syzygy() -> Iterator[bytes]:
+    """The files that `cargo test` writes, and real ones if there is a reference folder."""
+    for folder in (
+        ROOT / "target/tmp/syzygy-tables",
+        Path(os.getenv("ENDBASE_REFERENCE", ""), "syzygy"),
+    ):
+        yield from (
+            path.read_bytes() for path in folder.glob("*.rtb?") if path.stat().st_size <= 32768
+        )
+
+
 if __name__ == "__main__":
     name, folder = sys.argv[1:]
-    seeds = {"position": position, "protocol": protocol, "table": table}[name]()
+    seeds = {"position": position, "protocol": protocol, "syzygy": syzygy, "table": table}[name]()
     for number, seed in enumerate(seeds):
         Path(folder, f"seed-{number}").write_bytes(seed)

@@ -42,6 +42,10 @@ impl<R: ReadAt> PageSource for InMemory<R> {
 #[test]
 fn any_bytes_give_a_value_or_corrupt_table() {
     let mut random = fastrand::Rng::with_seed(2);
+    let found = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fuzz/found/syzygy");
+    for entry in fs::read_dir(found).into_iter().flatten() {
+        target::run(&fs::read(entry.unwrap().path()).unwrap());
+    }
     let mut opened = 0;
     for name in [
         "KPvK.rtbw",

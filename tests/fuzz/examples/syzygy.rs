@@ -1,3 +1,9 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = endbase_fuzz::targets::syzygy(input));
+// `cargo test --test syzygy` calls the same.
+#[path = "../src/targets/syzygy.rs"]
+mod syzygy;
+
+use endbase_fuzz as _;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = syzygy::run(input));

@@ -2,10 +2,8 @@
 
 mod position;
 mod protocol;
-mod syzygy;
 mod table;
 
 pub use position::position;
 pub use protocol::protocol;
-pub use syzygy::run as syzygy;
 pub use table::table;
