@@ -69,7 +69,8 @@ bool tb_init(const char *path) {
 
 /* tb_set_loader, by its name in the linker: older headers lack the type of its argument. */
 #ifdef __cplusplus
-void endbase_refuse_loader(void (*loader)(void)) __asm__("_Z13tb_set_loaderPFbPKcS0_P15pyrrhic_tb_blobE");
+void endbase_refuse_loader(void (*loader)(void)) __asm__(
+    "_Z13tb_set_loaderPFbPKcS0_P15pyrrhic_tb_blobE");
 #else
 void endbase_refuse_loader(void (*loader)(void)) __asm__("tb_set_loader");
 #endif

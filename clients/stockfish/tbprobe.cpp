@@ -59,8 +59,8 @@ endbase_position converted(const Position& pos) {
 const MoveValue* value_of(Move move, const MoveValues& values) {
     const char promotion = move.type_of() == PROMOTION ? "nbrq"[move.promotion_type() - KNIGHT] : 0;
     for (const MoveValue& value : values)
-        if (value.move.from == move.from_sq() && value.move.to == move.to_sq()
-            && value.move.promotion == promotion)
+        if (value.move.from == move.from_sq() && value.move.to == move.to_sq() &&
+            value.move.promotion == promotion)
             return &value;
     return nullptr;
 }
@@ -93,16 +93,17 @@ class Ranking {
   public:
     enum class Basis { None, Outcomes, Distances };
 
-    Ranking(Position& position, Search::RootMoves& rootMoves, Situation given, Clock::time_point by) :
-        pos(position), moves(rootMoves), situation(given), deadline(by) {}
+    Ranking(Position& position, Search::RootMoves& rootMoves, Situation given, Clock::time_point by)
+        : pos(position), moves(rootMoves), situation(given), deadline(by) {}
 
     // A game must go on with whatever is known. A line is better cut short than shown wrong.
     Basis run(bool isRoot) {
         MoveValues values = look_up(ENDBASE_DTZ);
         if (values.empty() && isRoot)
             values = probe_moves(tables, converted(pos), ENDBASE_WDL, wait_left(deadline));
-        Basis basis = grade_by_dtz(values) ? Basis::Distances
-                    : grade_by_wdl(values) ? Basis::Outcomes : Basis::None;
+        Basis basis = grade_by_dtz(values)   ? Basis::Distances
+                      : grade_by_wdl(values) ? Basis::Outcomes
+                                             : Basis::None;
         const auto isDecisive = [](const Search::RootMove& move) { return move.tbRank != 0; };
         if (basis == Basis::None || std::none_of(moves.begin(), moves.end(), isDecisive))
             return basis;
@@ -115,8 +116,10 @@ class Ranking {
   private:
     // The user's bound holds for all lookups together.
     uint32_t wait_left(Clock::time_point latest = Clock::time_point::max()) const {
-        const auto left = std::min(started + std::chrono::milliseconds(rootWaitMs), latest) - Clock::now();
-        return uint32_t(std::max<int64_t>(std::chrono::ceil<std::chrono::milliseconds>(left).count(), 0));
+        const auto left =
+            std::min(started + std::chrono::milliseconds(rootWaitMs), latest) - Clock::now();
+        return uint32_t(
+            std::max<int64_t>(std::chrono::ceil<std::chrono::milliseconds>(left).count(), 0));
     }
 
     MoveValues look_up(unsigned layer) const {
@@ -133,7 +136,8 @@ class Ranking {
             const MoveValue* value = value_of(move.pv[0], values);
             if (!value)
                 return false;
-            const auto dtz = ends_in_draw(pos, move.pv[0], situation.useRule50) ? 0 : dtz_of(*value);
+            const auto dtz =
+                ends_in_draw(pos, move.pv[0], situation.useRule50) ? 0 : dtz_of(*value);
             if (!dtz)
                 return false;
             assign(move, situation.by_dtz(*dtz));
@@ -159,7 +163,8 @@ class Ranking {
             const MoveValue* value = value_of(move.pv[0], values);
             if (value && situation.fits(value->move)) {
                 const int dtm = value->move.value.dtm;
-                if (!ends_in_draw(pos, move.pv[0], situation.useRule50, dtm > 0))
+                const bool defenceMayRepeat = dtm > 0 && situation.hasRepeated;
+                if (!ends_in_draw(pos, move.pv[0], situation.useRule50, defenceMayRepeat))
                     assign(move, Situation::by_dtm(dtm));
             }
             best = std::max(best, move.tbRank);
@@ -186,7 +191,8 @@ Config rank(const OptionsMap& options, Position& pos, Search::RootMoves& moves, 
 
     auto basis = Ranking::Basis::None;
     if (pos.count<ALL_PIECES>() <= config.cardinality && !pos.can_castle(ANY_CASTLING)) {
-        const Situation situation{pos.rule50_count(), pos.has_repeated(), config.useRule50, prefersShort};
+        const Situation situation{pos.rule50_count(), pos.has_repeated(), config.useRule50,
+                                  prefersShort};
         const auto deadline = isRoot ? budget.root_deadline() : budget.line_deadline();
         basis = Ranking(pos, moves, situation, deadline).run(isRoot);
     }
@@ -196,7 +202,8 @@ Config rank(const OptionsMap& options, Position& pos, Search::RootMoves& moves, 
         return config;
     }
     config.rootInTB = true;
-    std::stable_sort(moves.begin(), moves.end(), [](auto& a, auto& b) { return a.tbRank > b.tbRank; });
+    std::stable_sort(moves.begin(), moves.end(),
+                     [](auto& a, auto& b) { return a.tbRank > b.tbRank; });
     // Probes inside the search are then of use only to make progress in a win without distances.
     if (basis == Ranking::Basis::Distances || moves[0].tbScore <= VALUE_DRAW)
         config.cardinality = 0;
@@ -211,7 +218,7 @@ Config rank(const OptionsMap& options, Position& pos, Search::RootMoves& moves, 
     return config;
 }
 
-}  // namespace
+} // namespace
 
 // Stockfish also calls this before each game. Keeping the handle then keeps its cache.
 void init(const std::string& paths) {
@@ -232,9 +239,12 @@ void init(const std::string& paths) {
     searchWaitMs = endbase_search_wait_ms(opened, 0);
     rootWaitMs = endbase_root_wait_ms(opened, DefaultRootWaitMs);
     MaxCardinality = int(endbase_max_pieces(opened));
-    const auto count = [=](unsigned layer) { return std::to_string(endbase_count_endings(opened, layer)); };
-    Messages::say("endbase: found " + count(ENDBASE_WDL) + " WDL, " + count(ENDBASE_DTZ) + " DTZ and "
-                  + count(ENDBASE_DTM) + " DTM tables, of up to " + std::to_string(MaxCardinality) + " pieces");
+    const auto count = [=](unsigned layer) {
+        return std::to_string(endbase_count_endings(opened, layer));
+    };
+    Messages::say("endbase: found " + count(ENDBASE_WDL) + " WDL, " + count(ENDBASE_DTZ) +
+                  " DTZ and " + count(ENDBASE_DTM) + " DTM tables, of up to " +
+                  std::to_string(MaxCardinality) + " pieces");
 }
 
 WDLScore probe_wdl(Position& pos, ProbeState* result) {
@@ -252,8 +262,9 @@ int probe_dtz(Position& pos, ProbeState* result) {
     endbase_value value;
     endbase_rounded_dtz dtz;
     *result = FAIL;
-    if (endbase_probe_rounded(tables.get(), &position, ENDBASE_DTZ, rootWaitMs, &value, &dtz) != ENDBASE_OK
-        || (dtz.shortest == ENDBASE_UNKNOWN && value.wdl != ENDBASE_DRAW))
+    if (endbase_probe_rounded(tables.get(), &position, ENDBASE_DTZ, rootWaitMs, &value, &dtz) !=
+            ENDBASE_OK ||
+        (dtz.shortest == ENDBASE_UNKNOWN && value.wdl != ENDBASE_DRAW))
         return 0;
     *result = OK;
     // Stockfish gives a checkmated side -1.
@@ -282,4 +293,4 @@ Config rank_root_moves(const OptionsMap& options, Position& pos, Search::RootMov
 }
 #endif
 
-}  // namespace Stockfish::Tablebases
+} // namespace Stockfish::Tablebases

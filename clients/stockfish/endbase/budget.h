@@ -24,7 +24,8 @@ class Budget {
         }
         if (limits.use_time_management()) {
             const TimePoint left = std::max<TimePoint>(limits.time[us] - moveOverhead, 0);
-            share = std::min<Clock::duration>(share, Milliseconds(std::min(left / 16 + limits.inc[us] / 2, left / 4)));
+            share = std::min<Clock::duration>(
+                share, Milliseconds(std::min(left / 16 + limits.inc[us] / 2, left / 4)));
             // The last line is printed when the move's time is already used up.
             step = Milliseconds(moveOverhead) / 4.0;
         }
@@ -35,8 +36,10 @@ class Budget {
     // Lines get a start, and then an eighth of the time that passes.
     Clock::time_point line_deadline() const {
         const auto now = Clock::now();
-        const auto left = std::min<Clock::duration>(share / 2, LineStart) + (now - started) / 8 - spentOnLines;
-        return std::min(now + std::min(left, std::chrono::duration_cast<Clock::duration>(step)), end);
+        const auto left =
+            std::min<Clock::duration>(share / 2, LineStart) + (now - started) / 8 - spentOnLines;
+        return std::min(now + std::min(left, std::chrono::duration_cast<Clock::duration>(step)),
+                        end);
     }
 
     void spend_on_lines(Clock::duration time) { spentOnLines += time; }

@@ -58,7 +58,8 @@ struct Situation {
 
     static Grade by_dtm(int dtm) {
         const int plies = std::abs(dtm);
-        return Grade{KnownMate - plies, plies <= MAX_PLY ? mate_in(plies) : VALUE_TB}.for_sign_of(dtm);
+        return Grade{KnownMate - plies, plies <= MAX_PLY ? mate_in(plies) : VALUE_TB}.for_sign_of(
+            dtm);
     }
 };
 

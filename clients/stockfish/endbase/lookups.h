@@ -43,14 +43,17 @@ inline MoveValues probe_moves(const Handle& tables, const endbase_position& posi
     return values;
 }
 
-// Remembers its answers, since Stockfish checks its whole line again for each `info` that it prints.
+// Remembers its answers, since Stockfish checks its whole line again for each `info` that it
+// prints.
 class Lookups {
   public:
     // `layer` is ENDBASE_DTZ or ENDBASE_DTM. The categories in the result may be for another clock.
     MoveValues find(const Handle& tables, const endbase_position& position, unsigned layer,
                     uint32_t timeoutMs, Clock::time_point deadline) {
-        const Key key = {position.white, position.black, position.kings, position.queens,
-                         position.rooks, position.bishops, position.knights, position.en_passant,
+        const Key key = {position.white,         position.black,
+                         position.kings,         position.queens,
+                         position.rooks,         position.bishops,
+                         position.knights,       position.en_passant,
                          position.white_to_move, layer};
         auto known = answers.find(key);
         if (known == answers.end()) {
@@ -92,9 +95,11 @@ class Lookups {
         if (answer.wait_for(Clock::duration::zero()) != std::future_status::ready)
             return false;
         const MoveValues& values = answer.get();
-        return values.empty() || std::any_of(values.begin(), values.end(), [=](const MoveValue& it) {
-            return (layer == ENDBASE_DTM ? it.move.value.dtm : it.dtz.shortest) == ENDBASE_UNKNOWN;
-        });
+        return values.empty() ||
+               std::any_of(values.begin(), values.end(), [=](const MoveValue& it) {
+                   return (layer == ENDBASE_DTM ? it.move.value.dtm : it.dtz.shortest) ==
+                          ENDBASE_UNKNOWN;
+               });
     }
 
     std::map<Key, Answer> answers;

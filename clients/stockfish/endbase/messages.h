@@ -30,7 +30,8 @@ class Messages {
 
   private:
     static void add(std::string message) {
-        std::replace_if(message.begin(), message.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+        std::replace_if(
+            message.begin(), message.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
         std::lock_guard guard(lock);
         pending += "info string " + message + "\n";
     }
