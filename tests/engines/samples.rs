@@ -3,22 +3,24 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use endbase::{Color, Material, Position, Role, Setup};
 use tempfile::TempDir;
 
-use crate::common::{random_position, reference, small_tables};
+use crate::common::{random_position, reference, small_tables, syzygy_tables};
 
 /// At least every ending of 3 and 4 pieces.
 pub fn tables() -> PathBuf {
     std::env::var_os("ENDBASE_TABLES").map_or_else(|| small_tables().into(), PathBuf::from)
 }
 
-/// The reference's Syzygy files, or else the few in this repository.
+/// The reference's Syzygy files, or else the few that the tests write.
 pub fn syzygy() -> PathBuf {
-    let own = || Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/syzygy/files");
-    reference().map_or_else(own, |reference| reference.join("syzygy"))
+    reference().map_or_else(
+        || syzygy_tables().into(),
+        |reference| reference.join("syzygy"),
+    )
 }
 
 /// The same endings in three folders: as our files, as Syzygy's, and in turn as one or the other.
@@ -30,7 +32,7 @@ pub struct Formats {
 }
 
 impl Formats {
-    /// The endings that both formats have, with all that they can lead to by a capture.
+    /// The endings that both formats have.
     pub fn new() -> Self {
         let files = |ending: &Material| {
             [(tables(), "ebt"), (syzygy(), "rtbw"), (syzygy(), "rtbz")]

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use endbase::{Folder, Material, Position, Tablebase};
 
-use crate::common::{random_position, reference};
+use crate::common::random_position;
 use crate::daemon::Daemon;
 use crate::library::{Board, FAILED, Fathom, RootMoves};
+use crate::samples::{Formats, syzygy};
 
 const WDL_POSITIONS: usize = 4000;
 const ROOT_POSITIONS: usize = 60;
@@ -86,11 +87,9 @@ fn compare_root(ours: &Fathom, stock: &Fathom, position: &Position, random: &mut
 }
 
 #[test]
-#[ignore = "needs the C library, libfathom1 and ENDBASE_REFERENCE"]
+#[ignore = "needs the C library and libfathom1"]
 fn answers_are_fathoms_own() {
-    let syzygy = reference()
-        .expect("ENDBASE_REFERENCE is set")
-        .join("syzygy");
+    let syzygy = syzygy();
     let tables = crate::tables();
     let daemon = Daemon::start(&[&tables], &[]);
     let (ours, stock) = (Fathom::ours(&daemon.socket()), Fathom::stock(&syzygy));
@@ -101,7 +100,7 @@ fn answers_are_fathoms_own() {
         .map(|it| it.ending)
         .filter(in_syzygy)
         .collect();
-    assert!(endings.len() >= 35);
+    assert!(endings.len() >= 9);
 
     let mut random = fastrand::Rng::with_seed(4);
     let (mut with_en_passant, mut finished) = (0, 0);
@@ -119,10 +118,31 @@ fn answers_are_fathoms_own() {
             }
         }
     }
-    assert!(with_en_passant > 0 && finished > 0);
+    let has_kpvkp = endings.contains(&"KPvKP".parse().unwrap());
+    assert!(finished > 0 && (with_en_passant > 0 || !has_kpvkp));
     for square in (0..64).cycle().take(6400) {
         let board = (random.u64(..) & random.u64(..)).max(1);
         assert_eq!(ours.helpers(square, board), stock.helpers(square, board));
     }
     println!("{} endings agree", endings.len());
+}
+
+#[test]
+#[ignore = "needs the C library and libfathom1"]
+fn root_probes_of_syzygy_files_have_fathoms_rounding() {
+    let daemon = Daemon::start(&[&syzygy()], &[]);
+    let (ours, stock) = (Fathom::ours(&daemon.socket()), Fathom::stock(&syzygy()));
+    let mut random = fastrand::Rng::with_seed(6);
+    for &ending in Formats::new().endings.iter().cycle().take(2000) {
+        let clock = random.u32(..=100) * u32::from(random.bool());
+        let position = sample(ending, &mut random).with_clock(clock);
+        let board = Board::from(&position);
+        let [found, expected] = [&ours, stock].map(|each| {
+            let mut all = each.root(&board).1;
+            all.sort_unstable();
+            (all, each.undeclared_values(&board)[..2].to_vec())
+        });
+        assert_eq!(found, expected, "{position}");
+        compare_root(&ours, stock, &position, &mut random);
+    }
 }

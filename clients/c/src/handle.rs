@@ -78,7 +78,10 @@ impl Handle {
         let voice = Arc::new(Voice(Mutex::new(Some(listener))));
         let search_wait = voice.wait_from_environment("ENDBASE_WAIT_MS");
         let timeout = search_wait.filter(|wait| !wait.is_zero());
-        let options = Tables::options().timeout(timeout.unwrap_or(DEFAULT_WAIT));
+        let speaker = voice.clone();
+        let options = Tables::options()
+            .timeout(timeout.unwrap_or(DEFAULT_WAIT))
+            .for_engine(move |presence| speaker.say(presence));
         let (mut handle, present) = Self::with(path, &options, voice);
         handle.search_wait = search_wait;
         handle.root_wait = handle.voice.wait_from_environment("ENDBASE_ROOT_WAIT_MS");
