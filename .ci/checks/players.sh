@@ -9,3 +9,9 @@ trap 'rm -rf "$tables"' EXIT
 mypy --strict --cache-dir=/dev/null tests/commands/with_python_chess.py
 python tests/commands/with_python_chess.py --endbase "$ENDBASE" --dir "$tables" \
     --wins 60 --draws 20 ${ENDBASE_REFERENCE:+--syzygy "$ENDBASE_REFERENCE/syzygy"}
+if [[ -n ${ENDBASE_REFERENCE:-} ]]; then
+    python tests/commands/with_python_chess.py --endbase "$ENDBASE" --dir "$tables" \
+        --wins 24 --draws 6 --syzygy "$ENDBASE_REFERENCE/syzygy" --play-on-syzygy
+else
+    echo "skipped play on real Syzygy files: ENDBASE_REFERENCE is not set"
+fi

@@ -105,9 +105,10 @@ impl Prober<'_> {
     /// Never waits for input with an answer unwritten, so a program can converse with it.
     fn answer_file(&mut self, InputFile { name, file }: &InputFile) -> anyhow::Result<()> {
         let mut list = PositionList::new(input::text(file).context(name.clone())?);
-        let mut batch = Vec::new();
+        let (mut batch, mut is_empty) = (Vec::new(), true);
         while let Some(entry) = list.next() {
             let entry = entry.with_context(|| name.clone())?;
+            is_empty = false;
             batch.push(Question {
                 place: Some((name, entry.line)),
                 text: entry.text,
@@ -116,6 +117,9 @@ impl Prober<'_> {
             if batch.len() == BATCH || !list.is_ready() {
                 self.answer(std::mem::take(&mut batch))?;
             }
+        }
+        if is_empty {
+            terminal::warn(format_args!("{name} has no positions"));
         }
         Ok(self.answer(batch)?)
     }

@@ -50,6 +50,8 @@ enum Event {
     Engine(Option<Vec<u8>>),
     /// With the number of the question.
     Tables(u64, Advice),
+    /// The daemon or its drive delivers again.
+    TablesBack,
 }
 
 /// Dropping it lets one more line be read.

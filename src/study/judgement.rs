@@ -9,7 +9,7 @@ use super::rounding::{self, is_in_doubt};
 use super::strategy::Deadline;
 use super::words::counted;
 use super::{Study, outcome};
-use crate::{Move, Position, RankedMove, Result, Value, Wdl};
+use crate::{Layers, Move, Position, RankedMove, Result, Value, Wdl};
 
 /// A move that was not among the best.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -129,7 +129,8 @@ impl Study<'_> {
     /// What `mv` cost, with the position's own clock, or `None` if no move is better. Repetition is
     /// not counted.
     pub fn judge(self, position: &Position, mv: Move) -> Result<Option<Mistake>> {
-        let moves = self.settled_moves(position, &[], Deadline(None))?;
+        let mut moves = self.moves(position, Layers::ALL)?;
+        self.settle(position, &mut moves, Some(mv), Deadline(None))?;
         let played = moves.iter().find(|ranked| ranked.mv == mv);
         let best = moves
             .iter()

@@ -153,6 +153,8 @@ impl Study<'_> {
         line.safe = match self.rule {
             FiftyMoveRule::Ignored => Some(true),
             _ if is_spoiled => Some(false),
+            // Following DTZ keeps any win that the tables are sure of.
+            _ if line.metric == Layer::Dtz => value.category.map(|_| true),
             _ => self.is_safe(&line.steps, winner)?,
         };
         let note = match (line.safe, line.metric) {
@@ -227,7 +229,7 @@ impl Study<'_> {
                 let mate_fits = step.before.clock().saturating_add(plies_left) <= CLOCK_LIMIT;
                 match value.category {
                     Some(Wdl::BlessedLoss) => return Ok(Some(false)),
-                    None => is_sure &= mate_fits && !is_in_doubt(&value),
+                    None => is_sure &= mate_fits,
                     Some(_) => {}
                 }
             } else if step.before.clock() >= CLOCK_LIMIT {

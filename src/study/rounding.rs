@@ -8,8 +8,9 @@ use std::collections::HashMap;
 
 use super::Study;
 use super::history::identity;
+use super::judgement::categories;
 use super::strategy::Deadline;
-use crate::{Layers, Move, Position, RankedMove, Result, Setup, Value, Wdl};
+use crate::{CLOCK_LIMIT, Layers, Move, Position, RankedMove, Result, Setup, Value, Wdl};
 
 /// The most positions that one search visits. What it has not settled by then stays in doubt.
 const MAX_POSITIONS: usize = 20_000;
@@ -26,6 +27,11 @@ pub(super) fn category(wdl: Wdl, is_in_time: bool) -> Wdl {
     }
 }
 
+/// Whether a mate in `dtm` plies, the move to `after` among them, comes before the clock runs out.
+pub(super) fn fits(after: &Position, dtm: i32) -> bool {
+    after.clock().saturating_add(dtm.unsigned_abs()) <= CLOCK_LIMIT + 1
+}
+
 struct ClockRace<'a> {
     study: Study<'a>,
     deadline: Deadline,
@@ -37,6 +43,9 @@ impl ClockRace<'_> {
     fn after(&mut self, position: &Position, ranked: &RankedMove) -> Result<Option<bool>> {
         match (ranked.value.category, position.play(ranked.mv)) {
             (Some(category), _) => Ok(Some(matches!(category, Wdl::Win | Wdl::Loss))),
+            (None, Some(after)) if ranked.value.dtm.is_some_and(|dtm| fits(&after, dtm)) => {
+                Ok(Some(true))
+            }
             (None, Some(after)) if is_in_doubt(&ranked.value) => self.is_in_time(&after),
             _ => Ok(None),
         }
@@ -72,27 +81,32 @@ impl ClockRace<'_> {
 }
 
 impl Study<'_> {
-    /// The moves among `allowed`, or all if it has none, with the categories that a search can
-    /// add. They are no longer in order where it has added any.
-    pub(super) fn settled_moves(
+    /// Adds to `moves` the categories that a search finds, for `played` and for any move that may
+    /// be better than the best sure one.
+    pub(super) fn settle(
         self,
         position: &Position,
-        allowed: &[Move],
+        moves: &mut [RankedMove],
+        played: Option<Move>,
         deadline: Deadline,
-    ) -> Result<Vec<RankedMove>> {
-        let mut moves = self.moves(position, Layers::ALL)?;
-        if moves.iter().any(|ranked| allowed.contains(&ranked.mv)) {
-            moves.retain(|ranked| allowed.contains(&ranked.mv));
-        }
+    ) -> Result<()> {
+        let mut sure = moves
+            .iter()
+            .filter_map(|ranked| ranked.value.category)
+            .max();
         let mut race = ClockRace {
             study: self,
             deadline,
             known: HashMap::new(),
         };
         for ranked in moves.iter_mut().filter(|m| is_in_doubt(&m.value)) {
-            let is_in_time = race.after(position, ranked)?;
-            ranked.value.category = is_in_time.map(|in_time| category(ranked.value.wdl, in_time));
+            if Some(ranked.mv) == played || sure < Some(categories(&ranked.value)[1]) {
+                let is_in_time = race.after(position, ranked)?;
+                ranked.value.category =
+                    is_in_time.map(|in_time| category(ranked.value.wdl, in_time));
+                sure = sure.max(ranked.value.category);
+            }
         }
-        Ok(moves)
+        Ok(())
     }
 }

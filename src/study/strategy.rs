@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use super::chances::Chances;
 use super::repetitions::Repetitions;
 use super::reply::as_text;
+use super::rounding::fits;
 use super::{FiftyMoveRule, History, Study};
-use crate::{CLOCK_LIMIT, Move, Position, RankedMove, Result, Value, Wdl};
+use crate::{CLOCK_LIMIT, Layers, Move, Position, RankedMove, Result, Value, Wdl};
 
 const THINKING_TIME: Duration = Duration::from_secs(2);
 
@@ -51,15 +52,12 @@ impl Choice {
     fn new(rule: FiftyMoveRule, history: &History, ranked: &RankedMove) -> Option<Self> {
         let (clock, value) = (history.current().clock(), ranked.value);
         let after = history.current().play(ranked.mv)?;
-        let fits = |plies: u32| {
-            rule == FiftyMoveRule::Ignored
-                || (clock < CLOCK_LIMIT && after.clock() + plies - 1 <= CLOCK_LIMIT)
+        let is_in_time = |&dtm: &i32| {
+            rule == FiftyMoveRule::Ignored || (clock < CLOCK_LIMIT && fits(&after, dtm))
         };
         let mate = match ranked.checkmate {
             true => Some(1),
-            false => value
-                .dtm
-                .filter(|&dtm| dtm != 0 && fits(dtm.unsigned_abs())),
+            false => value.dtm.filter(|&dtm| dtm != 0).filter(is_in_time),
         };
         let is_measured = value.dtz_ignoring_rounding().is_some() && value.category.is_some();
         let mut choice = Self {
@@ -131,7 +129,11 @@ impl Study<'_> {
         deadline: Option<Instant>,
     ) -> Result<Vec<Choice>> {
         let deadline = Deadline(deadline);
-        let moves = self.settled_moves(history.current(), allowed, deadline)?;
+        let mut moves = self.moves(history.current(), Layers::ALL)?;
+        if moves.iter().any(|ranked| allowed.contains(&ranked.mv)) {
+            moves.retain(|ranked| allowed.contains(&ranked.mv));
+        }
+        self.settle(history.current(), &mut moves, None, deadline)?;
         let mut choices: Vec<Choice> = moves
             .iter()
             .filter_map(|ranked| Choice::new(self.rule, history, ranked))

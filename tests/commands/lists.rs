@@ -31,6 +31,8 @@ fn every_form_of_list_gives_one_answer_for_its_position() {
         format!("id,fen,theme\n7,{FEN},easy"),
         format!("sep=;\r\nId;\"FEN\"\r\n;{FEN}\r\n;;\r\n"),
         format!("fen\n{EPD} c0 \"a, b\";"),
+        format!("My puzzles,,\n\nid,fen,theme\n7,{FEN},easy"),
+        format!("```\n{FEN}\n```"),
         format!("Nr,Stellung\n1,{FEN}"),
         format!("after,FEN,note\n{BROWNE},{FEN},\"two\nlines, \"\"quoted\"\"\""),
         format!("{EPD}; +- simple"),

@@ -19,6 +19,7 @@ mod probe;
 mod sources;
 mod stats;
 mod support;
+mod syzygy;
 mod uci;
 mod uci_faults;
 mod uci_options;

@@ -1,7 +1,7 @@
 use std::process::Command;
 
 use crate::common::{endbase, small_tables};
-use crate::daemon::Daemon;
+use crate::daemon::{Daemon, eventually};
 use crate::support::*;
 
 /// An engine that shows which `go` reached it, and answers with a move that no table would give.
@@ -226,5 +226,7 @@ fn the_tables_take_over_again_when_the_daemon_is_back() {
     let position = format!("fen {BROWNE}");
     assert!(search(&mut uci, &position, "go").ends_with("0000"));
     daemon.restart();
-    assert!(search(&mut uci, &position, "go").contains("mate 35"));
+    eventually("the tables play", || {
+        search(&mut uci, &position, "go").contains("mate 35")
+    });
 }

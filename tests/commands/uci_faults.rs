@@ -1,5 +1,4 @@
-//! `uci` while the daemon or the drive is away. Waits are counted by the time that the engine is
-//! left, and are not timed.
+//! `uci` while the daemon or the drive is away.
 
 use std::process::Command;
 
@@ -35,20 +34,25 @@ fn ride_out(uci: &mut Conversation, mend: impl FnOnce()) {
     mend();
     eventually("the tables play", || {
         said += &search(uci, position, "go movetime 1000");
-        !said.ends_with("0000")
+        !said.ends_with("0000") && said.rfind("are back") > said.rfind("are away")
     });
-    let counts = ["are away", "are back"].map(|words| said.matches(words).count());
-    assert_eq!(counts, [1, 1], "{said}");
+    // On a busy machine they may be late once more, and that is told in the same way.
+    assert_eq!(
+        said.matches("are away").count(),
+        said.matches("are back").count(),
+        "{said}"
+    );
 }
 
 #[test]
 fn a_daemon_that_is_stopped_from_the_start_costs_no_move() {
     let daemon = Daemon::start(&[small_tables()], &[]);
     daemon.signal(Signal::SIGSTOP);
-    let mut uci = through(&daemon);
-    uci.send("uci");
-    uci.until("uciok");
-    ride_out(&mut uci, || daemon.signal(Signal::SIGCONT));
+    ride_out(&mut through(&daemon), || daemon.signal(Signal::SIGCONT));
+    daemon.signal(Signal::SIGSTOP);
+    let mut by_default = endbase();
+    by_default.env("ENDBASE_SOCKET", daemon.socket()).arg("uci");
+    ride_out(&mut start(by_default), || daemon.signal(Signal::SIGCONT));
 }
 
 #[test]

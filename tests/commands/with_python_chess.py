@@ -135,6 +135,12 @@ def check_uci(referee: Referee, args: argparse.Namespace) -> None:
     by_size = [[name for name in names if len(name) == size + 1] for size in (4, 5)]
     assert all(by_size), "the folder needs endings of four and of five pieces"
     command = referee.command("uci", "--timeout", "60000", "--", args.engine)
+    if args.play_on_syzygy:
+        command[2:4] = ["--dir", args.syzygy]
+        by_size = [
+            [name for name in names if Path(args.syzygy, f"{name}.rtbz").exists()]
+            for names in by_size
+        ]
     with chess.engine.SimpleEngine.popen_uci(command, timeout=60) as engine:
         opening = engine.play(chess.Board(), chess.engine.Limit(depth=5))
         assert opening.move and opening.move in chess.Board().legal_moves
@@ -143,7 +149,7 @@ def check_uci(referee: Referee, args: argparse.Namespace) -> None:
         assert play_out(referee, engine, board, chance) == chess.WHITE
         board = chess.Board(BROWNE)
         assert play_out(referee, engine, board, None) == chess.WHITE
-        assert board.fullmove_number == 35
+        assert board.fullmove_number == 35 or args.play_on_syzygy
         print("Browne's position is won against the longest defence by DTZ and by DTM")
 
         wins = draws = 0
@@ -236,6 +242,14 @@ def check_written_games(referee: Referee) -> None:
             value = referee.probe(node.parent.board())
             keeping = [move for move in value["moves"] if move["wdl"] == value["wdl"]]
             assert bool(node.nags) == (len(keeping) == 1 < len(value["moves"]))
+    drawn = referee.game_from("line", "--pgn", "7K/8/k1P5/7p/8/8/8/8 w - - 0 1")
+    assert all(referee.probe(node.board())["wdl"] == 0 for node in drawn.mainline())
+    assert [bool(node.nags) for node in drawn.mainline()][:1] == [True]
+    flags = ("--better-line", "--summary")
+    lengthened = referee.game_from("annotate", *flags, text=KORCHNOI_KASPAROV)
+    assert len(list(lengthened.mainline())) == 20
+    for node in lengthened.mainline():
+        assert len(node.parent.variations) == 1 + len(node.nags)
     saved = referee.game_from("play", "browne", text="Ka7\nresign\nsave /dev/stdout\n")
     assert saved.headers["Result"] == "0-1" and len(list(saved.mainline())) == 2
 
@@ -246,6 +260,7 @@ def main() -> None:
     parser.add_argument("--dir", required=True, help="tables of four and five pieces")
     parser.add_argument("--socket", help="a daemon that serves them")
     parser.add_argument("--syzygy", help="a folder of Syzygy tables")
+    parser.add_argument("--play-on-syzygy", action="store_true", help="give `uci` only those")
     parser.add_argument("--engine", default="/usr/games/stockfish")
     parser.add_argument("--wins", type=int, default=200)
     parser.add_argument("--draws", type=int, default=100)

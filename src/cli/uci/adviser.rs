@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Instant;
 
+use endbase::client::Presence;
 use endbase::study::{Choice, FiftyMoveRule, History, Study};
-use endbase::{Error, ErrorKind, Layers, Move, Position, Result, Setup, Tablebase, Wdl};
+use endbase::{Error, ErrorKind, Layers, Move, Position, Result, Setup, Tables, Wdl};
 
 use super::Event;
 use crate::cli::tables::Source;
@@ -40,11 +41,20 @@ pub struct Adviser(Arc<Shared>);
 struct Shared {
     source: Source,
     events: Sender<Event>,
-    tables: Mutex<Option<Arc<dyn Tablebase>>>,
+    tables: Mutex<Option<Opened>>,
     /// The moves of the lines so far. A game tends to follow them, and they are slow to find.
     mating_moves: Mutex<HashMap<Setup, Move>>,
     /// Only the question with this number is still of interest.
     wanted: AtomicU64,
+}
+
+#[derive(Clone)]
+struct Opened {
+    tables: Tables,
+    /// Why the user's own folder stands in for a daemon that is there.
+    daemon_fault: Option<Error>,
+    /// What the daemon's client said last.
+    presence: Arc<Mutex<Presence>>,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -76,6 +86,14 @@ impl Adviser {
         Ok(number)
     }
 
+    /// Whether the daemon's client can answer only from the cache.
+    pub fn is_cut_off(&self) -> bool {
+        let opened = locked(&self.0.tables);
+        opened
+            .as_ref()
+            .is_some_and(|opened| locked(&opened.presence).is_away())
+    }
+
     /// Stops the work on the last question, and gives the next one's number.
     pub fn withdraw(&self) -> u64 {
         self.0.wanted.fetch_add(1, Ordering::Relaxed) + 1
@@ -84,18 +102,47 @@ impl Adviser {
 
 impl Shared {
     /// No lock is held while opening, which may hang.
-    fn open(&self) -> Result<Arc<dyn Tablebase>> {
-        if let Some(tables) = locked(&self.tables).clone() {
-            return Ok(tables);
+    fn open(&self) -> Result<Opened> {
+        if let Some(opened) = locked(&self.tables).clone() {
+            return Ok(opened);
         }
-        let opened = Arc::from(self.source.open()?);
+        let presence = Arc::new(Mutex::new(Presence::Back));
+        let (latest, events) = (presence.clone(), self.events.clone());
+        let options = Tables::options().for_engine(move |&presence| {
+            *locked(&latest) = presence;
+            if !presence.is_away() {
+                let _ = events.send(Event::TablesBack);
+            }
+        });
+        let mut daemon_fault = None;
+        let tables = match self.source.socket.is_none() && self.source.dir.is_empty() {
+            true => options.open_default(|error| daemon_fault = Some(error))?,
+            false => self.source.open_with(&options)?,
+        };
+        let opened = Opened {
+            tables,
+            daemon_fault,
+            presence,
+        };
         Ok(locked(&self.tables).get_or_insert(opened).clone())
+    }
+
+    /// Whether to look afresh after `error`, since the daemon or the drive may have arrived.
+    fn is_stale(&self, opened: &Opened, error: &Error) -> bool {
+        match (opened.tables.daemon(), error.kind()) {
+            (_, ErrorKind::TooManyPieces) => false,
+            // A client connects again by itself, but cannot fall back on the user's folder.
+            (Some(_), _) => {
+                self.source.socket.is_none() && *locked(&opened.presence) == Presence::DaemonAway
+            }
+            (None, _) => true,
+        }
     }
 
     fn advise(&self, number: u64, question: &Question) {
         let tell = |advice| self.events.send(Event::Tables(number, advice)).is_ok();
-        let found = self.open().and_then(|tables| {
-            let study = Study::new(&*tables).with_rule(question.rule);
+        let found = self.open().and_then(|Opened { tables, .. }| {
+            let study = Study::new(&tables).with_rule(question.rule);
             let mut choices = study.choices(
                 &question.history,
                 &question.allowed,
@@ -118,10 +165,12 @@ impl Shared {
             Ok(())
         });
         if let Err(error) = found {
-            // Look afresh next time: the daemon or the drive may have arrived.
-            let stale = locked(&self.tables).take_if(|_| error.kind() != ErrorKind::TooManyPieces);
-            tell(Advice::Moves(Err(self.source.with_cure(error))));
-            drop(stale);
+            let stale = locked(&self.tables).take_if(|opened| self.is_stale(opened, &error));
+            let daemon_fault = stale
+                .as_ref()
+                .and_then(|opened| opened.daemon_fault.clone());
+            let cause = daemon_fault.unwrap_or_else(|| self.source.with_cure(error));
+            tell(Advice::Moves(Err(cause)));
         }
         tell(Advice::Done);
     }

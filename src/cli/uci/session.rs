@@ -95,6 +95,7 @@ impl Session {
                 Some(Event::Engine(Some(line))) => self.hear_engine(&line)?,
                 Some(Event::Engine(None)) => break,
                 Some(Event::Tables(number, advice)) => self.hear_tables(number, advice)?,
+                Some(Event::TablesBack) => self.say_back()?,
                 None => {}
             }
             while self.advance_search()? || self.take_line()? || self.advance_search()? {}
@@ -221,8 +222,8 @@ impl Session {
         match advice {
             Advice::Moves(Ok(choices)) => {
                 search.take_moves(choices);
-                if std::mem::take(&mut self.is_away) {
-                    inform("the tables are back")?;
+                if !self.adviser.is_cut_off() {
+                    self.say_back()?;
                 }
             }
             Advice::Moves(Err(error)) => {
@@ -253,6 +254,14 @@ impl Session {
         match std::mem::replace(&mut self.is_away, true) {
             true => Ok(()),
             false => inform(&format!("the tables are away, so the engine plays: {why}")),
+        }
+    }
+
+    fn say_back(&mut self) -> io::Result<()> {
+        self.is_hung = false;
+        match std::mem::take(&mut self.is_away) {
+            true => inform("the tables are back"),
+            false => Ok(()),
         }
     }
 

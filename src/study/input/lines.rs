@@ -34,12 +34,15 @@ impl<R: Read> Lines<R> {
         }
     }
 
-    /// The next line if it is here already, so that asking for it will not wait.
-    pub(super) fn ready(&self) -> Option<&[u8]> {
-        let waiting = self.input.buffer();
-        let waiting = &waiting[usize::from(self.follows_cr && waiting.starts_with(b"\n"))..];
-        let end = line_end(waiting).filter(|_| !self.is_skipping)?;
-        Some(&waiting[..end])
+    /// The lines that are here already, so that asking for them will not wait.
+    pub(super) fn ready(&self) -> impl Iterator<Item = &[u8]> {
+        let (mut waiting, mut follows_cr) = (self.input.buffer(), self.follows_cr);
+        std::iter::from_fn(move || {
+            waiting = &waiting[usize::from(follows_cr && waiting.starts_with(b"\n"))..];
+            let (line, rest) = waiting.split_at(line_end(waiting).filter(|_| !self.is_skipping)?);
+            (waiting, follows_cr) = (&rest[1..], rest[0] == b'\r');
+            Some(line)
+        })
     }
 
     fn read(&mut self) -> io::Result<Option<TextLine>> {

@@ -9,6 +9,7 @@ use crate::{Error, ErrorKind, Position, Result, position_text};
 const DELIMITERS: [u8; 4] = *b"\t,;|";
 /// What is shown of a line that is too long.
 const EXCERPT_BYTES: usize = 100;
+const MAX_TITLE_LINES: u64 = 10;
 
 /// One position of a [`PositionList`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,7 +108,7 @@ impl<R: Read> PositionList<R> {
 
     /// Whether the next entry is here already, so that asking for it will not wait.
     pub fn is_ready(&self) -> bool {
-        let line = self.lines.ready().map(String::from_utf8_lossy);
+        let line = self.lines.ready().next().map(String::from_utf8_lossy);
         line.is_some_and(|line| {
             let is_whole = self.columns.is_none() || !line.contains('"');
             is_whole && position_text(&line).is_some_and(looks_like_position)
@@ -152,7 +153,7 @@ impl<R: Read> PositionList<R> {
             return Some(Columns { delimiter, fen });
         }
         // Other names count only above a row that has as many cells, and a position among them.
-        let below = String::from_utf8_lossy(self.lines.ready()?).into_owned();
+        let below = String::from_utf8_lossy(self.lines.ready().next()?).into_owned();
         let fits = !self.has_positions
             && !row.contains('/')
             && (names.len() > 1 || is_name(row, &["position", "positions", "fens"]))
@@ -163,6 +164,26 @@ impl<R: Read> PositionList<R> {
             delimiter,
             fen: None,
         })
+    }
+
+    /// Whether `text` is Excel's `sep=`, a fence of Markdown, or a title above a header.
+    fn is_decoration(&self, text: &str) -> bool {
+        let names_fen = |line: &[u8]| {
+            let mut cells = line.split(|byte| DELIMITERS.contains(byte));
+            cells.any(|cell| is_name(&String::from_utf8_lossy(cell), &["fen"]))
+        };
+        let is_title = self.lines_read <= MAX_TITLE_LINES
+            && !self.has_positions
+            && !looks_like_position(text)
+            && self
+                .lines
+                .ready()
+                .take(MAX_TITLE_LINES as usize)
+                .any(names_fen);
+        is_title
+            || ["sep=", "\"sep=", "```"]
+                .iter()
+                .any(|mark| text.starts_with(mark))
     }
 
     /// The text and the position in the cell of `row` that has one.
@@ -240,7 +261,7 @@ impl<R: Read> PositionList<R> {
             };
             if let Some(columns) = self.header(row) {
                 self.columns = Some(columns);
-            } else if !text.trim_matches('"').starts_with("sep=") {
+            } else if !self.is_decoration(text) {
                 let found = self.read_row(row, text);
                 self.has_positions |= found.1.is_ok();
                 return Ok(Some(entry(found)));
