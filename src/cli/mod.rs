@@ -3,6 +3,7 @@
 mod annotate;
 mod copy;
 mod eject;
+mod find;
 #[cfg(feature = "generate")]
 mod generate;
 mod info;
@@ -22,6 +23,8 @@ mod tables;
 mod terminal;
 mod uci;
 mod verify;
+#[cfg(feature = "web")]
+mod web;
 
 use std::process::ExitCode;
 
@@ -53,6 +56,9 @@ enum Command {
     Play(play::Args),
     Annotate(annotate::Args),
     Stats(stats::Args),
+    Find(find::Args),
+    #[cfg(feature = "web")]
+    Web(web::Args),
     Uci(uci::Args),
     Info(info::Args),
     Verify(verify::Args),
@@ -78,6 +84,9 @@ impl Cli {
             Command::Play(args) => play::run(args),
             Command::Annotate(args) => annotate::run(args),
             Command::Stats(args) => stats::run(args),
+            Command::Find(args) => find::run(args),
+            #[cfg(feature = "web")]
+            Command::Web(args) => web::run(args),
             Command::Uci(args) => uci::run(args),
             Command::Info(args) => info::run(args),
             Command::Verify(args) => verify::run(args),

@@ -1,1 +1,42 @@
-//! The HTTP server: the Lichess API and the explorer.
+//! `endbase web`: Lichess's tablebase API, and an explorer for the browser.
+
+mod app;
+mod cache;
+mod explorer;
+mod job;
+mod lanes;
+mod lichess;
+mod page;
+mod reply;
+mod routes;
+mod server;
+mod watcher;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use server::serve;
+
+use crate::{Error, Result, Tables};
+
+/// What a server needs besides its socket.
+pub struct Config {
+    /// Opens the tables, at the start and whenever a file appears in `folders`.
+    pub open: Box<dyn Fn() -> Result<Tables> + Send>,
+    /// Where the tables are, or will be, when there is no daemon.
+    pub folders: Vec<PathBuf>,
+    pub advice: Arc<Advice>,
+    /// The memory for finished answers.
+    pub cache_bytes: usize,
+    /// How long a request waits for the tables' next value.
+    pub timeout: Duration,
+}
+
+/// How the page tells its user to make a table where this server finds it.
+pub struct Advice {
+    /// What follows `endbase generate ENDING`.
+    pub flags: String,
+    /// Adds those flags to the command in an error.
+    pub with_cure: Box<dyn Fn(Error) -> Error + Send + Sync>,
+}

@@ -1,0 +1,68 @@
+//! `endbase web`.
+
+use std::io::{self, Write};
+use std::net::TcpListener;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use endbase::client::default_data_dir;
+use endbase::{Tables, daemon, web};
+use log::LevelFilter;
+
+use super::tables::Source;
+
+/// Serve an explorer for the browser, and Lichess's tablebase API
+///
+/// Nothing is fetched from the network. A program that uses tablebase.lichess.ovh changes only
+/// its base URL.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  endbase web
+  endbase web --dir /mnt/usb/tables --listen 0.0.0.0:9000
+  curl 'http://127.0.0.1:9000/standard?fen=K3r3/8/5k2/Q7/8/8/8/8_w'")]
+pub struct Args {
+    #[command(flatten)]
+    source: Source,
+    /// The address and port. 0.0.0.0:9000 lets in everyone who can reach this machine
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:9000")]
+    listen: String,
+    /// Memory for finished answers
+    #[arg(long, value_name = "SIZE", default_value = "64M", value_parser = endbase::space::parse_size)]
+    cache: u64,
+    /// Milliseconds that a request waits for the tables' next value. It may take six times as long
+    /// in all
+    #[arg(long, value_name = "MS", default_value_t = 10_000)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// off, error, warn, info or debug. Debug names every request
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    log_level: LevelFilter,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    daemon::start_logging(args.log_level);
+    let listener = TcpListener::bind(&args.listen).with_context(|| {
+        let address = &args.listen;
+        format!("cannot listen on {address} (--listen takes an address and port, such as 127.0.0.1:9001)")
+    })?;
+    let (source, timeout) = (args.source, Duration::from_millis(args.timeout.into()));
+    let adviser = source.clone();
+    let config = web::Config {
+        folders: match source.dir.is_empty() {
+            true => default_data_dir().into_iter().collect(),
+            false => source.dir.clone(),
+        },
+        advice: Arc::new(web::Advice {
+            flags: source.generate_flags(),
+            with_cure: Box::new(move |error| adviser.with_cure(error)),
+        }),
+        open: Box::new(move || source.open_with(&Tables::options().timeout(timeout))),
+        cache_bytes: args.cache.try_into().unwrap_or(usize::MAX),
+        timeout,
+    };
+    let announce = |address| drop(writeln!(io::stdout(), "Open http://{address}/"));
+    web::serve(listener, config, announce).map_err(|error| anyhow!(error))?;
+    Ok(ExitCode::SUCCESS)
+}

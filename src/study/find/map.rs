@@ -1,0 +1,54 @@
+//! The result with one piece on each square.
+
+use crate::study::Study;
+use crate::{Layers, Position, Result, Setup, Square, Value};
+
+/// A square of [`Study::piece_map`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MapSquare {
+    /// Where the piece stands.
+    pub square: Square,
+    /// The position that this makes.
+    pub position: Position,
+    /// Its value for the side to move.
+    pub value: Value,
+}
+
+impl Study<'_> {
+    /// Each legal position that differs from `position` at most in where the piece on `from`
+    /// stands. It is empty if no piece does.
+    pub fn piece_map(self, position: &Position, from: Square) -> Result<Vec<MapSquare>> {
+        let Some(piece) = position.piece_on(from) else {
+            return Ok(Vec::new());
+        };
+        let placed = |square: Square| {
+            if square == from {
+                return Some((square, *position));
+            }
+            let mut setup = Setup {
+                by_color: [0; 2],
+                by_role: [0; 6],
+                ..*position.setup()
+            };
+            for (other, place) in position.pieces().filter(|&(_, place)| place != from) {
+                setup.put(other, place);
+            }
+            position.piece_on(square).is_none().then_some(())?;
+            setup.put(piece, square);
+            Some((square, setup.try_into().ok()?))
+        };
+        let (squares, positions): (Vec<_>, Vec<_>) =
+            Square::ALL.into_iter().filter_map(placed).unzip();
+        let values = self.probe_batch(&positions, Layers::ALL);
+        let described = |((square, position), value): (_, Result<Value>)| {
+            Ok(MapSquare {
+                square,
+                position,
+                value: value?,
+            })
+        };
+        let places = squares.into_iter().zip(positions);
+        places.zip(values).map(described).collect()
+    }
+}

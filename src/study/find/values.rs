@@ -1,0 +1,161 @@
+//! Values for a search: from whole decoded blocks where that pays, and else by probing.
+
+use std::sync::{Mutex, PoisonError};
+
+use crate::format::{Block, FileId, Stream};
+use crate::index::{BLOCK_CELLS, Layout, Placement};
+use crate::study::{FiftyMoveRule, Study};
+use crate::{
+    CLOCK_LIMIT, Color, Error, Folder, Layer, Layers, Material, Piece, Position, Result, Wdl,
+};
+
+/// 256 MiB of blocks when full. Prime, since neighbouring blocks lie powers of two apart.
+const SLOTS: u64 = 32_749;
+/// A stream with no more blocks than this stays decoded, in whatever order it is read.
+const FEW_BLOCKS: u64 = 2048;
+
+type BlockName = (FileId, Layer, Color, u64);
+type Slot = Mutex<Option<(BlockName, Box<Block>)>>;
+
+pub(super) struct Values<'a> {
+    study: Study<'a>,
+    folder: Option<&'a Folder>,
+    ending: Material,
+    slots: Vec<Slot>,
+    /// Whether a quiet move can change the result by using up the clock's last ply.
+    minds_last_ply: bool,
+}
+
+impl<'a> Values<'a> {
+    pub(super) fn new(study: Study<'a>, folder: Option<&'a Folder>, ending: Material) -> Self {
+        let slots = if folder.is_some() { SLOTS } else { 0 };
+        Self {
+            study,
+            folder,
+            ending,
+            slots: (0..slots).map(|_| Slot::default()).collect(),
+            minds_last_ply: false,
+        }
+    }
+
+    /// Has [`Near::points_after`] read DTZ, unless no distance of the ending is that long.
+    pub(super) fn mind_the_last_ply(&mut self) -> Result<()> {
+        let statistics = self.study.tables().statistics(self.ending)?;
+        let is_short = statistics.dtz.is_some_and(|depths| {
+            let mut counts = depths.0.iter().flat_map(|side| [&side.wins, &side.losses]);
+            counts.all(|by_plies| by_plies.len() <= CLOCK_LIMIT as usize)
+        });
+        self.minds_last_ply = self.study.rule() == FiftyMoveRule::Applies && !is_short;
+        Ok(())
+    }
+
+    /// For the positions of one block of `layout`, and those a move away.
+    pub(super) fn near(&self, layout: &Layout) -> Near<'_> {
+        Near {
+            values: self,
+            inner: inner_pieces(layout),
+        }
+    }
+
+    #[inline]
+    fn cell(&self, folder: &Folder, stream: &Stream, placement: &Placement) -> Result<u16> {
+        let name = (stream.file, stream.layer, stream.side, placement.block());
+        let kind = 2 * stream.layer as u64 + stream.side as u64;
+        let number = u64::from(stream.file.0) * 2741 + kind * (SLOTS / 6) + placement.block();
+        let slot = self.slots[(number % SLOTS) as usize].lock();
+        let mut slot = slot.unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, block)) = slot.as_ref().filter(|(held, _)| *held == name) {
+            return Ok(block[placement.offset()]);
+        }
+        let mut block = (slot.take()).map_or_else(|| Box::new([0; BLOCK_CELLS]), |old| old.1);
+        stream.read_block(folder.prober().source, placement.block(), &mut block)?;
+        Ok(slot.insert((name, block)).1[placement.offset()])
+    }
+}
+
+#[inline]
+fn inner_pieces(layout: &Layout) -> [Piece; 2] {
+    let pieces = layout.pieces();
+    [pieces[pieces.len() - 2], pieces[pieces.len() - 1]]
+}
+
+pub(super) struct Near<'a> {
+    values: &'a Values<'a>,
+    inner: [Piece; 2],
+}
+
+impl Near<'_> {
+    /// The stream that holds `position`, if a decoded block of it will serve many positions.
+    #[inline]
+    fn stream(&self, layer: Layer, position: &Position) -> Option<(&Stream, bool)> {
+        let catalog = self.values.folder?.catalog();
+        let table = catalog.find(position.material(), position.turn())?;
+        let stream = table.entry.stream(layer, table.side)?;
+        let shares_inner = || {
+            inner_pieces(&stream.layout).iter().all(|&piece| {
+                let color = if table.flip {
+                    !piece.color
+                } else {
+                    piece.color
+                };
+                self.inner.contains(&Piece { color, ..piece })
+            })
+        };
+        let pays = shares_inner() || stream.layout.block_count() <= FEW_BLOCKS;
+        (pays && position.en_passant().is_none()).then_some((stream, table.flip))
+    }
+
+    #[inline]
+    fn cell(&self, layer: Layer, position: &Position) -> Option<Result<u16>> {
+        let (folder, (stream, flip)) = (self.values.folder?, self.stream(layer, position)?);
+        Some((self.values).cell(folder, stream, &stream.locate(position, flip)))
+    }
+
+    /// The outcome with the clock at 0.
+    #[inline]
+    pub(super) fn wdl(&self, position: &Position) -> Result<Wdl> {
+        let cell = self.cell(Layer::Wdl, position).and_then(Result::ok);
+        match cell.and_then(|cell| Wdl::ALL.get(usize::from(cell))) {
+            Some(&wdl) => Ok(wdl),
+            // The prober also says best what is wrong with a damaged block.
+            None => self.values.study.tables().probe_wdl(position),
+        }
+    }
+
+    /// 1, 0 or -1 for a win, draw or loss under the study's rule.
+    #[inline]
+    pub(super) fn points(&self, wdl: Wdl) -> i32 {
+        match self.values.study.rule() {
+            FiftyMoveRule::Applies => wdl as i32 / 2,
+            FiftyMoveRule::Ignored => wdl.signum(),
+        }
+    }
+
+    /// The points of the side to move in `after`, one ply after the clock stood at 0.
+    #[inline]
+    pub(super) fn points_after(&self, after: &Position) -> Result<i32> {
+        let mut wdl = self.wdl(after)?;
+        if self.values.minds_last_ply && after.clock() > 0 && self.points(wdl) != 0 {
+            let value = self.values.study.probe(after, Layers::DTZ)?;
+            wdl = value.category.unwrap_or(wdl);
+        }
+        Ok(self.points(wdl))
+    }
+
+    /// Whether [`Near::mate`] is quicker for `position` than for all that its moves lead to.
+    #[inline]
+    pub(super) fn has_mate_at_hand(&self, position: &Position) -> bool {
+        self.values.folder.is_none() || self.stream(Layer::Dtm, position).is_some()
+    }
+
+    /// The moves to mate in a decided position that is not checkmate.
+    #[inline]
+    pub(super) fn mate(&self, position: &Position) -> Result<u32> {
+        if let Some(Ok(moves)) = self.cell(Layer::Dtm, position) {
+            return Ok(moves.into());
+        }
+        let plies = self.values.study.probe(position, Layers::DTM)?.dtm;
+        let absent = || Error::missing(position.material().ending(), Some(Layer::Dtm));
+        Ok(plies.ok_or_else(absent)?.unsigned_abs().div_ceil(2))
+    }
+}

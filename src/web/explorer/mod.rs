@@ -1,0 +1,13 @@
+//! What the explorer's page asks for. `page/types.d.ts` has the same types.
+//!
+//! The page and these routes change together, so they are no interface for other programs.
+
+mod board;
+mod endings;
+mod pasted;
+mod views;
+
+pub use board::{best, judgement, line, map, pgn, position};
+pub use endings::{ending, endings, practice, zugzwangs};
+pub use pasted::open;
+pub use views::Problem;

@@ -1,0 +1,75 @@
+// The fields of a FEN, so that any board can be shown and edited. The server says what is legal.
+
+/**
+ * @typedef {object} Placement
+ * @property {Map<string, string>} pieces FEN letters by square.
+ * @property {Side} turn
+ * @property {string} passed The en passant square, or `-`.
+ * @property {string} clock
+ * @property {string} number
+ */
+
+export const FILES = "abcdefgh";
+
+/** From a8 to h1, as FEN lists them. */
+export const SQUARES = [..."87654321"].flatMap((rank) => [...FILES].map((file) => file + rank));
+
+/**
+ * @param {string} letter
+ * @returns {Side}
+ */
+export const sideOf = (letter) => (letter === letter.toUpperCase() ? "w" : "b");
+
+/**
+ * @param {Side} side
+ * @returns {Side}
+ */
+export const opponent = (side) => (side === "w" ? "b" : "w");
+
+/**
+ * @param {string} fen
+ * @returns {Placement}
+ */
+export function readFen(fen) {
+  const [board = "", turn, , passed = "-", clock = "0", number = "1"] = fen.trim().split(/[\s_]+/);
+  const ranks = board.split("/").map((rank) => rank.replace(/\d/g, (run) => ".".repeat(+run)));
+  const pieces = new Map();
+  for (const [at, square] of SQUARES.entries()) {
+    const letter = ranks[at >> 3]?.[at & 7] ?? ".";
+    if (/[kqrbnp]/i.test(letter)) pieces.set(square, letter);
+  }
+  return { pieces, turn: turn === "b" ? "b" : "w", passed, clock, number };
+}
+
+/** @param {Placement} placement */
+export function writeFen({ pieces, turn, passed, clock, number }) {
+  const letters = SQUARES.map((square) => pieces.get(square) ?? ".").join("");
+  const board = letters.replace(/.{8}(?!$)/g, "$&/").replace(/\.+/g, (run) => `${run.length}`);
+  return `${board} ${turn} - ${passed} ${clock} ${number}`;
+}
+
+/**
+ * `placement` with a piece put on each square given, or with `null` taken off it.
+ * @param {Placement} placement
+ * @param {[string, string | null][]} changes
+ * @returns {Placement}
+ */
+export function changed(placement, ...changes) {
+  const pieces = new Map(placement.pieces);
+  for (const [square, letter] of changes) {
+    if (letter) pieces.set(square, letter);
+    else pieces.delete(square);
+  }
+  return { ...placement, pieces, passed: "-" };
+}
+
+/**
+ * `placement` with a piece carried to another square, or with `null` off the board.
+ * @param {Placement} placement
+ * @param {string} from
+ * @param {string | null} to
+ */
+export function carried(placement, from, to) {
+  const lifted = changed(placement, [from, null]);
+  return to ? changed(lifted, [to, placement.pieces.get(from) ?? null]) : lifted;
+}

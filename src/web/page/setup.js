@@ -1,0 +1,108 @@
+// Setting a position up.
+
+import { button, html, refill, svg } from "./dom.js";
+import { drag } from "./drag.js";
+import { piece } from "./pieces.js";
+import { carried, changed, opponent, readFen, SQUARES, sideOf } from "./placement.js";
+import { pieceName } from "./words.js";
+
+/** @typedef {import("./explorer.js").Scene} Scene */
+/** @typedef {import("./placement.js").Placement} Placement */
+
+const ERASER = "x";
+const KINGS = "4k3/8/8/8/8/8/8/4K3 w - - 0 1";
+
+/** What a click puts on a square: a FEN letter, the eraser, or nothing. */
+let brush = "";
+
+/**
+ * @param {Placement} placement
+ * @param {string} square
+ * @param {string} letter
+ */
+function painted(placement, square, letter) {
+  if (letter === ERASER) return changed(placement, [square, null]);
+  const king = /k/i.test(letter) && [...placement.pieces].find(([, other]) => other === letter);
+  return king ? carried(placement, king[0], square) : changed(placement, [square, letter]);
+}
+
+/**
+ * @param {Placement} placement
+ * @param {number} mirror 7 mirrors the files, and 56 the ranks.
+ * @returns {Placement}
+ */
+function mirrored(placement, mirror, recolour = (/** @type {string} */ letter) => letter) {
+  const pieces = new Map();
+  for (const [square, letter] of placement.pieces) {
+    pieces.set(SQUARES[SQUARES.indexOf(square) ^ mirror], recolour(letter));
+  }
+  return { ...placement, pieces, passed: "-" };
+}
+
+/** @param {Placement} placement */
+function swapped(placement) {
+  /** @param {string} letter */
+  const recolour = (letter) =>
+    sideOf(letter) === "w" ? letter.toLowerCase() : letter.toUpperCase();
+  return { ...mirrored(placement, 56, recolour), turn: opponent(placement.turn) };
+}
+
+/**
+ * @param {Scene} scene
+ * @param {HTMLElement} panel
+ */
+export function setup(scene, panel) {
+  const { placement, board } = scene;
+  /** @type {(square: string, letter: string) => boolean} */
+  const paint = (square, letter) => scene.edit(painted(placement, square, letter));
+  /** @type {(from: string, to: string | null) => boolean} */
+  const carry = (from, to) => scene.edit(carried(placement, from, to));
+  board.handlers = {
+    canLift: () => true,
+    drop: carry,
+    put: carry,
+    click: (square) =>
+      !!brush && paint(square, placement.pieces.get(square) === brush ? ERASER : brush),
+    type: (square, key) =>
+      /^[kqrbnp]$/i.test(key)
+        ? paint(square, key)
+        : /^(Delete|Backspace)$/.test(key) && paint(square, ERASER),
+  };
+
+  const spares = [..."KQRBNPkqrbnp", ERASER].map((letter) => {
+    const isEraser = letter === ERASER;
+    const attributes = {
+      type: "button",
+      class: isEraser ? "icon eraser" : "spare",
+      "data-key": `spare ${letter}`,
+      "aria-label": isEraser ? "Remove pieces" : pieceName(letter),
+      "aria-pressed": `${brush === letter}`,
+      onclick: () => {
+        brush = brush === letter ? "" : letter;
+        setup(scene, panel);
+      },
+      onpointerdown: (/** @type {PointerEvent} */ event) =>
+        isEraser || drag(event, letter, { drop: (square) => square && paint(square, letter) }),
+    };
+    const cross = () => svg("svg", {}, svg("use", { href: "page/icons.svg#erase" }));
+    return html("button", attributes, isEraser ? cross() : piece(letter));
+  });
+  refill(
+    panel,
+    html("div", { class: "tray", role: "group", "aria-label": "Spare pieces" }, ...spares),
+    html(
+      "div",
+      { class: "actions" },
+      button("Kings only", () => scene.edit(readFen(KINGS))),
+      button("Swap colours", () => scene.edit(swapped(placement))),
+      button("Mirror files", () => scene.edit(mirrored(placement, 7))),
+      button("Mirror ranks", () => scene.edit(mirrored(placement, 56))),
+    ),
+    html(
+      "p",
+      { class: "aside" },
+      "Drag a piece onto the board, or choose one and then its square. Drag one off to remove it. ",
+      "On a square that has the focus, type K, Q, R, B, N or P, in capitals for White, or Delete.",
+    ),
+  );
+}

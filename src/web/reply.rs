@@ -1,0 +1,100 @@
+//! What a request gets: a reply, or a refusal with its status.
+
+use axum::body::Bytes;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+
+use crate::{Error, ErrorKind};
+
+pub const CBOR: &str = "application/cbor";
+
+#[derive(Clone)]
+pub struct Reply {
+    pub content_type: &'static str,
+    pub body: Bytes,
+    /// Whether the same request will get the same reply for as long as no table is added.
+    pub lasts: bool,
+}
+
+impl Reply {
+    pub fn new(content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
+        Self {
+            content_type,
+            // The cache counts lengths, so spare capacity goes.
+            body: body.into().into_boxed_slice().into(),
+            lasts: true,
+        }
+    }
+
+    pub fn json(value: &impl Serialize) -> Self {
+        let body = serde_json::to_vec(value).expect("replies have only text for keys");
+        Self::new("application/json", body)
+    }
+
+    pub fn cbor(value: &impl Serialize) -> Self {
+        let mut body = Vec::new();
+        ciborium::into_writer(value, &mut body).expect("writing to memory does not fail");
+        Self::new(CBOR, body)
+    }
+
+    pub fn lasting(self, lasts: bool) -> Self {
+        Self { lasts, ..self }
+    }
+}
+
+impl IntoResponse for Reply {
+    fn into_response(self) -> Response {
+        ([(header::CONTENT_TYPE, self.content_type)], self.body).into_response()
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error(transparent)]
+    Tables(#[from] Error),
+    #[error("{0}")]
+    BadRequest(String),
+    #[error("too many requests are waiting for the tables")]
+    Busy,
+    #[error("the answer takes longer than this server allows: see --timeout")]
+    TooSlow,
+    #[error("the server failed: its log has the cause")]
+    Fault,
+}
+
+impl Refusal {
+    pub fn bad_request(cause: impl ToString) -> Self {
+        Self::BadRequest(cause.to_string())
+    }
+
+    /// The name by which the page chooses its advice.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Tables(error) => error.kind().code(),
+            Self::BadRequest(_) => "bad-request",
+            Self::Busy => "busy",
+            Self::TooSlow => "too-slow",
+            Self::Fault => "fault",
+        }
+    }
+
+    pub fn status(&self) -> StatusCode {
+        match self {
+            Self::Tables(error) if is_uncovered(error) => StatusCode::NOT_FOUND,
+            Self::Tables(error) => match error.kind() {
+                ErrorKind::BadFen | ErrorKind::IllegalPosition => StatusCode::BAD_REQUEST,
+                _ => StatusCode::INTERNAL_SERVER_ERROR,
+            },
+            Self::BadRequest(_) => StatusCode::BAD_REQUEST,
+            Self::Busy | Self::TooSlow => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Fault => StatusCode::INTERNAL_SERVER_ERROR,
+        }
+    }
+}
+
+/// Whether `error` only says that no table at hand covers the position.
+pub fn is_uncovered(error: &Error) -> bool {
+    use ErrorKind::{CastlingRights, MissingTable, TooManyPieces};
+    matches!(error.kind(), CastlingRights | MissingTable | TooManyPieces)
+}
