@@ -12,11 +12,11 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{self, MsgFlags};
 
-use crate::Error;
 use crate::wire::{
     Inbox, Kind, MAX_REPLY_BYTES, Options, PROTOCOL_VERSION, Refusal, Reply, Request, Status, dial,
     is_squatted, receive_with_descriptor,
 };
+use crate::{Error, Layer};
 
 /// A daemon that promised to say that it is working, and says nothing for so long, is taken to have
 /// stopped. Every connection that waits also looks this often whether another daemon has come.
@@ -84,6 +84,7 @@ pub(super) struct Connection {
     pub socket: PathBuf,
     inode: Option<(u64, u64)>,
     minds_silence: bool,
+    has_options: bool,
     inbox: Inbox,
     outbox: Vec<u8>,
     tag: u32,
@@ -116,6 +117,7 @@ impl Connection {
             socket: socket.to_owned(),
             inode,
             minds_silence,
+            has_options: false,
             inbox: Inbox::default(),
             outbox: Vec::new(),
             tag: 0,
@@ -125,13 +127,15 @@ impl Connection {
         let (lowest, highest) = (PROTOCOL_VERSION, PROTOCOL_VERSION);
         let greeting = connection.call(&Request::Hello { lowest, highest }, deadline)?;
         greeting.map_err(io::Error::other)?;
-        let progress = waiting != Waiting::Patient;
-        connection.minds_silence = connection.set_options(progress, deadline)?.progress;
+        if waiting != Waiting::Patient {
+            connection.minds_silence = connection.set_options(true, deadline)?.progress;
+        }
         Ok(connection)
     }
 
     /// Gives the options that are in force. The first release refuses, and has none.
     fn set_options(&mut self, progress: bool, deadline: Instant) -> io::Result<Options> {
+        self.has_options = true;
         let options = Options {
             rounded_dtz: true,
             progress,
@@ -153,6 +157,13 @@ impl Connection {
         request: &Request,
         deadline: Instant,
     ) -> io::Result<Result<Reply, Refusal>> {
+        // Only a DTZ can be rounded, so other requests do without that round trip.
+        if let Request::Probe { layers, .. } | Request::Moves { layers, .. } = request
+            && layers.contains(Layer::Dtz)
+            && !self.has_options
+        {
+            self.set_options(false, deadline)?;
+        }
         match self.send(request, deadline) {
             // The daemon's reason for closing may be there to read.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
