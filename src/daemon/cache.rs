@@ -89,7 +89,7 @@ impl Cache {
         let Some(resident) = self.residents.get(&key) else {
             return false;
         };
-        if resident.run().start >= self.pinned {
+        if resident.run().start >= self.pinned && !self.eviction.has_just_come(key) {
             if self.eviction.is_cool(key) {
                 self.writer.slot(resident.slot).set_cool(false);
             }
@@ -120,11 +120,15 @@ impl Cache {
         }
         let first = self.take_run(frames);
         self.place(item, slot, first, bytes);
-        self.eviction.add(item.key, class, frames);
         // A cache with room to spare evicts nothing, and need not hear from its clients.
-        while self.free.len() < self.capacity() / 4
-            && let Some(key) = self.eviction.cool_one()
-        {
+        let is_crowded = self.free.len() < self.capacity() / 4;
+        if is_crowded && item.guide.is_some() && frames == 1 {
+            self.eviction.add_on_trial(item.key, class);
+            self.writer.slot(slot).set_cool(true);
+        } else {
+            self.eviction.add(item.key, class, frames);
+        }
+        while is_crowded && let Some(key) = self.eviction.cool_one() {
             self.writer.slot(self.residents[&key].slot).set_cool(true);
         }
     }
@@ -332,6 +336,26 @@ mod tests {
             }
         }
         assert!(wdl().all(|number| holds(&cache, number)));
+    }
+
+    #[test]
+    fn a_working_set_that_fits_outlives_a_scan_of_any_speed() {
+        let mut cache = cache(256);
+        let pages = || (3..).step_by(3).filter(|number| number % 16 != 0);
+        let report = |cache: &mut Cache, number| cache.touch(item(number).0.key);
+        pages()
+            .take(150)
+            .for_each(|number| insert(&mut cache, number));
+        for (scanned, number) in pages().skip(150).take(5000).enumerate() {
+            insert(&mut cache, number);
+            report(&mut cache, number);
+            if scanned == 60 {
+                pages()
+                    .take(150)
+                    .for_each(|number| assert!(report(&mut cache, number)));
+            }
+        }
+        assert!(pages().take(150).all(|number| holds(&cache, number)));
     }
 
     #[test]

@@ -2,6 +2,9 @@
 //!
 //! Clients cannot write to the cache, so they cannot mark what they use. Instead the oldest items
 //! are marked *cool* for a while before they go, and a client that hits one says so.
+//!
+//! A page that comes into a crowded cache is cool from the start. So a client that scans, and never
+//! comes back to a page, pushes out only its own.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
@@ -14,6 +17,8 @@ const DISTANCE_SHARE: usize = 8;
 const COOL_SHARE: usize = 4;
 /// WDL that stays cool for so long is not in use, and anything may take its place.
 const FORGOTTEN: Duration = Duration::from_secs(60);
+/// Hits so soon after a page's arrival belong to the probe that fetched it.
+const FIRST_USE: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Class {
@@ -28,6 +33,8 @@ struct Standing {
     /// Its place in its queue.
     ticket: u64,
     cooled: Option<Instant>,
+    /// It has been cool ever since it came.
+    is_new: bool,
 }
 
 /// Oldest first.
@@ -51,6 +58,22 @@ impl Eviction {
         self.enqueue(key, class, frames, None);
     }
 
+    /// Adds `key` as the newest of the cool items.
+    pub fn add_on_trial(&mut self, key: Key, class: Class) {
+        self.enqueue(key, class, 1, Some(Instant::now()));
+        self.standings.entry(key).and_modify(|it| it.is_new = true);
+    }
+
+    /// Whether a hit says nothing yet of whether `key` will be used again.
+    pub fn has_just_come(&self, key: Key) -> bool {
+        self.standings.get(&key).is_some_and(|it| {
+            let [_, cool] = &self.queues[it.class as usize];
+            it.is_new
+                && self.tickets - it.ticket < cool.frames as u64 / 4
+                && it.cooled.is_some_and(|since| since.elapsed() < FIRST_USE)
+        })
+    }
+
     fn enqueue(&mut self, key: Key, class: Class, frames: usize, cooled: Option<Instant>) {
         self.remove(key);
         self.tickets += 1;
@@ -63,6 +86,7 @@ impl Eviction {
             frames,
             ticket,
             cooled,
+            is_new: false,
         };
         self.standings.insert(key, standing);
     }
