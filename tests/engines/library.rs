@@ -140,7 +140,7 @@ impl Fathom {
         LOADED.get_or_init(|| Self::load(Path::new(STOCK), tables))
     }
 
-    fn load(path: &Path, tables: &Path) -> Self {
+    pub fn load(path: &Path, tables: &Path) -> Self {
         // SAFETY: neither library runs code on loading, and the type is that of `tbprobe.h`.
         let (wdl, library) = unsafe {
             let library = Library::new(path).unwrap();

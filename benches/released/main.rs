@@ -1,0 +1,157 @@
+//! Two builds side by side, such as the first release's and today's. `docs/testing.md` says how to
+//! run it.
+
+#[path = "../../tests/common/mod.rs"]
+mod common;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/engines/library.rs"]
+mod library;
+
+use std::hint::black_box;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use clap::{Parser, ValueEnum};
+use endbase::{Folder, Layers, Material, Position, Tablebase};
+use library::{Board, FAILED, Fathom};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+
+const PROBES: usize = 200_000;
+const ROUNDS: usize = 9;
+const LINES: usize = 12;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    /// Processor seconds to make each ending at default effort, beside its smaller ones
+    Generate,
+    /// Processor seconds of `line` from some won positions
+    Line,
+    /// Nanoseconds for a warm WDL probe of the older tables, in a folder and through a daemon
+    Probe,
+}
+
+#[derive(Parser)]
+struct Args {
+    part: Part,
+    /// The folders with `endbase` and `libendbase.so`
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], required = true)]
+    builds: Vec<PathBuf>,
+    /// A folder of tables for each
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], required = true)]
+    tables: Vec<PathBuf>,
+    #[arg(long, value_delimiter = ',', required = true)]
+    endings: Vec<Material>,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn positions(ending: Material) -> impl Iterator<Item = Position> {
+    let mut random = fastrand::Rng::with_seed(1);
+    std::iter::repeat_with(move || common::random_position(ending, &mut random))
+}
+
+fn report(what: impl std::fmt::Display, [old, new]: [f64; 2]) {
+    println!("| {what} | {old:.1} | {new:.1} | {:.2} |", new / old);
+}
+
+impl Args {
+    /// The processor time of each build's program.
+    fn seconds(&self, words: [&str; 2]) -> [f64; 2] {
+        let used = || {
+            let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
+            (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+        };
+        [0, 1].map(|at| {
+            let (before, mut command) = (used(), Command::new(self.builds[at].join("endbase")));
+            let output = command
+                .args(words)
+                .arg("--dir")
+                .arg(&self.tables[at])
+                .output()
+                .unwrap();
+            assert!(output.status.success(), "{output:?}");
+            used() - before
+        })
+    }
+
+    fn lines(&self, ending: Material) -> [f64; 2] {
+        let tables = Folder::open(&self.tables[0]).unwrap();
+        let is_long = |it: &Position| tables.probe(it, Layers::DTM).unwrap().dtm > Some(20);
+        let each = positions(ending).filter(is_long).take(LINES);
+        each.map(|position| self.seconds(["line", &position.to_string()]))
+            .fold([0.0; 2], |sums, it| [sums[0] + it[0], sums[1] + it[1]])
+    }
+
+    /// The median of rounds that alternate between the libraries.
+    fn probes(&self, ending: Material, sources: [&Path; 2]) -> [f64; 2] {
+        let libraries =
+            [0, 1].map(|at| Fathom::load(&self.builds[at].join("libendbase.so"), sources[at]));
+        let boards = Vec::from_iter(positions(ending).take(PROBES).map(|it| Board::from(&it)));
+        for board in &boards {
+            let [old, new] = libraries.each_ref().map(|library| library.wdl(board));
+            assert!(old == new && new != FAILED, "{board:?}");
+        }
+        let time = |library: &Fathom| {
+            let start = Instant::now();
+            boards
+                .iter()
+                .for_each(|board| _ = black_box(library.wdl(board)));
+            start.elapsed()
+        };
+        let rounds = [(); ROUNDS].map(|()| libraries.each_ref().map(time));
+        [0, 1].map(|at| {
+            let mut times = rounds.map(|round| round[at]);
+            times.sort();
+            times[ROUNDS / 2].as_nanos() as f64 / PROBES as f64
+        })
+    }
+
+    fn probes_through_daemons(&self, ending: Material) -> [f64; 2] {
+        let home = tempfile::tempdir().unwrap();
+        let sockets = ["old", "new"].map(|name| home.path().join(name));
+        let daemons = [0, 1].map(|at| {
+            let mut command = Command::new(self.builds[at].join("endbase"));
+            command
+                .args(["serve", "--log-level", "error", "--dir"])
+                .arg(&self.tables[0]);
+            command
+                .arg("--socket")
+                .arg(&sockets[at])
+                .stdout(Stdio::null())
+                .spawn()
+                .unwrap()
+        });
+        while !sockets.iter().all(|socket| socket.exists()) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        let times = self.probes(ending, [&sockets[0], &sockets[1]]);
+        for mut daemon in daemons {
+            daemon.kill().and_then(|()| daemon.wait()).unwrap();
+        }
+        times
+    }
+}
+
+fn main() {
+    let args = Args::parse();
+    println!("| | Old | New | Ratio |\n|---|---|---|---|");
+    for &ending in &args.endings {
+        match args.part {
+            Part::Generate => report(ending, args.seconds(["generate", &ending.to_string()])),
+            Part::Line => report(ending, args.lines(ending)),
+            Part::Probe => {
+                report(
+                    format_args!("{ending}, folder"),
+                    args.probes(ending, [&args.tables[0]; 2]),
+                );
+                report(
+                    format_args!("{ending}, daemon"),
+                    args.probes_through_daemons(ending),
+                );
+            }
+        }
+    }
+}
