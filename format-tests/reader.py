@@ -15,11 +15,11 @@ import sys
 import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache, partial
 from itertools import groupby
 from math import comb
-from operator import mul
+from operator import add, mul
 from pathlib import Path
 
 import chess
@@ -65,6 +65,7 @@ PAGE, PAYLOAD = 4096, 4092
 HEADER = struct.Struct("<8sHH4xQQ16s")
 SECTION = struct.Struct("<HHBBH8sQQQQ")
 LAYERS_SERVED = {0: (WDL, DTZ, DTM), 1: (WDL, DTZ, DTM), 2: (WDL,), 3: (DTZ, DTM)}
+LAYERS_SERVED |= {4: (DTZ, DTM), 5: (DTM,)}
 
 
 def strength(side: str) -> list[int]:
@@ -78,9 +79,9 @@ def is_ending(name: str) -> bool:
     return 3 <= len(name) - 1 <= 7 and strength(sides[1]) >= strength(sides[2])
 
 
-def text(field: bytes) -> str:
+def text(padded: bytes) -> str:
     # A zero byte within the text stays, so that R4 and R9 refuse it.
-    return field.rstrip(b"\0").decode("latin-1")
+    return padded.rstrip(b"\0").decode("latin-1")
 
 
 class Table:
@@ -162,6 +163,8 @@ class Stream:
     extent_length: int
     first_page: int
     own_pages: int
+    # The sign of WDL for a placement, which the tablebase knows.
+    sign_at: Callable[[list[int]], int] = field(init=False)
 
     @cached_property
     def model(self) -> bytes:
@@ -175,7 +178,8 @@ class Stream:
 
     @cached_property
     def decoder(self) -> Decoder:
-        return (constant_codec, lz4_codec, outcome_codec, context_codec)[self.codec](self)
+        codecs = constant_codec, lz4_codec, outcome_codec, context_codec, guided_codec, guided_codec
+        return codecs[self.codec](self)
 
     def find_page(self, cell: int) -> int:
         """The cell's page, counted from the stream's first."""
@@ -263,6 +267,33 @@ def cell_of(order: str, s: list[int]) -> int:
             block = block * comb(64, len(m)) + set_rank(m)
         at += len(m)
     return 4096 * block + 64 * s[-2] + s[-1]
+
+
+def set_of_rank(digit: int, k: int) -> list[int]:
+    members: list[int] = []
+    for i in range(k, 0, -1):
+        members.insert(0, max(x for x in range(64) if comb(x, i) <= digit))
+        digit -= comb(members[0], i)
+    return members
+
+
+def outer_squares(order: str, block: int) -> list[int]:
+    pawns = {pawn_number(x): x for x in range(8, 56)}
+    below = {triangle(x): x for x in range(64) if rank(x) <= file(x)}
+    lead = leading_pieces(order) or order.count(order[0])
+    squares: list[int] = []
+    for group in reversed(runs(order[lead:-2])):
+        block, digit = divmod(block, comb(48 if group[0] in "Pp" else 64, len(group)))
+        squares[:0] = (pawns[x] if group[0] in "Pp" else x for x in set_of_rank(digit, len(group)))
+    if leading_pieces(order) == 0:
+        h = max(h for h in range(24) if lead_base(lead, h) <= block)
+        numbers = [*set_of_rank(block - lead_base(lead, h), lead - 1), 2 * h + 1]
+        return [pawns[x] for x in numbers] + squares
+    if lead == 1:
+        return [below[block]]
+    first = bisect_right(PAIR_BASE, block) - 1
+    second = block - PAIR_BASE[first]
+    return [below[first], second if below[first] % 9 else below[second], *squares]
 
 
 def live_cells(stream: Stream, outer: Sequence[int], a: int) -> Iterator[tuple[int, bool]]:
@@ -485,10 +516,10 @@ def stepped(square: int, files: int, ranks: int) -> int:
 class Axis:
     def __init__(self, data: bytes) -> None:
         self.near, self.far, self.void, self.fading = data[0], data[1], data[2], data[3] % 16
-        steps = list(struct.iter_unpack("bb", data[4:26]))
+        steps = list(struct.iter_unpack("bb", data[4:-112]))
         self.stepped = [[stepped(square, *step) for step in steps] for square in range(64)]
         self.priors = [
-            [data[26 + offset(x, square)] for x in range(square)] for square in range(64)
+            [data[offset(x, square) - 112] for x in range(square)] for square in range(64)
         ]
 
     def charge(self, penalties: list[int], others: list[int], symbol: int) -> list[int]:
@@ -545,6 +576,8 @@ class Coder:
 
 
 class ContextModel:
+    first_symbol_row = 442
+
     def __init__(self, model: bytes, n: int) -> None:
         self.net = Network(model, n)
         count, rest = self.net.context_rows - 442, model[self.net.size :]
@@ -580,9 +613,12 @@ class ContextModel:
                     latest = symbol
                 yield 64 * a + b, 0 if symbol == BLANK else self.values[symbol]
 
+    def bounds(self, s: list[int]) -> tuple[int, int]:
+        return 0, len(self.values) - 1
+
     def search(self, coder: Coder, s: list[int], near: list[int], shared: list[int]) -> int:
         position_rows = self.net.position_rows(s)
-        low, high = 0, len(self.values) - 1
+        low, high = self.bounds(s)
         guesses, strides, rising = 0, 0, True
         while True:
             possible = [x for x in near if low <= x <= high]
@@ -600,7 +636,8 @@ class ContextModel:
 
             context = [13 * k + relation(x, guess, low, high) for k, x in enumerate(near)] + shared
             room = 8 * magnitude(guess - low) + magnitude(high - guess)
-            score = self.net.scores(position_rows, context + [360 + stage, 378 + room, 442 + guess])
+            context += [360 + stage, 378 + room, self.first_symbol_row + guess]
+            score = self.net.scores(position_rows, context)
 
             if guesses == 0 and coder.yes(score[0]):
                 return BLANK
@@ -632,6 +669,111 @@ def context_codec(stream: Stream) -> Decoder:
             at, value = next(rest)
             numbers += [0] * (at - len(numbers)) + [value]
         return numbers[cell % 4096]
+
+    return number
+
+
+# codecs.md: Guided
+
+Matrix = list[list[int]]
+
+
+def board_of(stream: Stream, s: Sequence[int]) -> chess.Board:
+    p = chess.Board(None)
+    p.turn = not stream.side
+    p.set_piece_map({x: chess.Piece.from_symbol(it) for x, it in zip(s, stream.order, strict=True)})
+    return p
+
+
+def unlike(signs: dict[int, int], others: dict[int, int]) -> int:
+    return sum(others.get(x, own) != own for x, own in signs.items())
+
+
+def border(signs: dict[int, int], square: int) -> int:
+    ring = chess.scan_forward(chess.BB_KING_ATTACKS[square])
+    return min(unlike(dict.fromkeys(ring, signs[square]), signs), 3)
+
+
+def contacts(stream: Stream, s: list[int]) -> int:
+    p = board_of(stream, s)
+    pieces = [(x, it.isupper()) for x, it in zip(s, stream.order, strict=True) if it not in "Kk"]
+    return sum(
+        (p.is_attacked_by(not colour, x) + 2 * p.is_attacked_by(colour, x)) * 4**k
+        for k, (x, colour) in enumerate(pieces)
+    )
+
+
+def shifted(own: int, now: int, then: int) -> int:
+    symbol = now + own - then
+    return symbol if all(0 <= x < 4096 for x in (own, now, then, symbol)) else VOID
+
+
+class GuidedModel(ContextModel):
+    first_symbol_row = 554
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream, self.net = stream, Network(stream.model, len(stream.order))
+        symbols, tail = self.net.context_rows - 554, stream.model[self.net.size :]
+        require(symbols <= 4096 and len(tail) == 268 + 2 * max(symbols, 0), "K12")
+        self.chain, self.sign_charge, self.losses = struct.unpack_from("<BBH", tail)
+        require(1 <= self.losses < symbols, "K13")
+        require(1 <= self.chain <= 8, "K14")
+        self.axes = Axis(tail[4:136]), Axis(tail[136:268])
+        self.values = struct.unpack(f"<{symbols}H", tail[268:])
+        self.symbols = lru_cache(256)(self.decode_block)
+
+    def bounds(self, s: list[int]) -> tuple[int, int]:
+        is_win = self.stream.sign_at(s) > 0
+        return (self.losses, len(self.values) - 1) if is_win else (0, self.losses - 1)
+
+    def decode_block(self, block: int) -> Matrix:
+        stream, outer = self.stream, outer_squares(self.stream.order, block)
+        m = [[VOID] * 65 for _ in range(65)]
+        before = self.symbols(block - 1) if block % self.chain else [[VOID] * 65] * 65
+        is_sound = len(set(outer)) == len(outer)
+        checks = [dict(live_cells(stream, outer, a)) if is_sound else {} for a in range(64)]
+        by_line = [{b: stream.sign_at([*outer, a, b]) for b in checks[a]} for a in range(64)]
+        by_column = [{a: it[b] for a, it in enumerate(by_line) if b in it} for b in range(64)]
+        charges = [
+            [[self.sign_charge * unlike(it[y], it[x]) for x in range(y)] for y in range(64)]
+            for it in (by_line, by_column)
+        ]
+        source, last = Coder(record(stream, block)), VOID
+        penalties = [[[0] * x for x in range(64)] for _ in range(2)]
+        decided = [(x, y) for x in range(64) for y, it in by_line[x].items() if it != 0]
+        for a, b in decided:
+            lenders = [row[b] for row in m[:a]], m[a][:b]
+            sides = list(zip(self.axes, (a, b), penalties, charges, lenders, strict=True))
+            (ups, up_likeness), (lefts, left_likeness) = (
+                axis.matches(x, list(map(add, running[x], standing[x])), cells)
+                for axis, x, running, standing, cells in sides
+            )
+            spots = [spot for k in range(4) for spot in ((a, lefts[k]), (ups[k], b))]
+            spots += zip(self.axes[0].stepped[a], self.axes[1].stepped[b], strict=True)
+            spots += [(x, y) for x in ups[:2] for y in lefts[:2]]
+            around = [*(m[x][y] for x, y in spots), last, before[a][b]]
+            around += [shifted(before[a][b], m[x][y], before[x][y]) for x, y in spots[:2]]
+            touching = contacts(stream, [*outer, a, b])
+            facts = [
+                312 + 16 * checks[a][b] + up_likeness,
+                344 + left_likeness,
+                442 + touching % 64,
+                506 + 16 * (by_line[a][b] > 0) + touching // 64,
+                538 + 4 * border(by_column[b], a) + border(by_line[a], b),
+            ]
+            m[a][b] = self.search(source, [*outer, a, b], around, facts)
+            for axis, x, running, _, cells in sides:
+                running[x] = axis.charge(running[x], cells, m[a][b])
+            last = last if m[a][b] == BLANK else m[a][b]
+        return m
+
+
+def guided_codec(stream: Stream) -> Decoder:
+    model = GuidedModel(stream)
+
+    def number(cell: int, s: list[int]) -> int:
+        found = model.symbols(cell // 4096)[s[-2]][s[-1]]
+        return model.values[found] if found < BLANK else 0
 
     return number
 
@@ -687,10 +829,15 @@ class Tablebase:
             table = Table(path)
             for layer, streams in table.layers().items():
                 self.streams.setdefault((table.ending, layer), streams)
+                for stream in streams.values():
+                    stream.sign_at = partial(self.sign_at, stream)
         except Refusal as refusal:
             print(f"{path}: refused by rule {refusal.rule}", file=sys.stderr)
             if table is not None:  # Past R4, the header's ending can be trusted.
                 self.refused.add(table.ending)
+
+    def sign_at(self, stream: Stream, s: list[int]) -> int:
+        return sign(self.wdl_without_right(board_of(stream, s)))
 
     def wdl_without_right(self, p: chess.Board) -> int:
         if p.occupied == p.kings:
@@ -720,14 +867,24 @@ class Tablebase:
             return 0
         if layer == DTZ and w == 2 and self.wins_at_once(p):
             return 1
-        if not p.has_legal_en_passant() and side_to_move(p) in streams:
-            plies = stored(streams[side_to_move(p)], p)
+        is_stored = not p.has_legal_en_passant() and side_to_move(p) in streams
+        codec = streams[side_to_move(p)].codec if is_stored else None
+        plies = stored(streams[side_to_move(p)], p) if is_stored else 0
+        is_blank = layer == DTM and codec in (4, 5) and plies == 0
+        if codec == 5 and not is_blank:
+            least = 4 * plies - 2 - (w > 0)
+            is_least = self.mates_within(p, least)
+            if is_least is None:
+                return None
+            plies = least if is_least else least + 2
+        elif is_stored and not is_blank:
             if layer == DTM:
                 plies = 2 * plies - (w > 0)
         else:
+            sought = p.generate_legal_captures() if is_blank else p.legal_moves
             scores = [
                 self.move_score(layer, q, zeroes)
-                for q, zeroes in after(p, p.legal_moves)
+                for q, zeroes in after(p, sought)
                 if sign(self.wdl(q)) == -sign(w)
             ]
             require(scores != [], "R20")
@@ -736,6 +893,25 @@ class Tablebase:
             plies = abs(min(score for score in scores if score is not None))
         require(plies >= 1 and (layer == DTM or (plies > 100) == (abs(w) == 1)), "R19")
         return sign(w) * plies
+
+    def mates_within(self, p: chess.Board, plies: int) -> bool | None:
+        outcome, (name, p) = sign(self.wdl(p)), oriented(p)
+        held = self.streams.get((name, DTM), {})
+        own = None if p.has_legal_en_passant() else held.get(side_to_move(p))
+        half = stored(own, p) if own and own.codec == 5 else 0
+        if not held or p.is_checkmate() or (own and half == 0):
+            exact = 0 if p.is_checkmate() else self.distance(DTM, p)
+            return None if exact is None else abs(exact) <= plies
+        if own and (shorter := 4 * half - 2 - (outcome > 0)) != plies:
+            return shorter < plies
+        onward = [q for q, _ in after(p, p.generate_legal_moves()) if outcome * self.wdl(q) < 0]
+        require(len(onward) > 0, "R20")
+        found = set()
+        for q in onward:
+            found.add(self.mates_within(q, plies - 1))
+            if (outcome > 0) in found:
+                return outcome > 0
+        return None if None in found else outcome < 0
 
     def wins_at_once(self, p: chess.Board) -> bool:
         moves = after(p, p.legal_moves)

@@ -5,6 +5,7 @@
 //!
 //! The items that this page lists keep working in every later release. The hidden modules serve
 //! the `endbase` program and its tests, and may change.
+#![deny(missing_docs)]
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!(

@@ -256,6 +256,14 @@ impl Tablebase for Tables {
         self.moves_within(position, layers, self.timeout())
     }
 
+    fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
+        match (self.daemon(), self.folder()) {
+            (Some(client), None) => client.mates_within(position, plies),
+            (None, Some(folder)) => folder.mates_within(position, plies),
+            _ => Ok(self.probe(position, Layers::DTM)?.mates_within(plies)),
+        }
+    }
+
     fn endings(&self) -> Result<Vec<EndingInfo>> {
         self.ask(
             Client::endings,

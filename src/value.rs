@@ -11,12 +11,15 @@ pub const CLOCK_LIMIT: u32 = 100;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(i8)]
 pub enum Wdl {
+    /// Lost, even under the fifty-move rule.
     Loss = -2,
     /// A loss that the fifty-move rule saves.
     BlessedLoss = -1,
+    /// Drawn, with the rule or without.
     Draw = 0,
     /// A win that the fifty-move rule spoils.
     CursedWin = 1,
+    /// Won, even under the fifty-move rule.
     Win = 2,
 }
 
@@ -82,8 +85,10 @@ pub enum Layer {
 }
 
 impl Layer {
+    /// In the order of their numbers.
     pub const ALL: [Self; 3] = [Self::Wdl, Self::Dtz, Self::Dtm];
 
+    /// The layer that files and messages call `number`.
     pub fn from_number(number: u8) -> Option<Self> {
         Self::ALL.get(usize::from(number)).copied()
     }
@@ -105,10 +110,15 @@ impl fmt::Display for Layer {
 pub struct Layers(u8);
 
 impl Layers {
+    /// No layer.
     pub const NONE: Self = Self(0);
+    /// The outcome alone.
     pub const WDL: Self = Self(1);
+    /// The distance to a capture, pawn move or mate alone.
     pub const DTZ: Self = Self(2);
+    /// The distance to mate alone.
     pub const DTM: Self = Self(4);
+    /// All three.
     pub const ALL: Self = Self(7);
 
     /// Bit `n` stands for layer `n`. Bits of unknown layers are dropped.
@@ -116,22 +126,27 @@ impl Layers {
         Self(bits & Self::ALL.0)
     }
 
+    /// Bit `n` stands for the layer with that number.
     pub fn bits(self) -> u8 {
         self.0
     }
 
+    /// Whether `layer` is among them.
     pub fn contains(self, layer: Layer) -> bool {
         self.0 >> layer as u8 & 1 == 1
     }
 
+    /// Whether there is none.
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
+    /// Those that `other` lacks.
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
 
+    /// Each layer, WDL first.
     pub fn iter(self) -> impl Iterator<Item = Layer> {
         Layer::ALL
             .into_iter()
@@ -219,6 +234,11 @@ pub struct Value {
 }
 
 impl Value {
+    pub(crate) fn mates_within(&self, plies: i32) -> Option<bool> {
+        self.dtm
+            .map(|dtm| self.wdl != Wdl::Draw && dtm.abs() <= plies)
+    }
+
     /// The value of a position that is not checkmate, `clock` plies after a capture or pawn move.
     pub fn new(wdl: Wdl, dtz: Option<i32>, dtm: Option<i32>, clock: u32) -> Self {
         let spoiled = Wdl::ALL[(2 + wdl.signum()) as usize];
@@ -284,6 +304,7 @@ impl Value {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RankedMove {
+    /// The move.
     pub mv: crate::chess::Move,
     /// The value that the position would have if this were its only move: from the mover's side,
     /// with the move itself counted. A mate has `dtz` and `dtm` 1.
@@ -293,5 +314,6 @@ pub struct RankedMove {
     pub value: Value,
     /// Whether the move is a capture or a pawn move.
     pub zeroing: bool,
+    /// Whether it mates.
     pub checkmate: bool,
 }

@@ -14,3 +14,11 @@ for table in "${trained[@]}"; do
     echo "$(basename "$table"): $small bytes, and $quick with LZ4"
     [ $((3 * small)) -lt "$quick" ]
 done
+
+# Halved DTM with en passant, proved, and then read in bulk as the solver reads it.
+"$ENDBASE" repack "$tables/KPvKP.ebt" --layers wdl
+"$ENDBASE" generate KPvKP --only --layers dtm --effort max --dir "$tables"
+"$ENDBASE" info "$tables/KPvKP.ebt" | grep --quiet halved
+"$ENDBASE" verify --deep --sample 20000 "$tables/KPvKP.ebt"
+"$ENDBASE" repack "$tables/KPvKP.ebt" --effort quick
+"$ENDBASE" verify --deep "$tables/KPvKP.ebt"

@@ -36,12 +36,11 @@ python tests/spec/check_kaitai.py "$ENDBASE" "$ENDBASE_TABLES"
 
 kit reader -- "$ENDBASE" probe --json - --dir
 kit verifier -- "$ENDBASE" verify
-kit reader --edition 1 -- python format-tests/reader.py
+kit reader -- python format-tests/reader.py
 python tests/spec/planted_readers.py
 
-# The second reader takes about a second for a block of the context codec, so it gets fewer of those.
+# The second reader takes seconds for a block of the guided codec, so it gets fewer of those.
 python tests/spec/compare_readers.py "$ENDBASE" "$ENDBASE_TABLES" 100 KQvKR KRvKP KPvKP KPPvK KBBvK
-"$ENDBASE" generate KRvKR KRvKN --dir "$scratch/default" &>/dev/null
-python tests/spec/compare_readers.py "$ENDBASE" "$scratch/default" 20 KRvKR
-python tests/spec/compare_readers.py "$ENDBASE" "$scratch/default" 6 KRvKN
+"$ENDBASE" generate KRvKR --dir "$scratch/default" &>/dev/null
+python tests/spec/compare_readers.py "$ENDBASE" "$scratch/default" 8 KRvKR
 wait "$server_tests"

@@ -53,6 +53,12 @@ enum Part {
         /// The time to train for, in evaluations of the network
         #[arg(long)]
         work: Option<f64>,
+        /// The blocks in a chain of a distance layer: 1, 2, 4 or 8
+        #[arg(long)]
+        chain: Option<u64>,
+        /// Store DTM at half resolution
+        #[arg(long)]
+        halve: bool,
     },
 }
 
@@ -78,6 +84,8 @@ fn main() -> anyhow::Result<()> {
             black,
             stride,
             work,
+            chain,
+            halve,
         } => {
             let layer = layer.iter().next().context("name a layer")?;
             ensure!(
@@ -85,7 +93,7 @@ fn main() -> anyhow::Result<()> {
                 "{order} is no order of {ending}"
             );
             let solution = solve(&tables, ending, layer, &Resources::resident())?;
-            let cells = solution.cells(layer);
+            let cells = solution.cells_beside(layer, &tables)?;
             ensure!(
                 cells.supports(&order),
                 "the solver cannot give the order {order}"
@@ -102,6 +110,8 @@ fn main() -> anyhow::Result<()> {
                     Recipe {
                         stride: stride.get(at).copied(),
                         work,
+                        chain,
+                        is_halved: halve,
                     },
                     Instant::now(),
                 );

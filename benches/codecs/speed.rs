@@ -1,11 +1,15 @@
 //! The times of a probe, of a block and of a ranking, from pages in memory.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::hint::black_box;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use endbase::format::{FileId, Item, PageSource, Part, Racy};
 use endbase::index::BLOCK_CELLS;
+use endbase::probe::Prober;
 use endbase::{Folder, Layer, Material, Position, Tablebase};
 
 use crate::common::random_position;
@@ -28,10 +32,10 @@ fn timed<R>(work: impl FnOnce() -> R) -> Duration {
     start.elapsed()
 }
 
-/// The time below which each of `percents` of `times` lie.
-fn percentiles<const N: usize>(mut times: Vec<Duration>, percents: [usize; N]) -> [Duration; N] {
-    times.sort();
-    percents.map(|percent| times[(times.len() - 1) * percent / 100])
+/// The value below which each of `percents` of `values` lie.
+fn percentiles<T: Ord + Copy, const N: usize>(mut values: Vec<T>, percents: [usize; N]) -> [T; N] {
+    values.sort();
+    percents.map(|percent| values[(values.len() - 1) * percent / 100])
 }
 
 /// The median of rounds that alternate between the two, on the same positions.
@@ -69,47 +73,64 @@ pub fn probes(tables: &Folder, syzygy: &Path) -> Result<()> {
 /// Each block counts with the better of two runs, so that an interruption is not taken for it.
 pub fn blocks(tables: &Folder) -> Result<()> {
     println!("| Ending | Layer | Stored | Median, us | Slowest, us |\n|---|---|---|---|---|");
-    let (source, mut values) = (tables.prober().source, [0; BLOCK_CELLS]);
+    // It keeps no block, so each comes with its signs and the earlier blocks of its chain.
+    let (prober, mut values) = (
+        Prober::new(tables.catalog(), tables.prober().source),
+        [0; BLOCK_CELLS],
+    );
     let mut random = fastrand::Rng::with_seed(1);
-    for header in tables
-        .files()
-        .map(|(_, header)| header)
-        .filter(|header| header.ending.piece_count() > 4)
-    {
-        for stream in header
-            .streams
-            .iter()
-            .filter(|stream| DISTANCES.contains(&stream.layer))
-        {
+    for ending in reference_endings(tables) {
+        let streams = tables
+            .catalog()
+            .entry(ending)
+            .into_iter()
+            .flat_map(|it| it.streams());
+        for stream in streams.filter(|stream| DISTANCES.contains(&stream.layer)) {
             let mut times = Vec::new();
             for block in (0..500).map(|_| random.u64(..stream.layout.block_count())) {
-                stream.read_block(source, block, &mut values)?;
+                prober.read_block(stream, block, &mut values)?;
                 let runs =
-                    [(); 2].map(|()| timed(|| stream.read_block(source, block, &mut values)));
+                    [(); 2].map(|()| timed(|| prober.read_block(stream, block, &mut values)));
                 times.push(runs[0].min(runs[1]));
             }
             let [median, slowest] = percentiles(times, [50, 100]).map(|time| time.as_micros());
-            let (ending, layer, side, order) =
-                (header.ending, stream.layer, stream.side, stream.layout);
+            let (layer, side, order) = (stream.layer, stream.side, stream.layout);
             println!("| {ending} | {layer} | {side:?}, `{order}` | {median} | {slowest} |");
         }
     }
     Ok(())
 }
 
-/// No decoded block outlives a request, so each starts with nothing decoded.
+/// Counts the different pages that are read.
+struct Counting<'a, S>(&'a S, RefCell<HashSet<(FileId, u64)>>);
+
+impl<S: PageSource> PageSource for Counting<'_, S> {
+    fn with_item<R>(&self, item: Item, read: impl FnMut(Racy) -> R) -> endbase::Result<R> {
+        if let Part::Page(number) = item.part {
+            self.1.borrow_mut().insert((item.file, number));
+        }
+        self.0.with_item(item, read)
+    }
+}
+
+/// Each ranking starts with nothing decoded, and its pages are those that a cold one would read.
 pub fn ranking(tables: &Folder) -> Result<()> {
-    println!("| Ending | Layer | Median, ms | 99th percentile, ms |\n|---|---|---|---|");
+    println!(
+        "| Ending | Layer | Median and 99th percentile, ms | Likewise, pages |\n|---|---|---|---|"
+    );
     for ending in reference_endings(tables) {
         for layer in DISTANCES {
-            let mut times = Vec::new();
-            for position in positions(ending, 400) {
+            let (mut times, mut pages) = (Vec::new(), Vec::new());
+            for position in positions(ending, 200) {
+                let source = Counting(tables.prober().source, RefCell::default());
                 let start = Instant::now();
-                black_box(tables.moves(&position, layer.into())?);
+                black_box(Prober::new(tables.catalog(), &source).moves(&position, layer.into())?);
                 times.push(start.elapsed());
+                pages.push(source.1.borrow().len());
             }
             let [median, rare] = percentiles(times, [50, 99]).map(|time| time.as_secs_f64() * 1e3);
-            println!("| {ending} | {layer} | {median:.1} | {rare:.1} |");
+            let [few, many] = percentiles(pages, [50, 99]);
+            println!("| {ending} | {layer} | {median:.1}, {rare:.0} | {few}, {many} |");
         }
     }
     Ok(())

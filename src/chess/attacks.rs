@@ -18,6 +18,22 @@ pub(crate) fn squares_of(board: u64) -> impl Iterator<Item = u8> {
     BitBoard(board).into_iter().map(|square| square as u8)
 }
 
+/// The squares whose entry in `values` passes `test`.
+#[cfg(feature = "generate")]
+#[inline(always)]
+pub(crate) fn squares_where<T: Copy>(values: &[T; 64], test: impl Fn(T) -> bool) -> u64 {
+    let mut passed = [0; 64];
+    for (passed, &value) in passed.iter_mut().zip(values) {
+        *passed = u8::from(test(value));
+    }
+    // The product gathers the low bit of each of eight bytes in the top byte.
+    let gather =
+        |flags: [u8; 8]| u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    (0..8).fold(0, |squares, rank| {
+        squares | gather(passed.as_chunks().0[rank]) << (8 * rank)
+    })
+}
+
 #[inline(always)]
 pub(crate) fn attacks(piece: Piece, from: u8, occupied: u64) -> u64 {
     let (from, occupied) = (square(from), BitBoard(occupied));
@@ -28,6 +44,26 @@ pub(crate) fn attacks(piece: Piece, from: u8, occupied: u64) -> u64 {
         Role::Rook => get_rook_moves(from, occupied).0,
         Role::Queen => get_bishop_moves(from, occupied).0 | get_rook_moves(from, occupied).0,
         Role::King => get_king_moves(from).0,
+    }
+}
+
+/// The squares of the last of `pieces` for which piece `attacker` attacks piece `target`, when the
+/// others stand on `squares` and so occupy `occupied`. The last piece is not a pawn.
+#[inline(always)]
+pub(crate) fn attacking_squares(
+    pieces: &[Piece],
+    squares: &[u8; 8],
+    occupied: u64,
+    [attacker, target]: [usize; 2],
+) -> u64 {
+    let (last, from, to) = (pieces.len() - 1, squares[attacker], squares[target]);
+    if attacker == last {
+        return attacks(pieces[last], to, occupied);
+    }
+    match attacks(pieces[attacker], from, occupied) {
+        attacked if target == last => attacked,
+        attacked if attacked >> to & 1 == 1 => !get_between_rays(square(from), square(to)).0,
+        _ => 0,
     }
 }
 

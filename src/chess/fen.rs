@@ -96,13 +96,22 @@ fn may_castle(field: &str, position: &Position) -> bool {
     rights().any(|letter| fits(letter, chess960))
 }
 
-/// Why no table has a position with castling rights or with too many `pieces`.
-pub(crate) fn uncovered(pieces: usize) -> Error {
-    if pieces > MAX_PIECES {
-        return Error::too_many_pieces(pieces, MAX_PIECES);
-    }
-    let message = "tables do not cover castling: write - for the rights if they are gone";
+/// Dropping the rights is no cure where there are too many `pieces`.
+fn castling_error(pieces: usize) -> Error {
+    let message = match pieces > MAX_PIECES {
+        true => Error::too_many_pieces(pieces, MAX_PIECES).to_string(),
+        false => "tables do not cover castling: write - for the rights if they are gone".into(),
+    };
     Error::new(ErrorKind::CastlingRights, message)
+}
+
+/// Why no table has a position with castling rights or with too many `pieces`.
+#[cfg(feature = "study")]
+pub(crate) fn uncovered(pieces: usize) -> Error {
+    match pieces > MAX_PIECES {
+        true => Error::too_many_pieces(pieces, MAX_PIECES),
+        false => castling_error(pieces),
+    }
 }
 
 fn read_count(name: &str, field: &str) -> Result<u32> {
@@ -248,7 +257,7 @@ impl<'a> Fields<'a> {
         }
         let position = Position::try_from(self.setup)?;
         match may_castle(self.castling, &position) {
-            true => Err(uncovered(position.piece_count())),
+            true => Err(castling_error(position.piece_count())),
             false => Ok(position),
         }
     }
@@ -394,7 +403,7 @@ mod tests {
             ("r3k3/8/8/8/8/8/8/4K3 w a", CastlingRights),
             ("6k1/8/8/8/8/8/8/2K2R2 w K", CastlingRights),
             ("4k3/8/8/8/8/8/8/4K2R w KQkq", CastlingRights),
-            ("4k3/pppp4/8/8/8/8/PPPP4/4K2R w K", TooManyPieces),
+            ("4k3/pppp4/8/8/8/8/PPPP4/4K2R w K", CastlingRights),
         ] {
             let error = text.replace('#', BOARD).parse::<Position>().unwrap_err();
             assert_eq!(error.kind(), kind, "{text}");

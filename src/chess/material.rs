@@ -62,6 +62,7 @@ impl Material {
         Self::from_counts(|piece| pieces.iter().filter(|&&other| other == piece).count() as u32)
     }
 
+    /// How many there are of `piece`.
     pub fn count(self, piece: Piece) -> usize {
         match piece.role {
             Role::King => 1,
@@ -85,6 +86,7 @@ impl Material {
         self.side_count(Color::White) + self.side_count(Color::Black)
     }
 
+    /// The pawns of both sides.
     pub fn pawn_count(self) -> usize {
         let pawns = Color::ALL.map(|color| self.count(Piece::new(color, Role::Pawn)));
         pawns[0] + pawns[1]
@@ -110,6 +112,7 @@ impl Material {
         Self(self.side(Color::White) << SIDE_BITS | self.side(Color::Black))
     }
 
+    /// Whether both sides have the same pieces.
     #[inline]
     pub fn is_symmetric(self) -> bool {
         self == self.flipped()

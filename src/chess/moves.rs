@@ -112,14 +112,17 @@ impl Position {
         .break_value()
     }
 
+    /// Whether the side to move has a legal move.
     pub fn has_move(&self) -> bool {
         self.try_each_move(|_, _| ControlFlow::Break(())).is_break()
     }
 
+    /// Whether the side to move is in check, and has no move.
     pub fn is_checkmate(&self) -> bool {
         self.is_check() && !self.has_move()
     }
 
+    /// Whether the side to move has no move, and is not in check.
     pub fn is_stalemate(&self) -> bool {
         !self.is_check() && !self.has_move()
     }

@@ -14,11 +14,13 @@ pub struct Setup {
     pub by_color: [u64; 2],
     /// Pawns, knights, bishops, rooks, queens, kings.
     pub by_role: [u64; 6],
+    /// The side to move.
     pub turn: Color,
     /// The square that a pawn has just passed over.
     pub en_passant: Option<Square>,
     /// Plies since the last capture or pawn move.
     pub clock: u32,
+    /// FEN's last field. No value depends on it.
     pub move_number: u32,
 }
 
@@ -110,11 +112,13 @@ impl Position {
         Self(setup)
     }
 
+    /// Its bitboards and counters.
     #[inline]
     pub fn setup(&self) -> &Setup {
         &self.0
     }
 
+    /// The side to move.
     #[inline]
     pub fn turn(&self) -> Color {
         self.0.turn
@@ -132,6 +136,7 @@ impl Position {
         self.0.clock
     }
 
+    /// The same position, `clock` plies after the last capture or pawn move.
     pub fn with_clock(mut self, clock: u32) -> Self {
         self.0.clock = clock;
         self
@@ -142,6 +147,7 @@ impl Position {
         self
     }
 
+    /// The squares of all pieces, with a1 as bit 0.
     #[inline]
     pub fn occupied(&self) -> u64 {
         self.0.by_color[0] | self.0.by_color[1]
@@ -153,6 +159,7 @@ impl Position {
         self.0.by_color[piece.color as usize] & self.0.by_role[piece.role as usize]
     }
 
+    /// What stands on `square`.
     #[inline]
     pub fn piece_on(&self, square: Square) -> Option<Piece> {
         let holds = |board: &u64| board >> square as u8 & 1 == 1;
@@ -167,17 +174,20 @@ impl Position {
         squares.filter_map(|square| Some((self.piece_on(square)?, square)))
     }
 
+    /// The number of pieces, kings included.
     #[inline]
     pub fn piece_count(&self) -> usize {
         self.occupied().count_ones() as usize
     }
 
+    /// The pieces of each side, without their squares.
     #[inline]
     pub fn material(&self) -> Material {
         // Few pieces stand on a table's board, and clearing bits beats a portable population count.
         Material::from_counts(|piece| squares_of(self.board(piece)).fold(0, |count, _| count + 1))
     }
 
+    /// Whether the side to move is in check.
     pub fn is_check(&self) -> bool {
         self.king_is_attacked(self.turn())
     }

@@ -97,6 +97,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         counted(copied, "file"),
         bytes(copied_bytes),
     )?;
+    terminal::warn_of_needs(&[&args.to]);
     Ok(ExitCode::SUCCESS)
 }
 

@@ -62,19 +62,20 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if !args.force {
         check_space(&steps, &dir, args.scratch.as_deref())?;
     }
-    make(&request, &steps, &dir, args.scratch.as_deref())?;
+    make(&request, &steps, &dir, args.scratch.as_deref(), &|| {})?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// Makes the endings of three and four pieces, for a first `serve`.
-pub fn first_run(dir: &Path) -> anyhow::Result<()> {
+pub fn first_run(dir: &Path, on_made: &dyn Fn()) -> anyhow::Result<()> {
     let request = Request {
         endings: Material::all_up_to(4),
         layers: Layers::ALL,
         effort: Effort::Quick,
         memory: default_memory(),
+        room: None,
     };
-    make(&request, &request.plan(&present(dir)?), dir, None)
+    make(&request, &request.plan(&present(dir)?), dir, None, on_made)
 }
 
 fn check_memory(request: &Request, steps: &[Step]) -> anyhow::Result<()> {
@@ -116,8 +117,9 @@ fn check_space(steps: &[Step], dir: &Path, scratch: Option<&Path>) -> anyhow::Re
         ending, estimate, ..
     } in steps
     {
-        space::check_file_size(dir, estimate.bytes)
-            .with_context(|| format!("{ending} will take about {}", HumanBytes(estimate.bytes)))?;
+        let largest = HumanBytes(estimate.largest_layer);
+        space::check_file_size(dir, largest.0)
+            .with_context(|| format!("a layer of {ending} will take about {largest}"))?;
         space::check_file_size(scratch.unwrap_or(dir), estimate.scratch)
             .map_err(|_| anyhow::anyhow!("{ending} needs a scratch file of 4 GiB or more, which FAT32 cannot hold: use --scratch"))?;
     }
@@ -129,13 +131,15 @@ fn make(
     steps: &[Step],
     folder: &Path,
     scratch: Option<&Path>,
+    on_made: &dyn Fn(),
 ) -> anyhow::Result<()> {
     let display = Display::new(steps.iter().map(|step| step.estimate.core_seconds).sum());
     if steps.is_empty() {
-        display.say(&format!(
-            "{} already has those tables; `endbase repack` changes their effort",
-            folder.display()
-        ));
+        let news = match request.room {
+            Some(_) => "has all of those tables that fit",
+            None => "already has those tables; `endbase repack` changes their effort",
+        };
+        display.say(&format!("{} {news}", folder.display()));
     }
     let builder = Builder {
         folder,
@@ -160,6 +164,7 @@ fn make(
             ),
             None => "made by another run".to_owned(),
         };
+        on_made();
         display.end(&outcome);
     }
     Ok(())

@@ -72,7 +72,11 @@ fn step_json(
 
 fn write_table(out: &mut impl Write, request: &Request, steps: &[Step]) -> io::Result<()> {
     if steps.is_empty() {
-        return writeln!(out, "Nothing to make: the folder has it all.");
+        return writeln!(
+            out,
+            "Nothing to make: the folder has {}.",
+            request.room.map_or("it all", |_| "all that fits")
+        );
     }
     let mut row =
         |name: &str, layers: &str, [memory, scratch, size, time]: [String; 4], remark: &str| {

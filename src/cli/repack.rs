@@ -1,5 +1,6 @@
 //! `endbase repack`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -118,7 +119,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         if args.effort.is_none() {
             space::check_file_size(
                 folder_of(&target),
-                layers.iter().map(|layer| header.layer_bytes(layer)).sum(),
+                layers
+                    .iter()
+                    .map(|layer| header.layer_bytes(layer))
+                    .max()
+                    .unwrap_or(0),
             )?;
         }
         let others = args.dir.iter().chain(&args.paths).map(PathBuf::as_path);
@@ -147,6 +152,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             HumanBytes(header.file_bytes()),
             HumanBytes(written.file_bytes())
         ));
+    }
+    if args.layers.is_some() {
+        let targets = sources
+            .iter()
+            .map(|(source, header)| args.target(source, header));
+        let folders: BTreeSet<_> = targets.map(|path| folder_of(&path).to_owned()).collect();
+        let roots = Vec::from_iter(folders.iter().chain(&args.dir));
+        super::terminal::warn_of_needs(&roots);
     }
     Ok(ExitCode::SUCCESS)
 }

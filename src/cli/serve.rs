@@ -14,8 +14,8 @@ use settings::Settings;
 
 /// Serve tables to engines and other programs over a Unix socket
 ///
-/// With no --dir and no --config it serves your data folder, and first makes the tables of 3 and 4
-/// pieces if that has none. SIGTERM stops it. SIGHUP reloads the configuration and rescans.
+/// With no --dir and no --config it serves your data folder, and makes the tables of 3 and 4
+/// pieces meanwhile if that has none. SIGTERM stops it. SIGHUP reloads the configuration and rescans.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  endbase serve\n  endbase serve --dir /mnt/usb/tables --cache 2G --pin KRPvKR:wdl"
@@ -46,34 +46,57 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     }
     let config = args.resolve()?;
     daemon::start_logging(config.log_level)?;
-    #[cfg(feature = "generate")]
-    if uses_data_folder {
-        let folder = &config.dirs[0];
-        make_first_tables(folder).context(folder.display().to_string())?;
-    }
-    let reload = || args.resolve().map_err(|error| format!("{error:#}"));
-    daemon::serve(config, reload, |socket, endings| {
-        if args.config.is_none() {
-            suggest_probe(socket, endings);
+    let folder = config.dirs.first().filter(|_| uses_data_folder).cloned();
+    let first_run = match folder.filter(|_| cfg!(feature = "generate")) {
+        Some(folder) => {
+            (begin_first_run(&folder).context(folder.display().to_string())?).then_some(folder)
         }
+        None => None,
+    };
+    let reload = || args.resolve().map_err(|error| format!("{error:#}"));
+    daemon::serve(config, reload, |socket, endings| match first_run {
+        #[cfg(feature = "generate")]
+        Some(folder) => {
+            let socket = socket.to_owned();
+            std::thread::spawn(move || {
+                if let Err(error) = make_first_tables(&folder, &socket) {
+                    log::error!("{}: {error:#}", folder.display());
+                }
+            });
+        }
+        _ if args.config.is_none() => suggest_probe(socket, endings),
+        _ => {}
     })?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Fills an empty `folder`, or finishes what an interrupted first run began there.
-#[cfg(feature = "generate")]
-fn make_first_tables(folder: &Path) -> anyhow::Result<()> {
-    let marker = folder.join(".first-run");
-    if marker.exists() || endbase::probe::list_tables(&[folder]).tables.is_empty() {
-        log::info!(
-            "making the tables of 3 and 4 pieces in {}",
-            folder.display()
-        );
+/// Marks a folder whose first tables are not all made.
+const FIRST_RUN: &str = ".first-run";
+
+/// Whether `folder` is empty, or an interrupted first run began there.
+fn begin_first_run(folder: &Path) -> io::Result<bool> {
+    let marker = folder.join(FIRST_RUN);
+    let is_due = marker.exists() || endbase::probe::list_tables(&[folder]).tables.is_empty();
+    if is_due {
         std::fs::create_dir_all(folder)?;
-        std::fs::write(&marker, "")?;
-        super::generate::first_run(folder)?;
-        let _ = std::fs::remove_file(marker);
+        std::fs::write(marker, "")?;
     }
+    Ok(is_due)
+}
+
+/// Has the daemon at `socket` serve each ending as soon as it is made.
+#[cfg(feature = "generate")]
+fn make_first_tables(folder: &Path, socket: &Path) -> anyhow::Result<()> {
+    use endbase::Tablebase;
+
+    log::info!(
+        "making the tables of 3 and 4 pieces in {}",
+        folder.display()
+    );
+    let daemon = client::Client::at(socket).without_shared_cache();
+    super::generate::first_run(folder, &|| drop(daemon.rescan()))?;
+    let _ = std::fs::remove_file(folder.join(FIRST_RUN));
+    suggest_probe(socket, &daemon.endings()?);
     Ok(())
 }
 

@@ -120,3 +120,21 @@ pub fn progress(label: impl Display, steps: u64) -> ProgressBar {
         .with_style(style.expect("the template is valid").progress_chars("=> "))
         .with_message(label.to_string())
 }
+
+/// Says which layers the tables in `folders` need and lack.
+pub fn warn_of_needs(folders: &[impl AsRef<std::path::Path>]) {
+    const NAMED: usize = 5;
+    let Ok(tables) = endbase::Folder::open_all(folders, 0) else {
+        return;
+    };
+    for gaps in tables.catalog().gaps().chunk_by(|a, b| a.0 == b.0) {
+        let needs: std::collections::BTreeSet<_> = gaps.iter().flat_map(|gap| &gap.2).collect();
+        let mut names = Vec::from_iter(needs.iter().take(NAMED).map(ToString::to_string));
+        names.extend((needs.len() > NAMED).then(|| format!("{} more", needs.len() - NAMED)));
+        warn(format_args!(
+            "some values need the {} of {}: they are absent unless another folder has it",
+            gaps[0].0,
+            list(names)
+        ));
+    }
+}

@@ -54,7 +54,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut failures = listing.unreadable.len();
     let total = failures + listing.tables.len();
     let paths = list(args.paths.iter().map(|path| path.display()));
-    anyhow::ensure!(total > 0, "no .ebt, .rtbw or .rtbz file in {paths}");
+    anyhow::ensure!(total > 0, "no .ebt file in {paths}, and no Syzygy file");
     let seals = listing.seals_by_name();
     for table in &listing.tables {
         let mut findings = Findings::default();

@@ -42,7 +42,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    daemon::start_logging(args.log_level);
+    daemon::start_logging(args.log_level)?;
     let listener = TcpListener::bind(&args.listen).with_context(|| {
         let address = &args.listen;
         format!("cannot listen on {address} (--listen takes an address and port, such as 127.0.0.1:9001)")

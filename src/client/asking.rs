@@ -8,7 +8,7 @@ use super::link::Link;
 use super::{Client, Report, connection};
 use crate::probe::{Elsewhere, Prober};
 use crate::wire::{MAX_BATCH, Positions, Reply, Request};
-use crate::{Error, ErrorKind, Layers, Position, Result, Value};
+use crate::{Error, ErrorKind, Layer, Layers, Position, Result, Value};
 
 /// Distances take up to milliseconds each, and a request has to end within the timeout.
 const MAX_DISTANCE_BATCH: usize = 64;
@@ -102,6 +102,14 @@ impl Client {
                 Some(_) => return Some(Err(Error::unavailable("a page did not arrive in time"))),
             }
         }
+    }
+
+    /// An engine's timeout bounds the decoding of mates too, which can outlast a fast move. DTZ is
+    /// cheaper, and is what keeps a win.
+    pub(super) fn decoding_deadline(&self, layers: Layers, timeout: Duration) -> Option<Instant> {
+        let is_bound =
+            self.link.pool.by_progress && layers.contains(Layer::Dtm) && !timeout.is_zero();
+        is_bound.then(|| deadline_after(timeout))
     }
 
     /// Whether the last attempt to reach the daemon failed.

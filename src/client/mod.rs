@@ -182,8 +182,11 @@ impl Client {
         layers: Layers,
         timeout: Duration,
     ) -> Result<Value> {
-        self.answer_locally(timeout, |prober| prober.probe(position, layers))
-            .unwrap_or_else(|| self.ask_one(position, layers, wait_ms(timeout), timeout))
+        let until = || self.decoding_deadline(layers, timeout);
+        self.answer_locally(timeout, |prober| {
+            prober.until(until()).probe(position, layers)
+        })
+        .unwrap_or_else(|| self.ask_one(position, layers, wait_ms(timeout), timeout))
     }
 
     /// [`Tablebase::moves`] with a timeout of its own.
@@ -194,7 +197,10 @@ impl Client {
         timeout: Duration,
     ) -> Result<Vec<RankedMove>> {
         let deadline = deadline_after(timeout);
-        if let Some(moves) = self.answer_locally(timeout, |prober| prober.moves(position, layers)) {
+        let until = self.decoding_deadline(layers, timeout);
+        if let Some(moves) = self.answer_locally(timeout, |prober| {
+            prober.until(until).moves(position, layers)
+        }) {
             return moves;
         }
         let request = Request::Moves {
@@ -300,6 +306,11 @@ impl Tablebase for Client {
 
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
         self.moves_within(position, layers, self.timeout)
+    }
+
+    fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
+        self.answer_locally(self.timeout, |prober| prober.mates_within(position, plies))
+            .unwrap_or_else(|| Ok(self.probe(position, Layers::DTM)?.mates_within(plies)))
     }
 
     fn endings(&self) -> Result<Vec<EndingInfo>> {

@@ -87,7 +87,9 @@ impl<'a> Answers<'a> {
     }
 
     pub fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
-        let moves = self.prober().moves(position, layers);
+        // An engine that has given up needs no answer.
+        let deadline = self.pulse.and(self.deadline.get());
+        let moves = self.prober().until(deadline).moves(position, layers);
         self.daemon.metrics.count_usage(Usage {
             hits: (moves.is_ok() && !self.has_missed.get()).into(),
             misses: self.has_missed.get().into(),

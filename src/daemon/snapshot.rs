@@ -1,6 +1,6 @@
 //! The tables that are served at one moment. A request sees one snapshot from start to end.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -102,23 +102,6 @@ impl Snapshot {
 
     pub fn has(&self, ending: Material, layer: Layer) -> bool {
         self.catalog.layers(ending).contains(layer)
-    }
-
-    /// For each ending with `layer`, the smaller endings without it that its positions can lead to.
-    pub fn gaps(&self, layer: Layer) -> BTreeMap<Material, BTreeSet<Material>> {
-        let served = self.catalog.entries().iter().map(|entry| entry.ending);
-        let mut gaps = BTreeMap::<_, BTreeSet<_>>::new();
-        // Each ending comes after those that it leads to.
-        for ending in Material::with_successors(served) {
-            let mut needs = BTreeSet::new();
-            for next in ending.successors() {
-                needs.extend(&gaps[&next]);
-                needs.extend((!self.has(next, layer)).then_some(next));
-            }
-            gaps.insert(ending, needs);
-        }
-        gaps.retain(|&ending, needs| self.has(ending, layer) && !needs.is_empty());
-        gaps
     }
 
     pub fn summary(&self) -> String {

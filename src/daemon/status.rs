@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::Daemon;
 use super::metrics::Latencies;
 use super::snapshot::Snapshot;
-use crate::Layer;
 
 /// A drive full of bad files must not make the reply too long to send.
 const MAX_PROBLEMS: usize = 1000;
@@ -15,17 +14,13 @@ fn latency(latencies: &Latencies) -> Value {
     json!({"p50": p50, "p99": p99, "max": latencies.longest()})
 }
 
-/// DTZ starts anew at each capture, so it needs only the WDL of smaller endings.
 fn incomplete(snapshot: &Snapshot) -> Vec<Value> {
-    let mut incomplete = Vec::new();
-    for layer in [Layer::Wdl, Layer::Dtm] {
-        for (ending, needs) in snapshot.gaps(layer) {
-            let needs: Vec<_> = needs.iter().map(ToString::to_string).collect();
-            let ending = ending.to_string();
-            incomplete.push(json!({"ending": ending, "layer": layer.name(), "needs": needs}));
-        }
-    }
-    incomplete
+    let gaps = snapshot.catalog.gaps().into_iter();
+    let gaps = gaps.map(|(layer, ending, needs)| {
+        let needs: Vec<_> = needs.iter().map(ToString::to_string).collect();
+        json!({"ending": ending.to_string(), "layer": layer.name(), "needs": needs})
+    });
+    gaps.collect()
 }
 
 impl Daemon {

@@ -32,6 +32,14 @@ impl Description {
         }
     }
 
+    /// The bytes of all its guides.
+    pub fn guide_bytes(&self) -> usize {
+        match self {
+            Self::Ebt(header) => header.streams.iter().map(|it| it.guide.len as usize).sum(),
+            Self::Syzygy(table) => table.guide_bytes,
+        }
+    }
+
     pub fn statistics(&self) -> &[StatisticsSection] {
         match self {
             Self::Ebt(header) => &header.statistics,

@@ -1,7 +1,8 @@
 //! One layer of one ending, as the prober sees it in any format.
 
+use super::codec::Codec;
 use super::syzygy::SyzygyTable;
-use super::{DecodedBlocks, Item, PageSource, Stream};
+use super::{DecodedBlocks, Item, PageSource, SignSource, Stream};
 use crate::{Color, Error, Layer, Position, Result, Wdl};
 
 /// How a position lies in its ending's tables.
@@ -27,8 +28,12 @@ pub enum StoredDistance {
     Exact(i32),
     /// This many, or one more.
     Rounded(i32),
+    /// This many, or two more.
+    OrMoveLonger(i32),
     /// Only the other side to move is stored.
     OtherSide,
+    /// It is that of the best capture.
+    ByCapture,
 }
 
 /// The positions for which a DTZ table holds nothing of use, beside draws and checkmates.
@@ -123,6 +128,7 @@ impl LayerTable {
         position: &Position,
         orientation @ Orientation { flip, side }: Orientation,
         wdl: Wdl,
+        signs: SignSource,
     ) -> Result<StoredDistance> {
         if let Self::Syzygy(table) = self {
             return table.distance(source, position, orientation, wdl);
@@ -130,10 +136,15 @@ impl LayerTable {
         let Some(stream) = self.stream(side) else {
             return Ok(StoredDistance::OtherSide);
         };
-        let cell = i32::from(blocks.cell(source, stream, &stream.locate(position, flip))?);
-        Ok(StoredDistance::Exact(match stream.layer {
-            Layer::Dtm => 2 * cell - i32::from(wdl > Wdl::Draw),
-            _ => cell,
-        }))
+        let cell = i32::from(blocks.cell(source, stream, &stream.locate(position, flip), signs)?);
+        if cell == 0 && stream.leaves_out_captures() {
+            return Ok(StoredDistance::ByCapture);
+        }
+        let plies = |moves: i32| 2 * moves - i32::from(wdl > Wdl::Draw);
+        Ok(match (stream.layer, stream.codec) {
+            (_, Codec::Halved) => StoredDistance::OrMoveLonger(plies(2 * cell - 1)),
+            (Layer::Dtm, _) => StoredDistance::Exact(plies(cell)),
+            _ => StoredDistance::Exact(cell),
+        })
     }
 }

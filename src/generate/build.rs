@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::estimate::{analyses, packing_seconds, solving_seconds};
 use super::{Estimate, Step};
-use crate::format::{FileId, Header, TableFile};
+use crate::format::{FileId, Header, Stream, TableFile};
 use crate::pack::{Cells, Effort, EncodedStream, Job, MEMO_EXTENSION, pack_layer, write_table};
 use crate::solve::{Resources, Stored, solve};
 use crate::writing::{Workshop, publish};
-use crate::{Error, ErrorKind, Folder, Layer, Layers, Material, Result, Statistics};
+use crate::{Error, ErrorKind, Folder, Layer, Layers, Material, Result, Statistics, space};
 
 /// Smaller endings are read in bulk, so few of their pages are wanted twice.
 const PAGE_CACHE_BYTES: usize = 4 << 20;
@@ -82,12 +82,51 @@ impl Parts {
         self.statistics.dtm = other.statistics.dtm.or(self.statistics.dtm.take());
     }
 
-    /// Writes in the workshop, so that a killed run leaves nothing beside the tables.
+    /// Puts the table at `path`, and beside it any layers that the file system has no room for in
+    /// one file. Those come first, so that no layer is ever absent.
     fn install(mut self, ending: Material, workshop: &Workshop, path: &Path) -> Result<Header> {
         self.streams
             .sort_by_key(|encoded| (encoded.stream.layer, encoded.stream.side as u8));
+        let streams = || self.streams.iter().map(|encoded| &encoded.stream);
+        let bytes = |layer| {
+            (streams()
+                .filter(|it| it.layer == layer)
+                .map(Stream::file_bytes))
+            .sum()
+        };
+        let files = space::split_by_layer(
+            &workshop.folder,
+            streams().map(|it| it.layer).collect(),
+            bytes,
+        )?;
+        for &layers in files.iter().skip(1) {
+            let beside = path.with_file_name(space::name_beside(ending, layers));
+            let other = TableFile::open(&beside, FileId::default());
+            if other.is_ok_and(|it| !it.header().layers().without(layers).is_empty()) {
+                return Err(Error::unavailable("the file is in the way").at_path(&beside));
+            }
+            let moved = (self.streams).extract_if(.., |it| layers.contains(it.stream.layer));
+            Self::publish(
+                ending,
+                &Vec::from_iter(moved),
+                &self.statistics,
+                workshop,
+                &beside,
+            )?;
+        }
+        Self::publish(ending, &self.streams, &self.statistics, workshop, path)
+    }
+
+    /// Writes in the workshop, so that a killed run leaves nothing beside the tables.
+    fn publish(
+        ending: Material,
+        streams: &[EncodedStream],
+        statistics: &Statistics,
+        workshop: &Workshop,
+        path: &Path,
+    ) -> Result<Header> {
         let finished = workshop.folder.join("table");
-        let header = write_table(&finished, ending, &self.streams, &self.statistics)?;
+        let header = write_table(&finished, ending, streams, statistics)?;
         publish(&finished, path).map_err(|error| Error::from(error).at(path.display()))?;
         Ok(header)
     }
@@ -237,7 +276,17 @@ impl Builder<'_> {
                 },
             )?;
             for layer in lacking.iter() {
-                let packed = self.pack(&solution.cells(layer), &workshop, &estimate, &mut clock)?;
+                let packed = match self.effort {
+                    Effort::Quick => {
+                        self.pack(&solution.cells(layer), &workshop, &estimate, &mut clock)
+                    }
+                    _ => self.pack(
+                        &solution.cells_beside(layer, &tables)?,
+                        &workshop,
+                        &estimate,
+                        &mut clock,
+                    ),
+                }?;
                 if estimate.journal {
                     write_table(&saved(layer), ending, &packed.streams, &packed.statistics)?;
                     workshop.remove_all(MEMO_EXTENSION);

@@ -24,6 +24,8 @@ pub struct Estimate {
     pub scratch: u64,
     /// The size of the table. Real sizes differ widely with how drawn the ending is.
     pub bytes: u64,
+    /// The part of `bytes` that cannot be split into several files.
+    pub largest_layer: u64,
     /// Seconds for one core.
     pub core_seconds: f64,
 }
@@ -98,10 +100,8 @@ impl Estimate {
         let cache = (least_cache + spare / 2).min(most_cache);
         let cache = if journal { cache } else { most_cache };
         let table_cells = Layout::standard(ending).cell_count() as f64;
-        let bytes = layers
-            .iter()
-            .map(|layer| (table_cells * bits_per_cell(layer, effort) / 8.0) as u64 + 4096)
-            .sum();
+        let size = |layer| (table_cells * bits_per_cell(layer, effort) / 8.0) as u64 + 4096;
+        let bytes = layers.iter().map(size).sum();
         Self {
             least_memory,
             memory: least_memory - least_cache + cache + if journal { 0 } else { logs },
@@ -109,6 +109,7 @@ impl Estimate {
             journal,
             scratch: 2 * bytes + if journal { logs } else { 0 },
             bytes,
+            largest_layer: layers.iter().map(size).max().unwrap_or(0),
             core_seconds: analyses(layers).count() as f64 * solving_seconds(ending)
                 + layers.iter().count() as f64 * packing_seconds(ending, effort),
         }

@@ -3,7 +3,9 @@
 mod build;
 mod estimate;
 mod plan;
+mod usefulness;
 
 pub use build::{Builder, Progress};
 pub use estimate::Estimate;
 pub use plan::{MAX_GENERATED_PIECES, Request, Step};
+pub use usefulness::commonest;

@@ -1,8 +1,8 @@
 //! The endings and layers that a request lacks, in an order in which they can be made.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::Estimate;
+use super::{Estimate, usefulness};
 use crate::pack::Effort;
 use crate::probe::Catalog;
 pub use crate::probe::MAX_GENERATED_PIECES;
@@ -16,6 +16,8 @@ pub struct Request {
     pub effort: Effort,
     /// The most memory to use.
     pub memory: u64,
+    /// The most bytes that the folder's tables may come to, by the estimates.
+    pub room: Option<u64>,
 }
 
 /// The work on one ending.
@@ -28,11 +30,12 @@ pub struct Step {
 }
 
 impl Request {
-    /// What is missing from `present`, each ending after those that it leads to.
+    /// What is missing from `present`, the most useful endings first, each after those that it
+    /// leads to. It stops before the first ending that there is no room for.
     pub fn plan(&self, present: &Catalog) -> Vec<Step> {
         let needed =
             Material::with_successors(self.endings.iter().flat_map(|ending| ending.successors()));
-        let steps = needed.union(&self.endings).filter_map(|&ending| {
+        let step = |&ending: &Material| {
             // A distance cannot be read without WDL, and larger endings are solved from these.
             let wanted = if needed.contains(&ending) {
                 self.layers | Layers::WDL
@@ -45,7 +48,21 @@ impl Request {
                 layers,
                 estimate: Estimate::new(ending, layers, self.effort, self.memory),
             })
-        });
-        steps.collect()
+        };
+        let mut goals = Vec::from_iter(self.endings.iter().copied());
+        goals.sort_by_cached_key(|&ending| usefulness::rank(ending));
+        let (mut steps, mut planned) = (Vec::new(), HashSet::new());
+        let mut bytes: u64 = present.endings().iter().map(|it| it.bytes).sum();
+        for goal in goals {
+            let mut chain = Material::with_successors([goal]);
+            chain.retain(|&ending| planned.insert(ending));
+            let chain = Vec::from_iter(chain.iter().filter_map(step));
+            bytes += chain.iter().map(|step| step.estimate.bytes).sum::<u64>();
+            if !chain.is_empty() && self.room.is_some_and(|room| bytes > room) {
+                break;
+            }
+            steps.extend(chain);
+        }
+        steps
     }
 }

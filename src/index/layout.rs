@@ -203,6 +203,18 @@ impl Layout {
         &self.groups[..self.group_count.into()]
     }
 
+    /// The place in this order of each of `pieces`, the same pieces in another. Like pieces keep
+    /// their order.
+    pub fn places_of(&self, pieces: &[Piece]) -> [usize; 8] {
+        let mut places = [7; 8];
+        for (at, piece) in pieces.iter().enumerate() {
+            let twins_before = pieces[..at].iter().filter(|&other| other == piece).count();
+            let first = self.pieces().iter().position(|other| other == piece);
+            places[at] = first.unwrap_or(0) + twins_before;
+        }
+        places
+    }
+
     pub fn block_count(&self) -> u64 {
         self.groups()
             .iter()

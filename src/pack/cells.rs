@@ -5,6 +5,12 @@ use crate::{Color, Layer, Material, Result};
 /// Marks a cell that no reader looks at, so that the writer may store what is cheapest.
 pub const ANY: u16 = u16::MAX;
 
+/// A decided cell of [`Cells::read_signed`].
+#[inline(always)]
+pub const fn signed(number: u16, is_win: bool) -> u16 {
+    number << 1 | is_win as u16
+}
+
 /// The values of one layer of one ending, in any order of the pieces.
 ///
 /// A WDL cell holds its outcome's place in [`crate::Wdl::ALL`], a DTZ cell the plies, and a DTM
@@ -32,5 +38,16 @@ pub trait Cells: Sync {
         layout: &Layout,
         block: u64,
         values: &mut Block,
+    ) -> Result<()>;
+
+    /// A block of a distance layer for the guided codec. A draw is [`ANY`], and a decided cell is
+    /// [`signed`]. Its number is 0 for checkmate, for a DTZ won in one ply, and maybe for a DTM
+    /// that a capture gives.
+    fn read_signed(
+        &self,
+        side: Color,
+        layout: &Layout,
+        block: u64,
+        cells: &mut Block,
     ) -> Result<()>;
 }

@@ -10,13 +10,15 @@ use std::path::Path;
 use rayon::prelude::*;
 use twox_hash::XxHash64;
 
+use super::guided::signs_of;
 use super::memo::Memo;
 use super::sample::View;
 use super::{ANY, Cells, Job};
 use crate::format::codec::Codec;
+use crate::format::codec::guided::MAX_CHAIN;
 use crate::format::{
-    Block, Extent, FileId, Guide, Item, MAX_RECORD_BYTES, PAYLOAD_BYTES, PageSource, Part, Racy,
-    ReadAt, RecordWriter, Stream, TableFile, varint,
+    DecodedBlocks, Extent, FileId, Guide, Item, MAX_RECORD_BYTES, PAYLOAD_BYTES, PageSource, Part,
+    Racy, ReadAt, RecordWriter, Stream, TableFile, varint,
 };
 use crate::index::{BLOCK_CELLS, Layout};
 use crate::{Color, Error, Layer, Result};
@@ -24,6 +26,18 @@ use crate::{Color, Error, Layer, Result};
 /// Blocks in one thread's hands, and in all hands between two writes.
 const RUN: usize = 64;
 const BATCH: u64 = 4096;
+
+/// Splits `blocks` into chains of `chain`, for threads to share.
+fn chains(blocks: Range<u64>, chain: u64) -> impl IndexedParallelIterator<Item = Range<u64>> {
+    let count = (blocks.end - blocks.start).div_ceil(chain) as usize;
+    let each = (0..count)
+        .into_par_iter()
+        .with_min_len(RUN / chain as usize);
+    each.map(move |at| {
+        let first = blocks.start + at as u64 * chain;
+        first..blocks.end.min(first + chain)
+    })
+}
 
 /// Collects a stream's pages in a scratch file.
 pub struct StreamBuilder {
@@ -68,14 +82,14 @@ impl StreamBuilder {
         Ok(self.pages.write_all(&padded)?)
     }
 
-    /// Adds a record for each block of `cells`, encoded in parallel with `model`. It gives up and
-    /// returns false at a record that is too long.
+    /// Adds a record for each block of `view`. `encode` gives those of one chain, with `model`, and
+    /// runs in parallel. It gives up and returns false at a record that is too long.
     pub(super) fn push_records(
         &mut self,
         view: &View,
         model: &[u8],
         job: &Job,
-        encode: impl Fn(u64, &mut Block) -> Vec<u8> + Sync,
+        encode: impl Fn(Range<u64>) -> Result<Vec<Vec<u8>>> + Sync,
     ) -> Result<bool> {
         let memo = Memo::new(job, view, ("records", model));
         let mut records = RecordWriter::new(self.stream.layer == Layer::Wdl);
@@ -84,15 +98,9 @@ impl StreamBuilder {
         for first in (0..blocks).step_by(BATCH as usize) {
             let len = (blocks - first).min(BATCH) as usize;
             let batch = memo.recall((first, len), || {
-                let batch = (0..len).into_par_iter().with_min_len(RUN).map_init(
-                    || [0; BLOCK_CELLS],
-                    |values, at| {
-                        view.read(first + at as u64, values)?;
-                        Ok(encode(first + at as u64, values))
-                    },
-                );
+                let batch = chains(first..first + len as u64, view.chain).map(&encode);
                 let mut joined = Vec::new();
-                for record in batch.collect::<Result<Vec<_>>>()? {
+                for record in batch.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
                     varint::write(&mut joined, record.len() as u64);
                     joined.extend(record);
                 }
@@ -165,11 +173,8 @@ impl EncodedStream {
     /// Decodes every block and compares it with `cells`.
     pub(super) fn check(&self, cells: &dyn Cells, job: &Job) -> Result<()> {
         let Stream { side, layout, .. } = self.stream;
-        let view = View {
-            cells,
-            side,
-            layout,
-        };
+        let mut view = View::new(cells, side, layout);
+        view.is_halved = self.stream.codec == Codec::Halved;
         let memo = Memo::new(job, &view, ("check", self.digest));
         let blocks = layout.block_count();
         for first in (0..blocks).step_by(BATCH as usize) {
@@ -183,13 +188,25 @@ impl EncodedStream {
 
     fn check_blocks(&self, view: &View, blocks: &Range<u64>) -> Result<()> {
         let stream = &self.stream;
-        let batch = (0..(blocks.end - blocks.start) as usize).into_par_iter();
-        batch.with_min_len(RUN).try_for_each_init(
-            || ([0; BLOCK_CELLS], [0; BLOCK_CELLS]),
-            |(wanted, decoded), at| {
-                let block = blocks.start + at as u64;
-                view.read(block, wanted)?;
-                stream.read_block(self, block, decoded)?;
+        chains(blocks.clone(), MAX_CHAIN.into()).try_for_each(|mut blocks| {
+            let (mut wanted, mut decoded) = ([0; BLOCK_CELLS], [0; BLOCK_CELLS]);
+            let chain = DecodedBlocks::default();
+            blocks.try_for_each(|block| {
+                if stream.codec.is_guided() {
+                    view.read_for_model(block, &mut wanted)?;
+                    let signs = signs_of(&wanted);
+                    chain.read_block(
+                        self,
+                        stream,
+                        block,
+                        &|_, _| Ok(signs.clone()),
+                        &mut decoded,
+                    )?;
+                    wanted = wanted.map(|cell| if cell == ANY { ANY } else { cell / 2 });
+                } else {
+                    view.read(block, &mut wanted)?;
+                    stream.read_block(self, block, &mut decoded)?;
+                }
                 let pairs = wanted.iter().zip(decoded.iter());
                 match pairs.fold(true, |same, (&wanted, &got)| {
                     same & ((wanted == ANY) | (wanted == got))
@@ -199,8 +216,8 @@ impl EncodedStream {
                         "{stream}: block {block} does not decode to what was encoded"
                     ))),
                 }
-            },
-        )
+            })
+        })
     }
 }
 

@@ -1,8 +1,10 @@
 //! Choosing orders and codecs, training models, and writing tables.
 
 mod cells;
-mod context;
 mod encoded;
+mod encoder;
+mod estimate;
+mod guided;
 mod memo;
 mod order;
 mod outcome;
@@ -15,7 +17,7 @@ mod trained;
 use std::ops::Range;
 use std::path::Path;
 
-pub use cells::{ANY, Cells};
+pub use cells::{ANY, Cells, signed};
 pub use encoded::{EncodedStream, StreamBuilder};
 pub use memo::MEMO_EXTENSION;
 pub use table::write_table;

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::context::{Alphabet, Estimate, estimate};
+use super::estimate::{Estimate, estimate};
 use super::sample::{Sample, View};
 use super::{Cells, Effort, plain};
 use crate::index::Layout;
-use crate::{Color, Piece, Result, Role};
+use crate::{Color, Layer, Piece, Result, Role};
 
 /// An order for each choice of the two inner pieces, with kings leading where they can.
 fn layouts(cells: &dyn Cells, side: Color) -> Vec<Layout> {
@@ -54,6 +54,26 @@ fn blocks_nearby(layout: &Layout) -> f64 {
     reach(Color::White) * reach(Color::Black)
 }
 
+/// How many inner pieces lie so early in WDL's order that each of their squares has another page.
+fn scattered_pieces(layout: &Layout) -> usize {
+    let (outcomes, len) = (Layout::standard(layout.material()), layout.pieces().len());
+    let places = outcomes.places_of(layout.pieces());
+    places[len - 2..len]
+        .iter()
+        .filter(|&&at| at + 3 < len)
+        .count()
+}
+
+/// The blocks in a chain. The block before has the last outer piece one file away, which says most
+/// where that is a move, and then a ranking needs both blocks anyway.
+pub(super) fn chain(layout: &Layout) -> u64 {
+    let last = layout.pieces()[layout.pieces().len() - 3].role;
+    match last {
+        Role::King | Role::Rook | Role::Queen => 4,
+        _ => 1,
+    }
+}
+
 /// A stream that might be stored.
 pub(super) struct Candidate<'a> {
     pub view: View<'a>,
@@ -74,7 +94,7 @@ impl<'a> Candidate<'a> {
     }
 
     fn judge(view: View<'a>, sample: &Sample) -> Self {
-        let estimate = Alphabet::of(&view).map(|alphabet| estimate(&view, &alphabet, sample));
+        let estimate = estimate(&view, sample);
         Self { view, estimate }
     }
 
@@ -83,7 +103,15 @@ impl<'a> Candidate<'a> {
         let bytes = self
             .estimate
             .map_or(f64::INFINITY, |estimate| estimate.bytes);
-        (bytes + 1.0) * (1.0 + blocks_nearby(&self.view.layout) / 4000.0)
+        let layout = &self.view.layout;
+        let reads = match (scattered_pieces(layout), layout.pieces().len()) {
+            (0, _) | (_, ..=4) => 1.0,
+            (1, _) => 1.02,
+            (_, 5) => 1.06,
+            // Each block would need thousands of WDL's pages.
+            _ => 10.0,
+        };
+        (bytes + 1.0) * (1.0 + blocks_nearby(layout) / 4000.0) * reads
     }
 }
 
@@ -105,11 +133,11 @@ pub(super) fn choose(cells: &dyn Cells, effort: Effort) -> Result<Candidate<'_>>
     {
         return Candidate::of(View::natural(cells, side));
     }
+    let is_halved = effort == Effort::Max && cells.layer() == Layer::Dtm;
     let views = sides.iter().flat_map(|&side| {
         layouts(cells, side).into_iter().map(move |layout| View {
-            cells,
-            side,
-            layout,
+            is_halved,
+            ..View::new(cells, side, layout)
         })
     });
     let mut views: Vec<View> = views.collect();

@@ -4,6 +4,7 @@ use super::sample::View;
 use super::{ANY, Cells, EncodedStream, Job, StreamBuilder};
 use crate::format::Block;
 use crate::format::codec::{Codec, lz4};
+use crate::index::BLOCK_CELLS;
 use crate::{Color, Layer, Result};
 
 /// DTM keeps both sides, so that solving a larger ending from it takes no search.
@@ -69,15 +70,21 @@ pub(super) fn encode(view: &View, job: &Job) -> Result<EncodedStream> {
         cells,
         side,
         layout,
+        ..
     } = view;
     let builder = |codec| StreamBuilder::new(cells.layer(), side, codec, layout, job.scratch);
     if let Some(value) = constant_value(cells, side) {
         return builder(Codec::Constant)?.finish(&value.to_le_bytes());
     }
     let mut builder = builder(Codec::Lz4)?;
-    builder.push_records(view, &[], job, |_, values| {
-        fill_free_cells(values);
-        lz4::encode(values)
+    builder.push_records(view, &[], job, |blocks| {
+        let mut values = [0; BLOCK_CELLS];
+        let record = |block| {
+            view.read(block, &mut values)?;
+            fill_free_cells(&mut values);
+            Ok(lz4::encode(&values))
+        };
+        blocks.map(record).collect()
     })?;
     builder.finish(&[])
 }

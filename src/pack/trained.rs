@@ -1,13 +1,12 @@
 //! Packing with a model: how large it is, how long it is trained, and whether it pays.
 
-use super::context::{self, Alphabet, Estimate};
+use super::encoder::{self, Allowance, Encoder};
+use super::estimate::Estimate;
 use super::memo::Memo;
-use super::order::Candidate;
+use super::order::{self, Candidate};
 use super::sample::{Sample, View};
 use super::train::Course;
-use super::{Cells, EncodedStream, Job, outcome, plain};
-use crate::format::PAGE_BYTES;
-use crate::format::codec::context::SYMBOL_ROWS;
+use super::{Cells, EncodedStream, Job, plain};
 use crate::format::codec::network::Shape;
 use crate::index::Layout;
 use crate::{Color, Layer, Result};
@@ -22,6 +21,10 @@ pub struct Recipe {
     pub stride: Option<u8>,
     /// The time to train for, in evaluations of the network.
     pub work: Option<f64>,
+    /// The blocks in a chain of a distance layer: 1, 2, 4 or 8.
+    pub chain: Option<u64>,
+    /// Whether DTM is stored at half resolution.
+    pub is_halved: bool,
 }
 
 /// A model that was trained and then measured on sampled blocks, to try an idea quickly.
@@ -44,41 +47,27 @@ impl Trial {
         recipe: &Recipe,
         job: &Job,
     ) -> Result<Option<Self>> {
-        let Some(plan) = Plan::new(
-            &Candidate::of(View {
-                cells,
-                side,
-                layout,
-            })?,
-            recipe,
-            job,
-        ) else {
+        let candidate = Candidate::of(View {
+            is_halved: recipe.is_halved && cells.layer() == Layer::Dtm,
+            ..View::new(cells, side, layout)
+        })?;
+        let Some(plan) = Plan::new(&candidate, recipe, job) else {
             return Ok(None);
         };
-        let Plan {
-            view,
-            alphabet,
-            course,
-            ..
-        } = &plan;
         let model = plan.train(job)?;
-        let page_bytes = match cells.layer() {
-            Layer::Wdl => outcome::sampled_bytes(view, &model, &Sample::take(view, 4000)?),
-            _ => context::sampled_bytes(view, alphabet, &model, &Sample::take(view, 600)?),
-        };
         Ok(Some(Self {
-            shape: course.shape,
-            work: course.work,
+            shape: plan.course.shape,
+            work: plan.course.work,
             guessed_bytes: plan.estimate.bytes,
             model_bytes: model.len(),
-            page_bytes,
+            page_bytes: plan.encoder.sampled_bytes(&model)?,
         }))
     }
 }
 
 struct Plan<'a> {
     view: View<'a>,
-    alphabet: Alphabet,
+    encoder: Box<dyn Encoder + 'a>,
     estimate: Estimate,
     course: Course,
 }
@@ -86,19 +75,18 @@ struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// Both the model's size and its training grow with the bytes that they can save.
     fn new(candidate: &Candidate<'a>, recipe: &Recipe, job: &Job) -> Option<Self> {
-        let (view, estimate) = (candidate.view, candidate.estimate?);
-        let alphabet = Alphabet::of(&view)?;
-        let patience = job.effort.patience();
-        // A WDL probe pays for every unit, and its speed comes before size.
-        let (context_rows, widest, model_share, pace) = match view.cells.layer() {
-            Layer::Wdl => (1, 64, 0.15, 5e3),
-            _ => (
-                SYMBOL_ROWS + alphabet.len(),
-                if patience > 1.0 { 128 } else { 64 },
-                0.1,
-                1e3,
-            ),
-        };
+        let (mut view, estimate) = (candidate.view, candidate.estimate?);
+        if view.cells.layer() != Layer::Wdl {
+            view.chain = (recipe.chain).unwrap_or_else(|| order::chain(&view.layout));
+        }
+        let (encoder, patience) = (encoder::of(view)?, job.effort.patience());
+        let Allowance {
+            context_rows,
+            widest,
+            model_share,
+            pace,
+            ..
+        } = encoder.allowance(job.effort);
         let shape = |stride: usize| Shape {
             pieces: view.layout.pieces().len(),
             width: stride.clamp(32, 128).next_power_of_two(),
@@ -123,36 +111,25 @@ impl<'a> Plan<'a> {
         };
         Some(Self {
             view,
-            alphabet,
+            encoder,
             estimate,
             course,
         })
     }
 
     fn train(&self, job: &Job) -> Result<Vec<u8>> {
-        let Self {
-            view,
-            alphabet,
-            course,
-            ..
-        } = self;
+        let Self { view, course, .. } = self;
         let sweeps = 2.0 * course.work / course.cells.max(1.0);
         let wanted = (sweeps * view.layout.block_count() as f64) as u64;
         let affordable = course.memory as f64 / self.estimate.block_memory.max(1024.0);
         let sample = Sample::take(view, wanted.min(affordable as u64).max(16))?;
-        Ok(match view.cells.layer() {
-            Layer::Wdl => outcome::train(view, &sample, course, job),
-            _ => context::train(view, alphabet, &sample, course, job),
-        })
+        Ok(self.encoder.train(&sample, course, job))
     }
 
     fn encode(&self, job: &Job) -> Result<Option<EncodedStream>> {
         let train = || job.part(0.0..0.5, |job| self.train(job));
         let model = Memo::new(job, &self.view, "model").recall((), train)?;
-        job.part(0.5..1.0, |job| match self.view.cells.layer() {
-            Layer::Wdl => outcome::encode(&self.view, &model, job).map(Some),
-            _ => context::encode(&self.view, &self.alphabet, &model, job),
-        })
+        job.part(0.5..1.0, |job| self.encoder.encode(&model, job))
     }
 }
 
@@ -160,6 +137,9 @@ impl<'a> Plan<'a> {
 pub(super) fn encode(candidate: Candidate, job: &Job) -> Result<EncodedStream> {
     let view = candidate.view;
     let plan = Plan::new(&candidate, &Recipe::default(), job);
+    let worth = plan
+        .as_ref()
+        .map_or(0, |it| it.encoder.allowance(job.effort).worth);
     let Some(trained) = plan.map(|plan| plan.encode(job)).transpose()?.flatten() else {
         return job.part(1.0..1.0, |job| plain::encode(&view, job));
     };
@@ -173,12 +153,6 @@ pub(super) fn encode(candidate: Candidate, job: &Job) -> Result<EncodedStream> {
         return Ok(trained);
     }
     let plain = job.part(1.0..1.0, |job| plain::encode(&view, job))?;
-    // An LZ4 probe expands a whole block, so for WDL a network is worth two pages more.
-    let allowance = if view.cells.layer() == Layer::Wdl {
-        2 * PAGE_BYTES as u64
-    } else {
-        0
-    };
-    let pays = trained.stream.file_bytes() < plain.stream.file_bytes() + allowance;
+    let pays = trained.stream.file_bytes() < plain.stream.file_bytes() + worth;
     Ok(if pays { trained } else { plain })
 }

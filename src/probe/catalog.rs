@@ -1,6 +1,6 @@
 //! Which table answers for which material.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasherDefault, Hasher};
 
 use super::EndingInfo;
@@ -209,6 +209,34 @@ impl Catalog {
             limit if pieces > limit => Error::too_many_pieces(pieces, limit),
             _ => Error::missing(ending, self.entry(ending).map(|_| Layer::Wdl)),
         }
+    }
+
+    /// What the endings here need and lack: by layer, each ending with the endings whose layer is
+    /// absent. An ending needs its own WDL, and the WDL and DTM of all that it leads to. DTZ starts
+    /// anew at each capture, so it needs no other DTZ.
+    pub fn gaps(&self) -> Vec<(Layer, Material, BTreeSet<Material>)> {
+        let mut found = Vec::new();
+        for layer in [Layer::Wdl, Layer::Dtm] {
+            let has = |ending| self.layers(ending).contains(layer);
+            let mut gaps = BTreeMap::<_, BTreeSet<_>>::new();
+            // Each ending comes after those that it leads to.
+            for ending in Material::with_successors(self.entries.iter().map(|it| it.ending)) {
+                let mut needs = BTreeSet::from_iter((!has(ending)).then_some(ending));
+                ending
+                    .successors()
+                    .iter()
+                    .for_each(|next| needs.extend(&gaps[next]));
+                gaps.insert(ending, needs);
+            }
+            let is_user =
+                |ending| has(ending) || (layer == Layer::Wdl && self.entry(ending).is_some());
+            gaps.retain(|&ending, needs| is_user(ending) && !needs.is_empty());
+            found.extend(
+                gaps.into_iter()
+                    .map(|(ending, needs)| (layer, ending, needs)),
+            );
+        }
+        found
     }
 
     /// Every ending with a layer, smallest first.

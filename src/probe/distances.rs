@@ -1,8 +1,15 @@
 //! Distances: from the table where it has the position, else from the positions a ply ahead.
 
+use std::time::Instant;
+
 use super::Prober;
-use crate::format::{Blanks, DecodedBlocks, PageSource, StoredDistance};
-use crate::{CLOCK_LIMIT, Error, Layer, Material, Position, Result, RoundedDtz, Value, Wdl};
+use crate::format::codec::Codec;
+use crate::format::{
+    Blanks, DecodedBlocks, LayerTable, Orientation, PageSource, StoredDistance, Stream,
+};
+use crate::{
+    CLOCK_LIMIT, Error, ErrorKind, Layer, Material, Move, Position, Result, RoundedDtz, Value, Wdl,
+};
 
 /// Signed plies. The truth is one of the two, and `far` is `near` or one ply further.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,12 +63,12 @@ pub(super) fn value(wdl: Wdl, dtz: Option<Distance>, dtm: Option<Distance>, cloc
 
 /// The distances of one request.
 pub(super) struct Distances<'a, S> {
-    prober: Prober<'a, S>,
+    pub prober: Prober<'a, S>,
     /// For a prober that keeps none.
     own_blocks: DecodedBlocks,
 }
 
-fn contradiction(layer: Layer, position: &Position) -> Error {
+pub(super) fn contradiction(layer: Layer, position: &Position) -> Error {
     let message = format!("the WDL and {layer} values around {position} contradict each other");
     Error::corrupt(message).in_layer(position.material().ending(), layer)
 }
@@ -83,10 +90,7 @@ impl<'a, S: PageSource> Distances<'a, S> {
         if material == Material::KINGS {
             return Ok(Some(Distance::exact(0)));
         }
-        let found = self.prober.catalog.orient(material, position.turn());
-        let Some((table, orientation)) =
-            found.and_then(|it| Some((it.entry.table(layer)?, it.orientation())))
-        else {
+        let Some((table, _)) = self.table(layer, position) else {
             return Ok(self.elsewhere(layer, position));
         };
         if wdl == Wdl::Draw || (wdl == Wdl::Loss && position.is_checkmate()) {
@@ -95,10 +99,8 @@ impl<'a, S: PageSource> Distances<'a, S> {
         if layer == Layer::Dtz && self.is_blank(table.blanks(), position, wdl)? {
             return Ok(Some(Distance::exact(wdl.zeroing_dtz())));
         }
-        let blocks = self.prober.blocks.unwrap_or(&self.own_blocks);
-        let stored = match position.en_passant() {
-            None => table.distance(self.prober.source, blocks, position, orientation, wdl)?,
-            Some(_) => StoredDistance::OtherSide,
+        let Some(stored) = self.stored(layer, position, wdl)? else {
+            return Ok(None);
         };
         let plies = match stored {
             StoredDistance::Exact(plies) => Distance::exact(plies),
@@ -108,15 +110,66 @@ impl<'a, S: PageSource> Distances<'a, S> {
                 near,
                 far: near + 1,
             },
-            StoredDistance::OtherSide => match self.of_best_move(layer, position, wdl)? {
-                Some(distance) => distance.map(i32::abs),
-                None => return Ok(None),
-            },
+            StoredDistance::OrMoveLonger(least) => {
+                match self.moves_mate_within(position, wdl, least)? {
+                    Some(is_least) => Distance::exact(least + 2 * i32::from(!is_least)),
+                    None => return Ok(None),
+                }
+            }
+            StoredDistance::OtherSide | StoredDistance::ByCapture => {
+                let mut moves = position.successors();
+                if stored == StoredDistance::ByCapture {
+                    moves.retain(|(_, after)| after.piece_count() < position.piece_count());
+                }
+                match self.of_best_move(layer, position, wdl, &moves)? {
+                    Some(distance) => distance.map(i32::abs),
+                    None => return Ok(None),
+                }
+            }
         };
         let signed = plies.map(|plies| plies * wdl.signum());
         match plies.near < 1 || (layer == Layer::Dtz && Wdl::from_dtz(signed.near) != wdl) {
             true => Err(contradiction(layer, position)),
             false => Ok(Some(signed)),
+        }
+    }
+
+    fn table(&self, layer: Layer, position: &Position) -> Option<(&'a LayerTable, Orientation)> {
+        let found = (self.prober.catalog).orient(position.material(), position.turn())?;
+        Some((found.entry.table(layer)?, found.orientation()))
+    }
+
+    /// What the catalog's table holds for a position that is no blank, if it can be read.
+    pub(super) fn stored(
+        &self,
+        layer: Layer,
+        position: &Position,
+        wdl: Wdl,
+    ) -> Result<Option<StoredDistance>> {
+        let Some((table, orientation)) = self.table(layer, position) else {
+            return Ok(None);
+        };
+        if position.en_passant().is_some() {
+            return Ok(Some(StoredDistance::OtherSide));
+        }
+        if self.prober.deadline.is_some_and(|end| Instant::now() > end) {
+            return Err(Error::unavailable(
+                "there was no time to work out the distances",
+            ));
+        }
+        let blocks = self.prober.blocks.unwrap_or(&self.own_blocks);
+        let signs = |stream: &Stream, block| self.prober.signs(stream, block);
+        match table.distance(
+            self.prober.source,
+            blocks,
+            position,
+            orientation,
+            wdl,
+            &signs,
+        ) {
+            // Syzygy's WDL of another cell of the block needs a smaller ending that is absent.
+            Err(error) if error.kind() == ErrorKind::MissingTable => Ok(None),
+            stored => stored.map(Some),
         }
     }
 
@@ -174,22 +227,36 @@ impl<'a, S: PageSource> Distances<'a, S> {
         failure.map_or(Ok(false), Err)
     }
 
-    /// The shortest win or the longest loss among the moves.
+    /// The shortest win or the longest loss among `moves`.
     fn of_best_move(
         &self,
         layer: Layer,
         position: &Position,
         wdl: Wdl,
+        moves: &[(Move, Position)],
     ) -> Result<Option<Distance>> {
+        let mut streams = self
+            .table(layer, position)
+            .into_iter()
+            .flat_map(|it| it.0.streams());
+        let is_halved = streams.any(|stream| stream.codec == Codec::Halved);
         let mut best: Option<Distance> = None;
-        for (_, after) in position.successors() {
-            let outcome = -self.prober.wdl(&after)?;
+        for (_, after) in moves {
+            let outcome = -self.prober.wdl(after)?;
             if outcome.signum() != wdl.signum()
                 || (layer == Layer::Dtz && !may_set_dtz(wdl, outcome, best))
             {
                 continue;
             }
-            let Some(distance) = self.through(layer, &after, -outcome)? else {
+            if let Some(best) = best.filter(|_| is_halved) {
+                // Most moves are seen to be no better without a search.
+                let is_winner = wdl > Wdl::Draw;
+                let bound = best.near.abs() - if is_winner { 3 } else { 1 };
+                if self.mates_within(after, -outcome, bound)? == Some(!is_winner) {
+                    continue;
+                }
+            }
+            let Some(distance) = self.through(layer, after, -outcome)? else {
                 return Ok(None);
             };
             best = Some(best.map_or(distance, |best| best.better(distance)));

@@ -46,7 +46,7 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// The most memory that [`Folder::open`] fills with pages.
+    /// The most memory that [`Folder::open`] fills with pages and models.
     pub const DEFAULT_CACHE_BYTES: usize = 256 << 20;
 
     /// Fails only if `folder` itself cannot be read.
@@ -217,6 +217,10 @@ impl Tablebase for Folder {
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
         self.look_for(position, layers);
         self.answer(|prober| prober.moves(position, layers))
+    }
+
+    fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
+        self.answer(|prober| prober.mates_within(position, plies))
     }
 
     fn endings(&self) -> Result<Vec<EndingInfo>> {

@@ -3,35 +3,23 @@
 use std::fs::File;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{OnceLock, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
+use super::local_guides::{Home, LocalGuides};
 use crate::format::{
     FileId, Identity, Item, OpenedFile, PAGE_BYTES, PageSource, Part, Racy, open_regular,
 };
 use crate::{Error, Result};
 
-/// A guide that starts on a cache line, so that a model's rows do not straddle two.
-struct AlignedGuide {
-    bytes: Vec<u8>,
-    start: usize,
-}
-
-impl AlignedGuide {
-    fn new(guide: &[u8]) -> Self {
-        let mut bytes = Vec::<u8>::with_capacity(guide.len() + 63);
-        let start = bytes.as_ptr().addr().wrapping_neg() % 64;
-        bytes.resize(start, 0);
-        bytes.extend_from_slice(guide);
-        Self { bytes, start }
-    }
-}
+/// Less would have a probe of six pieces read its model each time.
+const LEAST_GUIDE_ROOM: usize = 16 << 20;
 
 struct LocalFile {
     opened: OpenedFile,
     held: Option<File>,
     /// The place of its page 0 if all files stood in a row.
     base: u64,
-    guides: [OnceLock<AlignedGuide>; 8],
+    guides: [Home; 8],
 }
 
 type Slot = RwLock<Option<(u64, Vec<u8>)>>;
@@ -39,14 +27,21 @@ type Slot = RwLock<Option<(u64, Vec<u8>)>>;
 /// Unless they are held, no descriptor stays open, so any number of files fit the limit and a drive can be unmounted.
 pub(crate) struct LocalPages {
     files: Vec<LocalFile>,
-    /// Direct-mapped, and a power of two long. Tables that fit together never collide.
+    guides: LocalGuides,
+    /// Direct-mapped. Tables that fit together never collide.
     slots: Box<[Slot]>,
+    /// One less than the power of two that their number rounds up to.
+    mask: usize,
     has_met_change: AtomicBool,
 }
 
 impl LocalPages {
-    /// File `n` of `files` is `FileId(n)`.
+    /// File `n` of `files` is `FileId(n)`. Guides take up to half of `cache_bytes`.
     pub(super) fn new(files: Vec<OpenedFile>, cache_bytes: usize) -> Self {
+        let guide_bytes = files.iter().map(|it| it.description().guide_bytes());
+        let guide_bytes = guide_bytes.fold(0, usize::saturating_add);
+        let guide_room = guide_bytes.min((cache_bytes / 2).max(LEAST_GUIDE_ROOM));
+        let page_room = cache_bytes - guide_room.min(cache_bytes / 2);
         let mut pages = 0u64;
         let files = files.into_iter().map(|opened| {
             let base = pages;
@@ -64,13 +59,12 @@ impl LocalPages {
             }
         });
         let files = files.collect();
-        let allowed = 1 << (cache_bytes / PAGE_BYTES).max(1).ilog2();
-        let slots = (0..pages.min(allowed).next_power_of_two())
-            .map(|_| Slot::default())
-            .collect();
+        let slots = pages.min((page_room / PAGE_BYTES) as u64).max(1) as usize;
         Self {
             files,
-            slots,
+            guides: LocalGuides::new(guide_bytes, guide_room),
+            slots: (0..slots).map(|_| Slot::default()).collect(),
+            mask: slots.next_power_of_two() - 1,
             has_met_change: AtomicBool::new(false),
         }
     }
@@ -79,8 +73,9 @@ impl LocalPages {
         self.files.iter().map(|file| &file.opened)
     }
 
-    /// Keeps each file open. It fails if one has changed since its header was read.
+    /// Keeps each file open, and each guide. It fails if a file has changed since its header was read.
     pub(super) fn hold(&mut self) -> Result<()> {
+        self.guides = LocalGuides::new(0, usize::MAX);
         for LocalFile { opened, held, .. } in &mut self.files {
             let open = || {
                 let file = open_regular(&opened.path)?;
@@ -128,19 +123,22 @@ impl PageSource for LocalPages {
         let file = &self.files[item.file.0 as usize];
         match item.part {
             Part::Guide(number) => {
-                let known = &file.guides[usize::from(number) % file.guides.len()];
-                let guide = match known.get() {
+                let home = &file.guides[usize::from(number) % file.guides.len()];
+                let fetched;
+                let guide = match home.get() {
                     Some(guide) => guide,
                     None => {
-                        let bytes = self.read(item.file, item.part)?;
-                        known.get_or_init(|| AlignedGuide::new(&bytes))
+                        fetched =
+                            (self.guides).fetch(item, home, || self.read(item.file, item.part))?;
+                        &fetched
                     }
                 };
-                Ok(read(Racy::from(&guide.bytes[guide.start..])))
+                Ok(read(guide.bytes()))
             }
             Part::Page(number) => {
                 let key = file.base.wrapping_add(number);
-                let slot = &self.slots[key as usize & (self.slots.len() - 1)];
+                let place = key as usize & self.mask;
+                let slot = &self.slots[place.min(place.wrapping_sub(self.slots.len()))];
                 if let Some((held, page)) = &*slot.read().unwrap_or_else(PoisonError::into_inner)
                     && *held == key
                 {

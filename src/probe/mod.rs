@@ -3,7 +3,9 @@
 mod catalog;
 mod distances;
 mod folder;
+mod local_guides;
 mod local_pages;
+mod mates;
 mod prober;
 mod ranking;
 mod scan;

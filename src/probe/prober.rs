@@ -1,11 +1,12 @@
 //! The one prober.
 
 use std::ops::ControlFlow;
+use std::time::Instant;
 
 use super::distances::Distances;
 use super::{Catalog, ranking};
-use crate::format::{DecodedBlocks, PageSource, StoredOutcome};
-use crate::{Layer, Layers, Material, Position, RankedMove, Result, Value, Wdl};
+use crate::format::{Block, DecodedBlocks, PageSource, Signs, StoredOutcome, Stream};
+use crate::{Layer, Layers, Material, Position, RankedMove, Result, Setup, Value, Wdl};
 
 /// Answers for the endings and layers that a prober's own catalog lacks.
 pub type Elsewhere<'a> = &'a (dyn Fn(&Position, Layers) -> Result<Value> + Sync);
@@ -16,6 +17,7 @@ pub struct Prober<'a, S> {
     pub source: &'a S,
     pub(super) blocks: Option<&'a DecodedBlocks>,
     pub(super) elsewhere: Option<Elsewhere<'a>>,
+    pub(super) deadline: Option<Instant>,
 }
 
 impl<S> Clone for Prober<'_, S> {
@@ -34,6 +36,7 @@ impl<'a, S: PageSource> Prober<'a, S> {
             source,
             blocks: None,
             elsewhere: None,
+            deadline: None,
         }
     }
 
@@ -42,6 +45,11 @@ impl<'a, S: PageSource> Prober<'a, S> {
     pub fn keeping(self, blocks: &'a DecodedBlocks) -> Self {
         let blocks = Some(blocks);
         Self { blocks, ..self }
+    }
+
+    /// Gives up on distances after `deadline`, since their blocks take time even from memory.
+    pub fn until(self, deadline: Option<Instant>) -> Self {
+        Self { deadline, ..self }
     }
 
     pub fn or_ask(self, elsewhere: Elsewhere<'a>) -> Self {
@@ -121,6 +129,26 @@ impl<'a, S: PageSource> Prober<'a, S> {
         Ok(best)
     }
 
+    /// Which cells of a block of `stream` are won and lost, from its ending's WDL in any format.
+    pub(super) fn signs(&self, stream: &Stream, block: u64) -> Result<Signs> {
+        let entry = self.catalog.entry(stream.layout.material());
+        match entry.and_then(|entry| entry.stream(Layer::Wdl, stream.side)) {
+            Some(outcomes) => Signs::read(self.source, outcomes, &stream.layout, block),
+            None => Signs::by_asking(stream, block, |squares| {
+                let setup = Setup::placing(stream.layout.pieces(), squares, stream.side);
+                self.wdl(&Position::try_from(setup)?)
+            }),
+        }
+    }
+
+    /// The numbers in a block of one of the catalog's streams.
+    pub fn read_block(&self, stream: &Stream, block: u64, values: &mut Block) -> Result<()> {
+        let (own, signs) = (DecodedBlocks::default(), |stream: &Stream, at| {
+            self.signs(stream, at)
+        });
+        (self.blocks.unwrap_or(&own)).read_block(self.source, stream, block, &signs, values)
+    }
+
     /// See [`super::Tablebase::probe`].
     pub fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
         let wdl = self.wdl(position)?;
@@ -132,6 +160,14 @@ impl<'a, S: PageSource> Prober<'a, S> {
         let checkmate = wdl == Wdl::Loss && position.clock() > 0 && position.is_checkmate();
         let clock = if checkmate { 0 } else { position.clock() };
         Ok(super::distances::value(wdl, dtz?, dtm?, clock))
+    }
+
+    /// See [`super::Tablebase::mates_within`].
+    pub fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
+        match self.wdl(position)? {
+            Wdl::Draw => Ok(Some(false)),
+            wdl => Distances::new(*self).mates_within(position, wdl, plies),
+        }
     }
 
     /// See [`super::Tablebase::moves`].

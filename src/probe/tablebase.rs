@@ -36,6 +36,12 @@ pub trait Tablebase: Send + Sync {
     /// fifty-move rule, ask for DTZ and not for DTM.
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>>;
 
+    /// Whether either side mates within `plies`, if there is DTM to tell.
+    #[doc(hidden)]
+    fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
+        Ok(self.probe(position, Layers::DTM)?.mates_within(plies))
+    }
+
     /// The endings at hand, smallest first.
     fn endings(&self) -> Result<Vec<EndingInfo>>;
 

@@ -11,6 +11,7 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod bulk;
+mod captures;
 mod depths;
 mod exit;
 mod exits;
@@ -136,10 +137,7 @@ impl Analysis {
             promotions::record_all(self, smaller, resources, checkpoint)?;
             self.logs.commit(0)?;
         }
-        let mut captures = ending.successors();
-        captures.retain(|next| next.piece_count() < ending.piece_count());
-        let bulk =
-            Bulk::new(smaller, self.exit_layer(), resources.cache_bytes).resolving(captures)?;
+        let bulk = Bulk::for_captures(smaller, ending, self.exit_layer(), resources.cache_bytes)?;
         if ending.pawn_count() == 0 {
             return retrograde::solve_only_stage(self, bulk, resources.progress);
         }

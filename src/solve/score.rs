@@ -21,6 +21,15 @@ pub(super) const fn loss(plies: u16) -> Score {
     -win(plies)
 }
 
+/// The score of a mate in `moves`, with the sign of `outcome`.
+#[inline(always)]
+pub(super) fn mate(outcome: Score, moves: u16) -> Score {
+    match outcome > DRAW {
+        true => win((2 * moves).saturating_sub(1)),
+        false => loss(2 * moves),
+    }
+}
+
 /// The plies of a win or a loss.
 #[inline(always)]
 pub(super) fn plies(score: Score) -> u16 {
@@ -90,4 +99,15 @@ pub(super) fn cell_value(layer: Layer, score: Score) -> u16 {
         Layer::Dtz => plies(score) | is_empty | any_if(score == DRAW) | any_if(score == win(1)),
         Layer::Dtm => plies(score).wrapping_add(1) >> 1 | is_empty | any_if(score == DRAW),
     }
+}
+
+/// What [`crate::pack::Cells::read_signed`] gives for `score`, blanks for captures aside.
+#[inline(always)]
+pub(super) fn signed_value(layer: Layer, score: Score) -> u16 {
+    let any_if = |is_free: bool| u16::from(is_free).wrapping_neg();
+    let number = match layer {
+        Layer::Dtm => plies(score).wrapping_add(1) >> 1,
+        _ => plies(score) & !any_if(score == win(1)),
+    };
+    crate::pack::signed(number, score > DRAW) | any_if(score == NONE) | any_if(score == DRAW)
 }

@@ -114,13 +114,7 @@ impl Lanes for PlainLanes {
     }
     #[inline(always)]
     fn cells_with(scores: &Scores, score: Score) -> u64 {
-        let equal = scores.map(|held| u8::from(held == score));
-        // The product gathers the low bit of each of eight bytes in the top byte.
-        let gather =
-            |flags: [u8; 8]| u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        (0..8).fold(0, |cells, i| {
-            cells | gather(equal.as_chunks().0[i]) << (8 * i)
-        })
+        crate::chess::squares_where(scores, |held| held == score)
     }
     #[inline(always)]
     fn raise(scores: &mut Scores, cells: u64, score: Score) {

@@ -7,12 +7,12 @@ use super::journal::{Key, Kind};
 use super::log::raise_to_log;
 use super::score::{self, DRAW, NONE, Score, Scores};
 use super::simd::dispatch;
-use super::{Analysis, depths};
+use super::{Analysis, Bulk, captures, depths};
 use crate::chess::squares_of;
 use crate::format::{Block, Depths};
 use crate::index::{Layout, Squares};
 use crate::pack::Cells;
-use crate::{Color, Layer, Material, Result, Role};
+use crate::{Color, Folder, Layer, Material, Result, Role};
 
 /// Enough of a stage's slices for each thread to keep the one it is reading.
 const SLICES_KEPT: usize = 64;
@@ -73,6 +73,20 @@ impl Solution {
 
     /// The solution as a layer: DTM, or WDL or DTZ if it was solved for DTZ.
     pub fn cells(&self, layer: Layer) -> impl Cells {
+        self.layer(layer)
+    }
+
+    /// Likewise, with blanks in DTM where a capture into one of the `smaller` endings gives it.
+    pub fn cells_beside<'a>(&'a self, layer: Layer, smaller: &'a Folder) -> Result<impl Cells> {
+        let ending = self.analysis.geometry.ending;
+        let bulk = || Bulk::for_captures(smaller, ending, layer, self.cache_bytes / 2);
+        Ok(LayerOf {
+            smaller: (layer == Layer::Dtm).then(bulk).transpose()?,
+            ..self.layer(layer)
+        })
+    }
+
+    fn layer(&self, layer: Layer) -> LayerOf<'_> {
         assert_eq!(
             layer == Layer::Dtm,
             self.analysis.metric == Layer::Dtm,
@@ -81,6 +95,7 @@ impl Solution {
         LayerOf {
             solution: self,
             layer,
+            smaller: None,
         }
     }
 
@@ -185,20 +200,7 @@ impl Solution {
         let Analysis {
             geometry, stages, ..
         } = &self.analysis;
-        // The place in `layout` of each of the solver's pieces; like pieces keep their order.
-        let mut places = [7; 8];
-        for (slot, piece) in geometry.pieces().iter().enumerate() {
-            let twins_before = geometry.pieces()[..slot]
-                .iter()
-                .filter(|&other| other == piece)
-                .count();
-            places[slot] = layout
-                .pieces()
-                .iter()
-                .position(|other| other == piece)
-                .unwrap_or(0)
-                + twins_before;
-        }
+        let places = layout.places_of(geometry.pieces());
         let arranged = |offset| {
             let squares = layout.with_inner(outer, offset);
             places.map(|place| squares[place & 7])
@@ -248,6 +250,36 @@ impl Solution {
         }
         let reach = self.wide_reach(layout, &outer);
         let region = self.region(Region { stage, side, reach });
+        // With one king in the block, each of its squares has one slice.
+        let slot_of = |place| geometry.inner.clone().find(|&slot| places[slot] == place);
+        let is_king = |place: usize| layout.pieces()[place].role == Role::King;
+        for (king, other, [king_step, other_step]) in
+            [(inner, inner + 1, [64, 1]), (inner + 1, inner, [1, 64])]
+        {
+            let Some(slot) = slot_of(other).filter(|_| is_king(king) && !is_king(other)) else {
+                continue;
+            };
+            let lines = (0..64).fold(0, |lines, line| lines | u64::from(live[line] != 0) << line);
+            let squares = if king == inner {
+                lines
+            } else {
+                live.iter().fold(0, |all, line| all | line)
+            };
+            let (stride, out) = (geometry.stride(slot), out.as_flattened_mut());
+            for first in squares_of(squares).map(|square| king_step * usize::from(square)) {
+                let squares = arranged(first);
+                let Some((slice, symmetry)) = geometry.slice_of(kings(&squares)) else {
+                    continue;
+                };
+                let scores = self.expand(&region[slice], stage, side, slice)?;
+                let start = geometry.cell_of(&symmetry.squares(squares)) & !(63 * stride);
+                for square in 0..64 {
+                    out[first + other_step * usize::from(square)] =
+                        scores[start + stride * usize::from(symmetry.square(square))];
+                }
+            }
+            return Ok(());
+        }
         for (row, out) in out.iter_mut().enumerate() {
             for column in squares_of(live[row]).map(usize::from) {
                 let squares = arranged(row * 64 + column);
@@ -278,9 +310,23 @@ dispatch! {
     }
 }
 
+dispatch! {
+    fn to_signed<V>(layer: Layer, live: &[u64; 64], scores: &mut [Scores; 64], cells: &mut Block) {
+        for (scores, &live) in scores.iter_mut().zip(live) {
+            V::keep(scores, live);
+        }
+        let cells = cells.iter_mut().zip(scores.as_flattened());
+        match layer {
+            Layer::Dtm => for (cell, &score) in cells { *cell = score::signed_value(Layer::Dtm, score) },
+            _ => for (cell, &score) in cells { *cell = score::signed_value(Layer::Dtz, score) },
+        }
+    }
+}
+
 struct LayerOf<'a> {
     solution: &'a Solution,
     layer: Layer,
+    smaller: Option<Bulk<'a>>,
 }
 
 impl Cells for LayerOf<'_> {
@@ -316,14 +362,44 @@ impl Cells for LayerOf<'_> {
         block: u64,
         values: &mut Block,
     ) -> Result<()> {
+        self.read(side, layout, block, |live, scores| {
+            to_values(self.layer, live, scores, values)
+        })
+    }
+
+    fn read_signed(
+        &self,
+        side: Color,
+        layout: &Layout,
+        block: u64,
+        cells: &mut Block,
+    ) -> Result<()> {
+        self.read(side, layout, block, |live, scores| {
+            to_signed(self.layer, live, scores, cells)
+        })?;
+        self.smaller.as_ref().map_or(Ok(()), |smaller| {
+            captures::leave_out(smaller, side, layout, layout.outer_squares(block), cells)
+        })
+    }
+}
+
+impl LayerOf<'_> {
+    /// Hands a block's live cells and scores to `convert`.
+    #[inline(always)]
+    fn read(
+        &self,
+        side: Color,
+        layout: &Layout,
+        block: u64,
+        convert: impl FnOnce(&[u64; 64], &mut [Scores; 64]),
+    ) -> Result<()> {
         let outer = layout.outer_squares(block);
         let live = layout.live_cells(&outer, side);
         let mut scores = [[NONE; 64]; 64];
         if live != [0; 64] {
-            self.solution
-                .read_scores(side, layout, outer, &live, &mut scores)?;
+            (self.solution).read_scores(side, layout, outer, &live, &mut scores)?;
         }
-        to_values(self.layer, &live, &mut scores, values);
+        convert(&live, &mut scores);
         Ok(())
     }
 }

@@ -1,7 +1,8 @@
 //! A layer of an existing table as values to pack again.
 
 use super::bulk::Bulk;
-use super::score;
+use super::captures;
+use super::score::{self, Score};
 use crate::format::{Block, Depths};
 use crate::index::Layout;
 use crate::pack::{ANY, Cells};
@@ -78,6 +79,35 @@ impl Cells for Stored<'_> {
         block: u64,
         values: &mut Block,
     ) -> Result<()> {
+        self.read(side, layout, block, values, score::cell_value)
+    }
+
+    fn read_signed(
+        &self,
+        side: Color,
+        layout: &Layout,
+        block: u64,
+        cells: &mut Block,
+    ) -> Result<()> {
+        self.read(side, layout, block, cells, score::signed_value)?;
+        match self.layer {
+            Layer::Dtm => {
+                captures::leave_out(&self.bulk, side, layout, layout.outer_squares(block), cells)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Stored<'_> {
+    fn read(
+        &self,
+        side: Color,
+        layout: &Layout,
+        block: u64,
+        values: &mut Block,
+        convert: impl Fn(Layer, Score) -> u16,
+    ) -> Result<()> {
         let reader = self.bulk.reader();
         let pieces: Vec<_> = layout.pieces().iter().copied().map(Some).collect();
         let lookup = reader.lookup(&pieces, side)?;
@@ -94,7 +124,7 @@ impl Cells for Stored<'_> {
                 pieces.len() - 1,
                 live,
                 |square, score| {
-                    values[row * 64 + usize::from(square)] = score::cell_value(self.layer, score);
+                    values[row * 64 + usize::from(square)] = convert(self.layer, score);
                 },
             )?;
         }

@@ -148,7 +148,10 @@ impl Study<'_> {
         let Some(winner) = line.winner else {
             return free.drawn(line);
         };
-        line.steps = follow(start, |past| free.by_distance(past.current(), line.metric))?;
+        line.steps = follow(start, |past| match value.dtm {
+            Some(dtm) => free.towards_mate(past.current(), dtm.abs() - past.plies() as i32),
+            None => free.by_dtz(past.current()),
+        })?;
         let is_spoiled = matches!(value.category, Some(Wdl::CursedWin | Wdl::BlessedLoss));
         line.safe = match self.rule {
             FiftyMoveRule::Ignored => Some(true),
@@ -239,16 +242,38 @@ impl Study<'_> {
         Ok(is_sure.then_some(true))
     }
 
-    fn by_distance(self, position: &Position, metric: Layer) -> Result<Ranking> {
-        let mut moves = self.tables.moves(position, metric.into())?;
-        let distance = |ranked: &RankedMove| match metric {
-            Layer::Dtm => ranked.value.dtm,
-            _ => ranked.value.dtz_ignoring_rounding(),
+    /// Puts first a move that leaves one ply less than `plies`, the distance to mate.
+    fn towards_mate(self, position: &Position, plies: i32) -> Result<Ranking> {
+        let mut moves = self.tables.moves(position, Layers::WDL)?;
+        moves.sort_by_key(|ranked| Reverse(result(ranked)));
+        let mut ranking: Ranking = moves.iter().map(|m| (m.mv, result(m))).collect();
+        let Some(&(_, best)) = ranking.first() else {
+            return Ok(ranking);
         };
-        if moves.iter().any(|ranked| distance(ranked).is_none()) {
-            return Err(lacks(metric, position));
+        let (is_winner, mut failure) = (best > 0, contradiction(position));
+        let bound = plies - if is_winner { 1 } else { 3 };
+        for at in 0..ranking.partition_point(|&(_, result)| result == best) {
+            let after = position
+                .play(ranking[at].0)
+                .ok_or_else(|| contradiction(position))?;
+            match self.tables.mates_within(&after, bound)? {
+                Some(is_within) if is_within == is_winner => {
+                    ranking.swap(0, at);
+                    return Ok(ranking);
+                }
+                Some(_) => {}
+                None => failure = lacks(Layer::Dtm, position),
+            }
         }
-        let result = |ranked: &RankedMove| ranked.value.wdl.signum() as i8;
+        Err(failure)
+    }
+
+    fn by_dtz(self, position: &Position) -> Result<Ranking> {
+        let mut moves = self.tables.moves(position, Layers::DTZ)?;
+        let distance = |ranked: &RankedMove| ranked.value.dtz_ignoring_rounding();
+        if moves.iter().any(|ranked| distance(ranked).is_none()) {
+            return Err(lacks(Layer::Dtz, position));
+        }
         moves.sort_by_key(|m| (Reverse(result(m)), distance(m), !m.checkmate));
         Ok(moves.iter().map(|m| (m.mv, result(m))).collect())
     }
@@ -265,6 +290,15 @@ impl Study<'_> {
         }
         Ok(choices.iter().map(|c| (c.mv, points(c.outcome))).collect())
     }
+}
+
+fn result(ranked: &RankedMove) -> i8 {
+    ranked.value.wdl.signum() as i8
+}
+
+fn contradiction(position: &Position) -> Error {
+    let message = format!("the values around {position} contradict each other");
+    Error::new(ErrorKind::CorruptTable, message)
 }
 
 fn unplayed(start: &Position, value: Value) -> Line {
@@ -291,8 +325,7 @@ fn follow(
     while let [(mv, result), ref others @ ..] = ranked(&past)?[..] {
         let before = *past.current();
         if steps.len() == MAX_PLIES || !past.play(mv) {
-            let message = format!("the values around {before} contradict each other");
-            return Err(Error::new(ErrorKind::CorruptTable, message));
+            return Err(contradiction(&before));
         }
         let only = others.first().is_some_and(|second| second.1 < result);
         steps.push(Step { before, mv, only });

@@ -73,6 +73,10 @@ impl Tablebase for Job {
         self.ask(|tables| tables.moves(position, layers))
     }
 
+    fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
+        self.ask(|tables| tables.mates_within(position, plies))
+    }
+
     fn endings(&self) -> Result<Vec<EndingInfo>> {
         self.ask(Tables::endings)
     }

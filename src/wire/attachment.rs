@@ -39,6 +39,19 @@ impl Attachment {
             out.extend(table.file_bytes.to_le_bytes());
             out.extend((table.guide_bytes as u32).to_le_bytes());
         });
+        let later = (0u32..).zip(&self.files).flat_map(|(place, (_, file))| {
+            let streams = match file {
+                Description::Ebt(header) => &header.streams[..],
+                Description::Syzygy(_) => &[],
+            };
+            let later = streams.iter().filter(|it| it.codec.is_guided());
+            later.map(move |stream| (place, stream))
+        });
+        put_list(out, &Vec::from_iter(later), |out, (place, stream)| {
+            out.extend(place.to_le_bytes());
+            out.extend([stream.layer as u8, stream.side as u8]);
+            out.extend((stream.codec as u16).to_le_bytes());
+        });
     }
 
     pub(super) fn decode(fields: &mut Fields) -> Result<Self, Refusal> {
@@ -53,8 +66,23 @@ impl Attachment {
         // The first release's reply ends here.
         if !fields.0.is_empty() {
             fields.list(|fields| attachment.take_syzygy_file(fields))?;
+            fields.list(|fields| attachment.take_later_codec(fields))?;
         }
         Ok(attachment)
+    }
+
+    /// A stream whose codec this release does not know stays a stand-in.
+    fn take_later_codec(&mut self, fields: &mut Fields) -> Result<(), Refusal> {
+        let (place, named) = (fields.u32()? as usize, [fields.u8()?, fields.u8()?]);
+        let codec = Codec::from_number(fields.u16()?);
+        let Some((_, Description::Ebt(header))) = self.files.get_mut(place) else {
+            return Err(malformed("a stream's file is out of range"));
+        };
+        let is_named = |it: &&mut Stream| [it.layer as u8, it.side as u8] == named;
+        for stream in header.streams.iter_mut().filter(is_named) {
+            stream.codec = (codec.filter(|it| it.serves(stream.layer))).unwrap_or(stream.codec);
+        }
+        Ok(())
     }
 
     fn take_syzygy_file(&mut self, fields: &mut Fields) -> Result<(), Refusal> {
@@ -103,10 +131,16 @@ fn stand_in(table: &SyzygyTable) -> Header {
 
 /// A header travels as a first page without the zeros that pad it.
 fn put_file(out: &mut Vec<u8>, (id, description): &(FileId, Description)) {
-    let header = match description {
-        Description::Ebt(header) => header,
-        Description::Syzygy(table) => &stand_in(table),
+    let mut header = match description {
+        Description::Ebt(header) => header.clone(),
+        Description::Syzygy(table) => stand_in(table),
     };
+    // A client would take the layer for absent if it did not know the codec. So it misses instead.
+    for stream in &mut header.streams {
+        if stream.codec.is_guided() {
+            stream.codec = Codec::Lz4;
+        }
+    }
     let page = header.to_page();
     let len = Header::encoded_len(header.streams.len() + header.statistics.len());
     out.extend(id.0.to_le_bytes());

@@ -60,7 +60,7 @@ fn tables_are_the_same_with_vector_instructions_and_without() {
         );
         let tables = Folder::open(folder.path()).unwrap();
         let (path, header) = tables.files().next().unwrap();
-        for codec in [Codec::Outcome, Codec::Context] {
+        for codec in [Codec::Outcome, Codec::Guided] {
             assert!(header.streams.iter().any(|stream| stream.codec == codec));
         }
         std::fs::read(path).unwrap()

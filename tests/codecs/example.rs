@@ -1,9 +1,9 @@
 //! The worked example of `spec/codecs.md`, whose figures come from running its pseudocode.
 
-use crate::loose::{Loose, example_distances, example_outcomes};
+use crate::loose::{Loose, example_distances, example_guided, example_outcomes};
 
-/// Compares block 0 with the paragraphs from `heading` to the sum of its numbers.
-fn check(stream: &Loose, heading: &str) {
+/// Compares `block` with the paragraphs from `heading` to the sum of its numbers.
+fn check(stream: &Loose, heading: &str, block: u64) {
     let text = include_str!("../../spec/codecs.md")
         .split_once(heading)
         .unwrap()
@@ -16,9 +16,9 @@ fn check(stream: &Loose, heading: &str) {
         .replace(',', "")
         .parse()
         .unwrap();
-    let values = stream.block(0).unwrap();
+    let values = stream.block(block).unwrap();
     let weighted = stream
-        .live_offsets(0)
+        .live_offsets(block)
         .into_iter()
         .map(|at| at * usize::from(values[at]));
     assert_eq!(weighted.sum::<usize>(), total);
@@ -30,16 +30,25 @@ fn check(stream: &Loose, heading: &str) {
     let rows: Vec<(u64, u16)> = rows.collect();
     assert!(rows.len() >= 4);
     for (cell, number) in rows {
-        assert_eq!(stream.cell(cell), Ok(number), "cell {cell}");
+        assert_eq!(values[cell as usize], number, "cell {cell}");
+        assert!(
+            stream.codec.is_guided() || stream.cell(cell) == Ok(number),
+            "cell {cell}"
+        );
     }
 }
 
 #[test]
 fn the_outcome_example_holds() {
-    check(&example_outcomes(), "**Outcome.**");
+    check(&example_outcomes(), "**Outcome.**", 0);
 }
 
 #[test]
 fn the_context_example_holds() {
-    check(&example_distances(), "**Context.**");
+    check(&example_distances(), "**Context.**", 0);
+}
+
+#[test]
+fn the_guided_example_holds() {
+    check(&example_guided(), "**Guided.**", 7);
 }

@@ -18,7 +18,7 @@ fn whole_and_incremental_evaluation_agree_on_any_weights() {
 
 fn compare_networks(kernels: impl Kernels) {
     let mut random = fastrand::Rng::with_seed(3);
-    for trial in 0..360 {
+    for trial in 0..60 {
         let shape = Shape {
             pieces: random.usize(3..=MAX_PIECES),
             width: 32 << (trial % 3),

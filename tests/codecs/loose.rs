@@ -3,10 +3,11 @@
 use endbase::format::codec::Codec;
 use endbase::format::codec::network::Shape;
 use endbase::format::{
-    Block, Extent, FileId, Guide, Item, PAYLOAD_BYTES, PageSource, Part, Racy, Stream,
+    Block, DecodedBlocks, Extent, FileId, Guide, Item, PAYLOAD_BYTES, PageSource, Part, Racy,
+    Signs, Stream,
 };
-use endbase::index::{BLOCK_CELLS, Placement};
-use endbase::{Color, Layer, Result};
+use endbase::index::{BLOCK_CELLS, Placement, Squares};
+use endbase::{Color, Layer, Result, Wdl};
 
 #[derive(Clone)]
 pub struct Loose {
@@ -35,10 +36,19 @@ impl Loose {
         }
     }
 
+    /// A guided stream has the signs of the specification's example.
     pub fn block(&self, block: u64) -> Result<Block> {
         let mut values = [0; BLOCK_CELLS];
-        self.stream()
-            .read_block(self, block, &mut values)
+        let outcome = |squares: &Squares| {
+            Ok(match (squares[2] / 3 + squares[3] / 5) % 7 {
+                0 => Wdl::Loss,
+                1 | 2 => Wdl::Win,
+                _ => Wdl::Draw,
+            })
+        };
+        let signs = |stream: &Stream, block| Signs::by_asking(stream, block, outcome);
+        DecodedBlocks::default()
+            .read_block(self, &self.stream(), block, &signs, &mut values)
             .map(|()| values)
     }
 
@@ -77,9 +87,9 @@ pub fn record_page(record: &[u8]) -> (u64, Vec<u8>) {
 }
 
 /// The network of the specification's example, written as the specification lays it out.
-fn example_network(context_rows: usize) -> Vec<u8> {
+fn example_network(pieces: usize, context_rows: usize) -> Vec<u8> {
     let shape = Shape {
-        pieces: 3,
+        pieces,
         width: 32,
         position_stride: 3,
         context_stride: 3,
@@ -98,7 +108,7 @@ fn example_network(context_rows: usize) -> Vec<u8> {
 }
 
 pub fn example_outcomes() -> Loose {
-    let mut model = example_network(1);
+    let mut model = example_network(3, 1);
     model.extend(1000u16.to_le_bytes().into_iter().chain([7, 9]));
     let payload = (0..PAYLOAD_BYTES).map(|i| (i * i % 251) as u8).collect();
     Loose {
@@ -109,20 +119,43 @@ pub fn example_outcomes() -> Loose {
     }
 }
 
-pub fn example_distances() -> Loose {
-    let mut model = example_network(442 + 20);
-    let steps: [fn(i8) -> [i8; 2]; 2] = [|k| [k % 3 - 1, -(k % 2)], |k| [k % 4 - 2, k % 3 - 1]];
-    for step in steps {
-        model.extend([24, 40, 12, 4]);
-        model.extend((0..11).flat_map(step).map(|part| part as u8));
-        model.extend((0..112).map(|i: u32| (7 * i % 90) as u8));
+/// The axes with this many `steps`, and the values.
+fn example_tail(steps: i8) -> Vec<u8> {
+    let mut tail = Vec::new();
+    let rules: [fn(i8) -> [i8; 2]; 2] = [|k| [k % 3 - 1, -(k % 2)], |k| [k % 4 - 2, k % 3 - 1]];
+    for step in rules {
+        tail.extend([24, 40, 12, 4]);
+        tail.extend((0..steps).flat_map(step).map(|part| part as u8));
+        tail.extend((0..112).map(|i: u32| (7 * i % 90) as u8));
     }
-    model.extend((100..120).flat_map(u16::to_le_bytes));
+    tail.extend((100..120).flat_map(u16::to_le_bytes));
+    tail
+}
+
+fn example_page(block: u64) -> (u64, Vec<u8>) {
     let record: Vec<u8> = (0..300).map(|i: u32| ((200 + i * i) % 251) as u8).collect();
+    (block * BLOCK_CELLS as u64, record_page(&record).1)
+}
+
+pub fn example_distances() -> Loose {
     Loose {
         codec: Codec::Context,
         order: "KkR",
-        model,
-        pages: vec![record_page(&record)],
+        model: [example_network(3, 442 + 20), example_tail(11)].concat(),
+        pages: vec![example_page(0)],
+    }
+}
+
+pub fn example_guided() -> Loose {
+    Loose {
+        codec: Codec::Guided,
+        order: "KkRn",
+        model: [
+            example_network(4, 554 + 20),
+            vec![2, 16, 8, 0],
+            example_tail(8),
+        ]
+        .concat(),
+        pages: vec![example_page(6), example_page(7)],
     }
 }

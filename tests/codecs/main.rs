@@ -3,8 +3,11 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/daemon.rs"]
+mod daemon;
 mod efforts;
 mod example;
+mod guided;
 mod kernels;
 mod loose;
 mod refusals;

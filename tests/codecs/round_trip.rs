@@ -6,9 +6,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use endbase::format::codec::Codec;
-use endbase::format::{Block, PageSource};
+use endbase::format::{Block, DecodedBlocks, PageSource, Signs, Stream};
 use endbase::index::{BLOCK_CELLS, Layout, Placement};
-use endbase::pack::{ANY, Cells, Effort, EncodedStream, Job, pack_layer};
+use endbase::pack::{ANY, Cells, Effort, EncodedStream, Job, pack_layer, signed};
 use endbase::{Color, Depths, Layer, Material, Result, SideDepths};
 
 /// The same values for each side, wherever its cells are live.
@@ -48,6 +48,17 @@ impl MadeUp {
         }
     }
 
+    /// Every distance is that of a loss.
+    fn signs(&self, side: Color, block: u64) -> Signs {
+        let (mut signs, mut values) = (Signs::DRAWN, [0; BLOCK_CELLS]);
+        self.read_block(side, &self.layout, block, &mut values)
+            .unwrap();
+        for (at, value) in values.into_iter().enumerate() {
+            signs.losses[at / 64] |= u64::from(value != ANY) << (at % 64);
+        }
+        signs
+    }
+
     fn pack(&self, effort: Effort, memory: u64) -> Vec<EncodedStream> {
         self.pack_in(None, effort, memory)
     }
@@ -83,13 +94,21 @@ impl MadeUp {
             for block in (0..self.layout.block_count()).step_by(self.values.len() / 100_000 + 1) {
                 self.read_block(stream.side, &self.layout, block, &mut wanted)
                     .unwrap();
-                stream.read_block(encoded, block, &mut decoded).unwrap();
+                let signs = |_: &Stream, block| Ok(self.signs(stream.side, block));
+                (DecodedBlocks::default().read_block(
+                    encoded,
+                    &stream,
+                    block,
+                    &signs,
+                    &mut decoded,
+                ))
+                .unwrap();
                 let stored = || (0..BLOCK_CELLS).filter(|&at| wanted[at] != ANY);
                 assert!(
                     stored().all(|at| decoded[at] == wanted[at]),
                     "{stream}, block {block}"
                 );
-                for at in stored().step_by(step) {
+                for at in stored().step_by(step).filter(|_| !stream.codec.is_guided()) {
                     let squares = self.layout.with_inner(self.layout.outer_squares(block), at);
                     let placement = Placement {
                         squares,
@@ -139,6 +158,18 @@ impl Cells for MadeUp {
         }
         Ok(())
     }
+
+    fn read_signed(&self, side: Color, _: &Layout, block: u64, cells: &mut Block) -> Result<()> {
+        self.read_block(side, &self.layout, block, cells)?;
+        *cells = cells.map(|value| {
+            if value == ANY {
+                ANY
+            } else {
+                signed(value, false)
+            }
+        });
+        Ok(())
+    }
 }
 
 const MEMORY: u64 = 64 << 20;
@@ -179,7 +210,7 @@ fn distances_come_back_from_order_to_pure_noise() {
         assert_eq!(cells.round_trip(Effort::Quick, MEMORY), Codec::Lz4);
         assert_eq!(
             cells.round_trip(Effort::Default, MEMORY),
-            Codec::Context,
+            Codec::Guided,
             "{order}"
         );
     }

@@ -95,3 +95,33 @@ fn a_plan_lists_each_ending_after_those_it_needs_and_leaves_out_what_is_there() 
         ["KBBvKN"]
     );
 }
+
+#[test]
+fn six_pieces_are_planned_with_the_most_useful_first() {
+    let plan = |args: &[&str]| {
+        let output = common::endbase()
+            .args(["plan", "--json"])
+            .args(args)
+            .output();
+        let plan: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+        plan["steps"].as_array().unwrap().clone()
+    };
+    let (all, ten, some) = (
+        plan(&["--pieces", "6"]),
+        plan(&["--commonest", "10"]),
+        plan(&["--fit", "60G"]),
+    );
+    let place = |name: &str| all.iter().position(|it| it["ending"] == name).unwrap();
+    assert_eq!((all.len(), place("KRPvKRP")), (510, 145 + 14));
+    assert!(place("KPPvKPP") < place("KNNNNvK") && place("KRPvKBP") < place("KPPPPvK"));
+    for (at, step) in all.iter().enumerate() {
+        let mut needs = step["needs"].as_array().unwrap().iter();
+        assert!(
+            needs.all(|need| place(need.as_str().unwrap()) < at),
+            "{step}"
+        );
+    }
+    assert!(ten.iter().any(|it| it["ending"] == "KRPvKBP") && ten.len() < 450);
+    let bytes: u64 = some.iter().map(|it| it["bytes"].as_u64().unwrap()).sum();
+    assert!(all.starts_with(&some) && some.len() > place("KRPvKRP") && bytes <= 60 << 30);
+}

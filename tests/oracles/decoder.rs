@@ -41,7 +41,15 @@ fn layers_to_compare(syzygy: &Folder, position: &Position, is_sampled: bool) -> 
         .unwrap();
     let (source, blocks) = (syzygy.prober().source, DecodedBlocks::default());
     let table = found.entry.table(Layer::Dtz).unwrap();
-    match table.distance(source, &blocks, position, found.orientation(), Wdl::Win) {
+    let signs = |_: &_, _| unreachable!("Syzygy files need none");
+    match table.distance(
+        source,
+        &blocks,
+        position,
+        found.orientation(),
+        Wdl::Win,
+        &signs,
+    ) {
         Ok(StoredDistance::OtherSide) if !is_sampled => Layers::WDL,
         _ => Layers::DTZ,
     }

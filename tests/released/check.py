@@ -149,6 +149,21 @@ class ReleasedTest(unittest.TestCase):
     def test_clients_on_the_other_mixed_folder(self):
         self.check_clients(ENDINGS[1::2])
 
+    def test_clients_on_later_codecs(self):
+        for case, ending in ("guided", "KRvKN"), ("halved", "KRvK"):
+            folder, socket = HERE.parents[1] / "format-tests/files" / case, self.scratch / case
+            boards = list(random_boards(ending, 40))
+            truths = values(TODAY, TABLES, boards)
+            with daemon(folder, socket):
+                for name, (command, environment) in CLIENTS.items():
+                    with self.subTest(name):
+                        lines = run([*command, socket], boards, **environment)
+                        for line, board, truth in zip(lines, boards, truths, strict=True):
+                            self.check_line(line, board, truth, is_whole=True)
+            alone = values(OLD_LIBRARIES / "endbase", folder, boards)
+            for value, truth in zip(alone, truths, strict=True):
+                self.assertEqual((value["wdl"], value["dtm"]), (truth["wdl"], None))
+
     def test_tables_that_the_released_program_writes(self):
         released, folder = OLD_LIBRARIES / "endbase", self.scratch / "tables"
         run([released, "generate", "--pieces", "3", "--effort", "quick", "--dir", folder])

@@ -8,7 +8,7 @@ use anyhow::{Context, bail, ensure};
 use endbase::format::{
     Format, Identity, OpenedFile, has_extension, has_syzygy_name, named_ending, syzygy,
 };
-use endbase::{ErrorKind, Folder, Layers, Material};
+use endbase::{ErrorKind, Folder, Layers, Material, space};
 
 use super::image::Image;
 use super::job::{Content, Job, checked_digest};
@@ -136,33 +136,44 @@ impl Plan {
             if layers.is_empty() {
                 continue;
             }
-            let (content, own_name) = match &file.format {
-                Format::Ebt(header) => (Content::Ebt(Image::new(&file.path, header, layers)), None),
-                Format::Syzygy(it) => {
-                    let extension = syzygy::extension(it.table.layer).unwrap_or_default();
-                    (
-                        Content::Syzygy(file.path.clone(), it.table),
-                        Some(format!("{ending}.{extension}")),
-                    )
+            let parts = match &file.format {
+                Format::Ebt(header) => {
+                    space::split_by_layer(target, layers, |it| header.layer_bytes(it))?
                 }
+                Format::Syzygy(_) => vec![layers],
             };
-            let is_replaceable = |(there, digest): &(&Present, endbase::Result<String>)| {
-                let is_alike = match &own_name {
-                    Some(name) => there.name.eq_ignore_ascii_case(name),
-                    None => is_as_good(there) && there.layers.without(layers).is_empty(),
+            for layers in parts {
+                let (content, own_name) = match &file.format {
+                    Format::Ebt(header) => {
+                        (Content::Ebt(Image::new(&file.path, header, layers)), None)
+                    }
+                    Format::Syzygy(it) => {
+                        let extension = syzygy::extension(it.table.layer).unwrap_or_default();
+                        (
+                            Content::Syzygy(file.path.clone(), it.table),
+                            Some(format!("{ending}.{extension}")),
+                        )
+                    }
                 };
-                is_alike
-                    && (digest.as_ref()).is_err_and(|error| error.kind() == ErrorKind::CorruptTable)
-            };
-            let name = match (checked.iter().position(is_replaceable), own_name) {
-                (Some(damaged), _) => checked.swap_remove(damaged).0.name.clone(),
-                (None, Some(name)) if target.join(&name).exists() => {
-                    bail!("{} is in the way", target.join(name).display())
-                }
-                (None, Some(name)) => name,
-                (None, None) => free_name(ending, layers, target, &jobs)?,
-            };
-            jobs.push(Job { name, content });
+                let is_replaceable = |(there, digest): &(&Present, endbase::Result<String>)| {
+                    let is_alike = match &own_name {
+                        Some(name) => there.name.eq_ignore_ascii_case(name),
+                        None => is_as_good(there) && there.layers.without(layers).is_empty(),
+                    };
+                    is_alike
+                        && (digest.as_ref())
+                            .is_err_and(|error| error.kind() == ErrorKind::CorruptTable)
+                };
+                let name = match (checked.iter().position(is_replaceable), own_name) {
+                    (Some(damaged), _) => checked.swap_remove(damaged).0.name.clone(),
+                    (None, Some(name)) if target.join(&name).exists() => {
+                        bail!("{} is in the way", target.join(name).display())
+                    }
+                    (None, Some(name)) => name,
+                    (None, None) => free_name(ending, layers, target, &jobs)?,
+                };
+                jobs.push(Job { name, content });
+            }
         }
         let keep = |(there, digest): (&Present, _)| match digest {
             Ok(digest) => Ok((there.name.clone(), digest)),
@@ -196,8 +207,7 @@ fn free_name(
     target: &Path,
     jobs: &[Job],
 ) -> anyhow::Result<String> {
-    let suffix = layers.to_string().replace(',', "-");
-    let names = [format!("{ending}.ebt"), format!("{ending}.{suffix}.ebt")];
+    let names = [format!("{ending}.ebt"), space::name_beside(ending, layers)];
     let is_free =
         |name: &&String| !target.join(name).exists() && jobs.iter().all(|job| job.name != **name);
     let free = names.iter().find(is_free).cloned();

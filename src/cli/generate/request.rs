@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use endbase::format::FileId;
-use endbase::generate::{MAX_GENERATED_PIECES, Request};
+use endbase::generate::{MAX_GENERATED_PIECES, Request, commonest};
 use endbase::pack::Effort;
 use endbase::probe::Catalog;
 use endbase::{Folder, Layers, Material, space};
@@ -40,11 +40,17 @@ pub fn default_memory() -> u64 {
 #[derive(clap::Args)]
 pub struct RequestArgs {
     /// Endings, such as KRPvKR
-    #[arg(value_name = "ENDING", required_unless_present = "pieces")]
+    #[arg(value_name = "ENDING", required_unless_present_any = ["pieces", "commonest", "fit"])]
     endings: Vec<Material>,
     /// Every ending of up to N pieces, kings included
     #[arg(long, value_name = "N")]
     pieces: Option<usize>,
+    /// The N endings of six pieces that games reach most often
+    #[arg(long, value_name = "N")]
+    commonest: Option<usize>,
+    /// Stop before the folder's tables outgrow this size, such as 60G. Alone, it means --pieces 6
+    #[arg(long, value_name = "SIZE", value_parser = space::parse_size)]
+    fit: Option<u64>,
     /// The layers to make. Probing a distance takes WDL too
     #[arg(long, default_value = "wdl,dtz,dtm")]
     layers: Layers,
@@ -58,13 +64,23 @@ pub struct RequestArgs {
 impl RequestArgs {
     pub fn resolve(&self) -> anyhow::Result<Request> {
         let mut endings = BTreeSet::new();
-        if let Some(pieces) = self.pieces {
+        let is_open = self.endings.is_empty() && self.commonest.is_none();
+        if let Some(pieces) = self.pieces.or(is_open.then_some(MAX_GENERATED_PIECES)) {
             let possible = 3..=MAX_GENERATED_PIECES;
             ensure!(
                 possible.contains(&pieces),
                 "--pieces {pieces}: tables can be made for 3 to {MAX_GENERATED_PIECES} pieces, kings included"
             );
             endings = Material::all_up_to(pieces);
+        }
+        if let Some(count) = self.commonest {
+            let all = commonest();
+            ensure!(
+                (1..=all.len()).contains(&count),
+                "--commonest {count}: name a number from 1 to {}",
+                all.len()
+            );
+            endings.extend(&all[..count]);
         }
         for &ending in &self.endings {
             match ending.piece_count() {
@@ -82,6 +98,7 @@ impl RequestArgs {
             layers: self.layers,
             effort: self.effort,
             memory: self.machine.apply()?,
+            room: self.fit,
         })
     }
 }

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Block, FileId, Guide, PageSource, Stream, codec};
+use super::codec;
+use super::codec::guided::{Known, Model};
+use super::records::with_record;
+use super::{Block, FileId, Guide, PageSource, SignSource, Stream};
 use crate::index::{BLOCK_CELLS, Placement};
 use crate::{Color, Layer, Result};
 
-/// Two generations of this many blocks make 16 MiB.
+/// Two generations of this many blocks make 16 MiB, and with their symbols 32.
 const GENERATION_BLOCKS: usize = 1024;
 
 type BlockName = (FileId, Layer, Color, u64);
@@ -16,6 +19,45 @@ type BlockName = (FileId, Layer, Color, u64);
 struct Decoded {
     known: usize,
     values: Block,
+    /// Kept where the next block is decoded from them.
+    symbols: Option<Box<Block>>,
+}
+
+// Apart, so that the steps along a chain do not each hold room for a block on the stack.
+impl Decoded {
+    #[inline(never)]
+    fn alone(
+        source: &impl PageSource,
+        stream: &Stream,
+        number: u64,
+        cells: usize,
+    ) -> Result<Arc<Self>> {
+        let mut values = [0; BLOCK_CELLS];
+        let known = source.with_item(stream.guide_item(), |guide| {
+            let guide = Guide::new(stream, guide);
+            codec::read_start(source, stream, &guide, number, cells, &mut values)
+        })??;
+        Ok(Arc::new(Self {
+            known,
+            values,
+            symbols: None,
+        }))
+    }
+
+    #[inline(never)]
+    fn guided(source: &impl PageSource, stream: &Stream, known: &Known) -> Result<Arc<Self>> {
+        source.with_item(stream.guide_item(), |guide| {
+            let guide = Guide::new(stream, guide);
+            let model = Model::parse(guide.model, stream.layout.pieces().len())?;
+            let decode = |record: &[u8]| Ok(Box::new(model.decode(known, record)));
+            let symbols = with_record(source, stream, &guide, known.block, decode)?;
+            Ok(Arc::new(Self {
+                known: BLOCK_CELLS,
+                values: model.numbers(&symbols),
+                symbols: (!(known.block + 1).is_multiple_of(model.chain())).then_some(symbols),
+            }))
+        })?
+    }
 }
 
 #[derive(Default)]
@@ -51,23 +93,79 @@ impl DecodedBlocks {
         source: &impl PageSource,
         stream: &Stream,
         placement: &Placement,
+        signs: SignSource,
     ) -> Result<u16> {
-        let (number, offset) = (placement.block(), placement.offset());
+        let offset = placement.offset();
+        Ok(self
+            .start(source, stream, placement.block(), offset + 1, signs)?
+            .values[offset])
+    }
+
+    /// A whole block, in any codec. Only guided ones are kept.
+    pub fn read_block(
+        &self,
+        source: &impl PageSource,
+        stream: &Stream,
+        number: u64,
+        signs: SignSource,
+        values: &mut Block,
+    ) -> Result<()> {
+        if !stream.codec.is_guided() {
+            return stream.read_block(source, number, values);
+        }
+        *values = self
+            .start(source, stream, number, BLOCK_CELLS, signs)?
+            .values;
+        Ok(())
+    }
+
+    /// A block of which at least the first `cells` cells are decoded.
+    fn start(
+        &self,
+        source: &impl PageSource,
+        stream: &Stream,
+        number: u64,
+        cells: usize,
+        signs: SignSource,
+    ) -> Result<Arc<Decoded>> {
         let name = (stream.file, stream.layer, stream.side, number);
         let cells = match self.lock().get(name) {
-            Some(block) if offset < block.known => return Ok(block.values[offset]),
+            Some(block) if cells <= block.known => return Ok(block),
             Some(_) => BLOCK_CELLS,
             // Most blocks give one cell, and are decoded only as far as that.
-            None => offset + 1,
+            None => cells,
         };
-        let mut values = [0; BLOCK_CELLS];
-        let known = source.with_item(stream.guide_item(), |guide| {
-            let guide = Guide::new(stream, guide);
-            codec::read_start(source, stream, &guide, number, cells, &mut values)
+        let block = match stream.codec.is_guided() {
+            true => self.decode_guided(source, stream, number, signs)?,
+            false => Decoded::alone(source, stream, number, cells)?,
+        };
+        self.lock().insert(name, block.clone());
+        Ok(block)
+    }
+
+    fn decode_guided(
+        &self,
+        source: &impl PageSource,
+        stream: &Stream,
+        number: u64,
+        signs: SignSource,
+    ) -> Result<Arc<Decoded>> {
+        let pieces = stream.layout.pieces().len();
+        let chain = source.with_item(stream.guide_item(), |guide| {
+            Model::parse(Guide::new(stream, guide).model, pieces).map(|model| model.chain())
         })??;
-        let block = Arc::new(Decoded { known, values });
-        self.lock().insert(name, block);
-        Ok(values[offset])
+        let before = match number % chain {
+            0 => None,
+            _ => Some(self.start(source, stream, number - 1, BLOCK_CELLS, signs)?),
+        };
+        let known = Known {
+            layout: &stream.layout,
+            side: stream.side,
+            block: number,
+            signs: &signs(stream, number)?,
+            before: before.as_ref().and_then(|block| block.symbols.as_deref()),
+        };
+        Decoded::guided(source, stream, &known)
     }
 
     fn lock(&self) -> MutexGuard<'_, Generations> {

@@ -8,7 +8,7 @@ use super::{
     ReadAt, Statistics, check_page,
 };
 use crate::format::open_regular;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A table and its header. As a [`PageSource`] it reads and checks anew each time.
 pub struct TableFile<R = File> {
@@ -118,9 +118,11 @@ impl<R: ReadAt> TableFile<R> {
         let (layer, extent) = self.header.locate(part, more)?;
         let read = self.read_extent(extent);
         read.map_err(|error| {
-            error
-                .at(self.header.describe(part))
-                .in_layer(self.header.ending, layer)
+            let error = match error.kind() {
+                ErrorKind::CorruptTable => error.at(self.header.describe(part)),
+                _ => error,
+            };
+            error.in_layer(self.header.ending, layer)
         })
     }
 

@@ -11,6 +11,7 @@ mod header;
 mod page;
 mod page_index;
 mod records;
+mod signs;
 mod statistics;
 mod stream;
 pub(crate) mod varint;
@@ -21,6 +22,7 @@ pub use header::{Extent, FORMAT_VERSION, Header, MAX_GUIDE_BYTES, StatisticsSect
 pub use page::{PAYLOAD_BYTES, Page, Payload, check_page, seal_page};
 pub use page_index::{Guide, PageSpan};
 pub use records::{MAX_RECORD_BYTES, RecordWriter};
+pub use signs::{SignSource, Signs};
 pub use statistics::{Depths, SideDepths, Statistics};
 pub use stream::{Block, Stream, WDL_CELL_LIMIT};
 

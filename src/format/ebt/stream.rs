@@ -42,9 +42,11 @@ impl Stream {
 
     #[inline(always)]
     pub fn guide_item(&self) -> Item {
+        // A client that cannot decode the stream looks under the first number, and has to miss.
+        let first = 16 * u16::from(self.codec.is_guided());
         Item {
             file: self.file,
-            part: Part::Guide(2 * self.layer as u16 + self.side as u16),
+            part: Part::Guide(first + 2 * self.layer as u16 + self.side as u16),
             len: self.guide.len as usize,
         }
     }
@@ -63,6 +65,12 @@ impl Stream {
     #[inline]
     pub fn locate(&self, position: &Position, flip: bool) -> Placement {
         self.layout.locate(self.layout.squares(position, flip))
+    }
+
+    /// Whether a cell that holds 0, and is no checkmate, has the distance of its best capture.
+    #[inline]
+    pub fn leaves_out_captures(&self) -> bool {
+        self.codec.is_guided() && self.layer == Layer::Dtm
     }
 
     /// The value of one live cell. It allocates nothing in a WDL stream.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::ribbon::{Demand, solve};
 use crate::Result;
-use crate::chess::squares_of;
+use crate::chess::{squares_of, squares_where};
 use crate::format::codec::outcome::{Model, OUTCOMES, PAGE_STARTS, Ranking, Ribbon};
 use crate::format::{Block, PAGE_BYTES, PAYLOAD_BYTES, Payload};
 use crate::index::BLOCK_CELLS;
@@ -187,11 +187,7 @@ fn fill_page(first_cell: u64, lines: &[Line]) -> Option<Page> {
             )));
         }
         for (first, line) in (first_cell..).step_by(64).zip(lines) {
-            let mut listed = 0u64;
-            for (at, &margin) in line.margins.iter().enumerate() {
-                listed |= u64::from(margin != UNLISTED) << at;
-            }
-            for at in squares_of(listed) {
+            for at in squares_of(squares_where(&line.margins, |margin| margin != UNLISTED)) {
                 let (cell, margin) = (first + u64::from(at), line.margins[usize::from(at)].into());
                 if filter
                     .word(kernels, (&payload).into(), cell, margin)

@@ -9,8 +9,7 @@ mod learner;
 
 use rayon::prelude::*;
 
-use super::sample::Sample;
-use crate::format::Block;
+use super::sample::{Sample, Sampled};
 use crate::format::codec::network::{OUTPUTS, SCORE_PER_BIT, Scores, Shape};
 use crate::index::{BLOCK_CELLS, Squares};
 use learner::Learner;
@@ -40,7 +39,7 @@ pub(super) trait Teacher: Sync {
     const MOST_THINNING: u32;
 
     /// Runs `model` over a block, and offers each evaluation to `sieve`.
-    fn gather(&self, model: &[u8], block: u64, values: &Block, sieve: &mut Sieve<Self::Example>);
+    fn gather(&self, model: &[u8], block: &Sampled, sieve: &mut Sieve<Self::Example>);
 }
 
 /// Two to the power of a score that is at most 0, near enough.
@@ -140,8 +139,8 @@ impl<T: Teacher> Gatherer<'_, T> {
                         thinning,
                         rarest,
                     };
-                    let (block, values) = self.sample.block(at);
-                    self.teacher.gather(model, block, &values, &mut sieve);
+                    self.teacher
+                        .gather(model, &self.sample.block(at), &mut sieve);
                     sieve
                 });
             for sieve in sieves.collect::<Vec<_>>() {

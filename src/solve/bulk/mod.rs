@@ -1,5 +1,6 @@
 //! Reading existing tables in bulk: whole blocks are decoded once and kept.
 
+mod halves;
 mod lookup;
 mod table;
 
@@ -37,6 +38,8 @@ struct Kept {
     distances: Lazy<u16>,
     /// Scores that took a search, in the order of `outcomes`. A draw never takes one.
     searched: Lazy<AtomicI16>,
+    /// Likewise, those that follow from taking each halved cell a move on for its shorter mate.
+    estimated: Lazy<AtomicI16>,
 }
 
 /// Scores in one layer for the positions of a folder's endings.
@@ -70,6 +73,18 @@ impl<'a> Bulk<'a> {
             bytes: AtomicU64::new(0),
             budget,
         }
+    }
+
+    /// For the endings that the captures of `ending` lead to.
+    pub fn for_captures(
+        folder: &'a Folder,
+        ending: Material,
+        layer: Layer,
+        budget: u64,
+    ) -> Result<Self> {
+        let mut smaller = ending.successors();
+        smaller.retain(|next| next.piece_count() < ending.piece_count());
+        Self::new(folder, layer, budget).resolving(smaller)
     }
 
     /// Solves those of `endings` again for which that is far quicker than running their DTM
@@ -152,7 +167,9 @@ impl<'a> Bulk<'a> {
 
     fn decode(&self, stream: &Stream, block: u64) -> Result<Block> {
         let mut values = [0; BLOCK_CELLS];
-        stream.read_block(self.folder.prober().source, block, &mut values)?;
+        self.folder
+            .prober()
+            .read_block(stream, block, &mut values)?;
         Ok(values)
     }
 

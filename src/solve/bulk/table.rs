@@ -3,8 +3,9 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicI16, Ordering::Relaxed};
 
-use super::{ILLEGAL, Kept, Reader};
+use super::{ILLEGAL, Kept, Lazy, Reader};
 use crate::format::Stream;
+use crate::format::codec::Codec;
 use crate::index::{BLOCK_CELLS, Layout};
 use crate::pack::Cells;
 use crate::solve::Solution;
@@ -19,11 +20,35 @@ enum Distances<'a> {
     Absent,
 }
 
+/// The greatest `value` of the positions that the moves lead to, or the score of having no move.
+#[inline(always)]
+pub(super) fn best_move(
+    position: &Position,
+    value: impl Fn(&Position) -> Result<Score>,
+) -> Result<Score> {
+    let mut best = None;
+    let failure = position.try_each_move(|_, after| {
+        match value(after) {
+            Ok(value) => best = best.max(Some(value)),
+            Err(error) => return ControlFlow::Break(error),
+        }
+        ControlFlow::Continue(())
+    });
+    let without_move = || {
+        if position.is_check() {
+            score::loss(0)
+        } else {
+            DRAW
+        }
+    };
+    (failure.break_value()).map_or_else(|| Ok(best.unwrap_or_else(without_move)), Err)
+}
+
 /// One ending with one side to move.
 #[derive(Clone, Copy)]
 pub(super) struct Table<'a> {
-    reader: &'a Reader<'a>,
-    kept: &'a Kept,
+    pub reader: &'a Reader<'a>,
+    pub kept: &'a Kept,
     pub outcomes: &'a Stream,
     distances: Distances<'a>,
     pub flip: bool,
@@ -98,28 +123,28 @@ impl Reader<'_> {
     /// The score of the best move.
     fn search(&self, position: &Position) -> Result<Score> {
         let layer = self.bulk.layer;
-        let mut best = NONE;
-        let failure = position.try_each_move(|_, after| {
-            let value = match after.clock() == 0 && layer != Layer::Dtm {
-                true => self
-                    .outcome(after)
-                    .map(|after| score::before_zeroing(layer, after)),
+        best_move(position, |after| {
+            match after.clock() == 0 && layer != Layer::Dtm {
+                true => (self.outcome(after)).map(|after| score::before_zeroing(layer, after)),
                 false => self.score(after).map(score::before_move),
-            };
-            match value {
-                Ok(value) => best = best.max(value),
-                Err(error) => return ControlFlow::Break(error),
             }
-            ControlFlow::Continue(())
-        });
-        let without_move = if position.is_check() {
-            score::loss(0)
-        } else {
-            DRAW
-        };
-        failure
-            .break_value()
-            .map_or(Ok(if best == NONE { without_move } else { best }), Err)
+        })
+    }
+
+    /// The DTM of a position whose cell is blank.
+    fn best_capture(&self, position: &Position) -> Result<Score> {
+        let best = best_move(position, |after| {
+            match after.piece_count() < position.piece_count() {
+                true => self.score(after).map(score::before_move),
+                false => Ok(NONE),
+            }
+        })?;
+        match best {
+            NONE | DRAW => Err(Error::corrupt(format!(
+                "no capture gives the DTM of {position}"
+            ))),
+            best => Ok(best),
+        }
     }
 
     /// Whether DTZ is 1 by a move that needs no DTZ to see, in which case the cell holds anything.
@@ -152,7 +177,7 @@ impl<'a> Table<'a> {
     }
 
     #[inline(always)]
-    fn outcome(&self, cell: u64) -> Result<Score> {
+    pub fn outcome(&self, cell: u64) -> Result<Score> {
         let bulk = self.reader.bulk;
         let value = *bulk.cell(&self.kept.outcomes, &self.outcomes.layout, cell, |block| {
             bulk.decode_outcomes(self.outcomes, block)
@@ -172,21 +197,42 @@ impl<'a> Table<'a> {
             _ if outcome == DRAW || outcome == NONE => Ok(outcome),
             (Layer::Wdl, _) => Ok(outcome),
             (Layer::Dtm, Some(layout)) => {
-                let moves = self.distance(layout, locate(layout))?;
-                Ok(if outcome > 0 {
-                    score::win((2 * moves).saturating_sub(1))
-                } else {
-                    score::loss(2 * moves)
-                })
+                let number = self.distance(layout, locate(layout))?;
+                match self.codec() {
+                    Some(Codec::Guided | Codec::Halved) if number == 0 => {
+                        self.recall(&self.kept.searched, cell, &|it| {
+                            self.reader.best_capture(it)
+                        })
+                    }
+                    Some(Codec::Halved) => self.settled(cell, score::mate(outcome, 2 * number - 1)),
+                    _ => Ok(score::mate(outcome, number)),
+                }
             }
-            (_, layout) => {
-                self.searched(cell, outcome, layout.map(|layout| (layout, locate(layout))))
+            (_, None) => self.recall(&self.kept.searched, cell, &|it| self.reader.search(it)),
+            (_, Some(layout)) => {
+                let stored = locate(layout);
+                self.recall(&self.kept.searched, cell, &|position| {
+                    let is_win = outcome == score::of_outcome(Wdl::Win);
+                    Ok(match is_win && self.reader.wins_at_once(position)? {
+                        true => score::win(1),
+                        false => outcome.signum() * score::win(self.distance(layout, stored)?),
+                    })
+                })
             }
         }
     }
 
+    /// That of its distances, if they come from a stream.
     #[inline(always)]
-    fn distance(&self, layout: &Layout, cell: u64) -> Result<u16> {
+    pub fn codec(&self) -> Option<Codec> {
+        match self.distances {
+            Distances::Stream(stream) => Some(stream.codec),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn distance(&self, layout: &Layout, cell: u64) -> Result<u16> {
         let (bulk, side) = (self.reader.bulk, self.outcomes.side);
         let value = bulk.cell(&self.kept.distances, layout, cell, |block| {
             let mut values = [0; BLOCK_CELLS];
@@ -202,43 +248,30 @@ impl<'a> Table<'a> {
             Ok(values)
         })?;
         match *value {
-            0..10_000 => Ok(*value),
+            0..5_000 => Ok(*value),
             _ => Err(Error::corrupt(
                 "a table holds a distance beyond any in chess",
             )),
         }
     }
 
+    /// What `work` makes of the decided position in `cell` of the WDL stream. It is kept in `scores`.
     #[inline(never)]
-    fn searched(&self, cell: u64, outcome: Score, stored: Option<(&Layout, u64)>) -> Result<Score> {
-        let layout = &self.outcomes.layout;
-        let known = self
-            .reader
-            .bulk
-            .cell(&self.kept.searched, layout, cell, |_| {
-                Ok([const { AtomicI16::new(DRAW) }; BLOCK_CELLS])
-            })?;
+    pub fn recall(
+        &self,
+        scores: &Lazy<AtomicI16>,
+        cell: u64,
+        work: &dyn Fn(&Position) -> Result<Score>,
+    ) -> Result<Score> {
+        let Stream { layout, side, .. } = self.outcomes;
+        let known = self.reader.bulk.cell(scores, layout, cell, |_| {
+            Ok([const { AtomicI16::new(DRAW) }; BLOCK_CELLS])
+        })?;
         if known.load(Relaxed) == DRAW {
-            let squares = layout.with_inner(
-                layout.outer_squares(cell / BLOCK_CELLS as u64),
-                cell as usize,
-            );
-            let position = Position::trusting(Setup::placing(
-                layout.pieces(),
-                &squares,
-                self.outcomes.side,
-            ));
-            let score = match stored {
-                None => self.reader.search(&position)?,
-                Some(_)
-                    if outcome == score::of_outcome(Wdl::Win)
-                        && self.reader.wins_at_once(&position)? =>
-                {
-                    score::win(1)
-                }
-                Some((layout, cell)) => outcome.signum() * score::win(self.distance(layout, cell)?),
-            };
-            known.store(score, Relaxed);
+            let outer = layout.outer_squares(cell / BLOCK_CELLS as u64);
+            let squares = layout.with_inner(outer, cell as usize);
+            let setup = Setup::placing(layout.pieces(), &squares, *side);
+            known.store(work(&Position::trusting(setup))?, Relaxed);
         }
         Ok(known.load(Relaxed))
     }

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use crate::format::codec::Codec;
 use crate::format::{Block, FileId, Stream};
 use crate::index::{BLOCK_CELLS, Layout, Placement};
 use crate::study::{FiftyMoveRule, Study};
@@ -68,7 +69,9 @@ impl<'a> Values<'a> {
             return Ok(block[placement.offset()]);
         }
         let mut block = (slot.take()).map_or_else(|| Box::new([0; BLOCK_CELLS]), |old| old.1);
-        stream.read_block(folder.prober().source, placement.block(), &mut block)?;
+        folder
+            .prober()
+            .read_block(stream, placement.block(), &mut block)?;
         Ok(slot.insert((name, block)).1[placement.offset()])
     }
 }
@@ -102,7 +105,8 @@ impl Near<'_> {
             })
         };
         let pays = shares_inner() || stream.layout.block_count() <= FEW_BLOCKS;
-        (pays && position.en_passant().is_none()).then_some((stream, table.flip))
+        let is_exact = stream.codec != Codec::Halved;
+        (pays && is_exact && position.en_passant().is_none()).then_some((stream, table.flip))
     }
 
     #[inline]
@@ -151,7 +155,8 @@ impl Near<'_> {
     /// The moves to mate in a decided position that is not checkmate.
     #[inline]
     pub(super) fn mate(&self, position: &Position) -> Result<u32> {
-        if let Some(Ok(moves)) = self.cell(Layer::Dtm, position) {
+        // The prober knows what to make of a blank.
+        if let Some(Ok(moves @ 1..)) = self.cell(Layer::Dtm, position) {
             return Ok(moves.into());
         }
         let plies = self.values.study.probe(position, Layers::DTM)?.dtm;

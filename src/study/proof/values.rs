@@ -86,15 +86,15 @@ impl<'a, S: PageSource> Values<'a, S> {
     }
 
     fn cell(&mut self, table: &Seen, stream: &Stream, placement: &Placement) -> Result<u16> {
-        let source = self.prober.source;
+        let prober = self.prober;
         // A WDL model gives one cell for far less than a block.
         if stream.layer == Layer::Wdl && stream.codec != Codec::Lz4 {
-            return stream.read_cell(source, placement);
+            return stream.read_cell(prober.source, placement);
         }
         let key = table.key(Content::Stored(stream.layer), placement);
         let cells = self.blocks.get(key, || {
             let mut values = [0; BLOCK_CELLS];
-            stream.read_block(source, key.block, &mut values)?;
+            prober.read_block(stream, key.block, &mut values)?;
             Ok(values.map(AtomicU16::new))
         })?;
         Ok(cells[placement.offset()].load(Relaxed))
@@ -191,7 +191,13 @@ impl<'a, S: PageSource> Values<'a, S> {
             (Wdl::Loss, _) if position.is_checkmate() => 0,
             (Wdl::Win, Layer::Dtz) if self.wins_at_once(position)? => 1,
             (_, layer) => {
-                let stored = i32::from(self.cell(table, table.numbering(layer)?, at)?);
+                let stream = table.numbering(layer)?;
+                let stored = i32::from(self.cell(table, stream, at)?);
+                if stored == 0 && stream.leaves_out_captures() {
+                    return self.best_capture(position);
+                } else if stream.codec == Codec::Halved {
+                    return self.settled(position, outcome, stored);
+                }
                 match layer {
                     Layer::Dtm => 2 * stored - i32::from(outcome > Wdl::Draw),
                     _ => stored,
@@ -199,6 +205,26 @@ impl<'a, S: PageSource> Values<'a, S> {
             }
         };
         Ok(Score::new(outcome, plies))
+    }
+
+    /// The DTM that a halved cell stands for. The prober's choice between its two is only a claim,
+    /// which is proved like any other.
+    fn settled(&self, position: &Position, outcome: Wdl, half: i32) -> Result<Score> {
+        let least = 4 * half - 2 - i32::from(outcome > Wdl::Draw);
+        let is_least = self.prober.mates_within(position, least)? == Some(true);
+        Ok(Score::new(outcome, least + 2 * i32::from(!is_least)))
+    }
+
+    /// A draw where there is none, which no decided position can pass for.
+    fn best_capture(&mut self, position: &Position) -> Result<Score> {
+        let mut best = None;
+        each_zeroing_move(position, |after| {
+            if after.piece_count() < position.piece_count() {
+                best = best.max(Some(self.zeroing_move(after)?));
+            }
+            Ok(())
+        })?;
+        Ok(best.unwrap_or(Score::DRAW))
     }
 
     fn wins_at_once(&mut self, position: &Position) -> Result<bool> {

@@ -1,9 +1,9 @@
 """Makes the kit's second set of cases, from the specification and with none of the library's code.
 
-Usage: python tests/spec/second_writer TABLES OUT, with format-tests/ on PYTHONPATH.
+Usage: python tests/spec/second_writer TABLES TRAINED OUT, with format-tests/ on PYTHONPATH.
 
-TABLES has every ending of up to four pieces, and KBBvKN. The kit is frozen, so this runs only to
-try out a new case.
+TABLES has every ending of up to four pieces, and KBBvKN. TRAINED has KRvKN at default effort, and
+KRvK at max. The kit is frozen, so this runs only to try out a new case.
 """
 
 import sys
@@ -12,15 +12,16 @@ from pathlib import Path
 import broken_headers
 import broken_streams
 import codec_edges
+import guided
 import invented
 import true_cases
 from excerpt import Truth
 
 
-def main(tables: str, out: str) -> None:
+def main(tables: str, trained: str, out: str) -> None:
     truth = Truth(Path(tables))
     others = [module.make() for module in (invented, codec_edges, broken_headers, broken_streams)]
-    for cases in true_cases.make(truth), *others:
+    for cases in true_cases.make(truth), guided.make(Path(tables), Path(trained)), *others:
         for case in cases:
             case.save(Path(out))
 

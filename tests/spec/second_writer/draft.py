@@ -11,7 +11,7 @@ from pathlib import Path
 from file_cases import Json
 from reader import DTM, DTZ, HEADER, MAGIC, PAGE, PAYLOAD, SECTION, WDL
 
-CONSTANT, LZ4, OUTCOME, CONTEXT = range(4)
+CONSTANT, LZ4, OUTCOME, CONTEXT, GUIDED, HALVED = range(6)
 WHITE, BLACK = 0, 1
 
 
@@ -174,6 +174,7 @@ class Case:
     probes: list[Json] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     verifier: Json | None = None
+    edition: int = 1
 
     def add(self, draft: Draft, stem: str | None = None) -> None:
         pages, stem = draft.pages(), stem or draft.ending
@@ -189,6 +190,7 @@ class Case:
         for name, data in self.files.items():
             (folder / name).write_bytes(data)
         fields: Json = {"about": self.about, "kind": self.kind, "rule": self.rule}
+        fields |= {"edition": self.edition} if self.edition > 1 else {}
         fields |= {"verifier": self.verifier} if self.verifier else {}
         head = "".join(f'  "{key}": {json.dumps(value)},\n' for key, value in fields.items())
         probes = ",".join(f"\n    {json.dumps(probe)}" for probe in self.probes)

@@ -1,6 +1,7 @@
 //! The ways in which a stream's values are compressed.
 
 pub mod context;
+pub mod guided;
 pub mod lz4;
 pub mod network;
 pub mod outcome;
@@ -21,13 +22,24 @@ pub enum Codec {
     Outcome = 2,
     /// A context model and an arithmetic coder, for distances.
     Context = 3,
+    /// The same for the cells that WDL calls decided, with the block before as context too.
+    Guided = 4,
+    /// Guided DTM at half its resolution. A search of two plies finds the rest.
+    Halved = 5,
 }
 
 impl Codec {
     pub fn from_number(number: u16) -> Option<Self> {
-        [Self::Constant, Self::Lz4, Self::Outcome, Self::Context]
-            .get(usize::from(number))
-            .copied()
+        [
+            Self::Constant,
+            Self::Lz4,
+            Self::Outcome,
+            Self::Context,
+            Self::Guided,
+            Self::Halved,
+        ]
+        .get(usize::from(number))
+        .copied()
     }
 
     pub fn name(self) -> &'static str {
@@ -36,7 +48,15 @@ impl Codec {
             Self::Lz4 => "lz4",
             Self::Outcome => "outcome",
             Self::Context => "context",
+            Self::Guided => "guided",
+            Self::Halved => "halved",
         }
+    }
+
+    /// Whether its blocks are decoded with WDL's help. The first release knows no such codec.
+    #[inline(always)]
+    pub fn is_guided(self) -> bool {
+        matches!(self, Self::Guided | Self::Halved)
     }
 
     /// Whether a stream of `layer` may use it.
@@ -44,7 +64,8 @@ impl Codec {
         match self {
             Self::Constant | Self::Lz4 => true,
             Self::Outcome => layer == Layer::Wdl,
-            Self::Context => layer != Layer::Wdl,
+            Self::Context | Self::Guided => layer != Layer::Wdl,
+            Self::Halved => layer == Layer::Dtm,
         }
     }
 }
@@ -68,7 +89,9 @@ pub(super) fn read_cell(
         Codec::Outcome => outcome::read_cell(source, stream, guide, placement)?,
         Codec::Constant => constant(guide)?,
         Codec::Lz4 => read_lz4_cell(source, stream, guide, placement)?,
-        Codec::Context => read_context_cell(source, stream, guide, placement)?,
+        Codec::Context | Codec::Guided | Codec::Halved => {
+            read_context_cell(source, stream, guide, placement)?
+        }
     })
 }
 
@@ -114,7 +137,8 @@ pub(super) fn read_block(
     read_start(source, stream, guide, block, BLOCK_CELLS, values).map(drop)
 }
 
-/// Decodes at least the first `cells` cells of a block, and says how many it did.
+/// Decodes at least the first `cells` cells of a block, and says how many it did. A guided block
+/// cannot be read alone: see [`super::DecodedBlocks`].
 pub(crate) fn read_start(
     source: &impl PageSource,
     stream: &Stream,
@@ -137,6 +161,9 @@ pub(crate) fn read_start(
                 Ok(())
             })?;
             return Ok(64 * lines);
+        }
+        Codec::Guided | Codec::Halved => {
+            return Err(Error::missing(stream.layout.material(), Some(Layer::Wdl)));
         }
     }
     Ok(BLOCK_CELLS)

@@ -274,6 +274,11 @@ impl<'a, K: Kernels> BlockSums<'a, K> {
         sums
     }
 
+    #[inline(always)]
+    pub fn shape(&self) -> &Shape {
+        &self.network.shape
+    }
+
     /// Puts the first inner piece on `square`.
     #[inline(always)]
     pub fn place_first(&mut self, square: usize) {

@@ -187,6 +187,20 @@ impl<'a> Model<'a> {
         }
     }
 
+    fn read_page(
+        &self,
+        ribbons: &[Ribbon; 2],
+        payload: Racy,
+        placements: &[Placement],
+        numbers: &mut [u16],
+    ) {
+        with_kernels!(|kernels| {
+            for (placement, number) in placements.iter().zip(numbers) {
+                *number = evaluate(kernels, &self.network, ribbons, payload, placement);
+            }
+        });
+    }
+
     /// Ranks the `wanted` cells of the block with these outer squares.
     pub fn rank_block(
         &self,
@@ -243,6 +257,30 @@ fn look_up(
     )
 }
 
+#[inline(always)]
+fn evaluate(
+    kernels: impl Kernels,
+    network: &Network,
+    ribbons: &[Ribbon; 2],
+    payload: Racy,
+    placement: &Placement,
+) -> u16 {
+    let (shape, mut rows) = (network.shape(), [0; MAX_POSITION_ROWS]);
+    let count = network.position_rows(kernels, shape.pieces, &placement.squares, &mut rows);
+    rows[count] = shape.context_row(0);
+    let [a, b, c, d, e, ..] = network.scores(kernels, &[], &rows[..=count]);
+    let scores = [a, b, c, d, e];
+    look_up(
+        kernels,
+        ribbons,
+        payload,
+        placement.cell,
+        Ranking::first_of(scores),
+        #[inline(always)]
+        || Ranking::of(scores),
+    )
+}
+
 /// A probe mostly waits for its page's bytes, so they are sent for first, and the network runs
 /// while they come.
 #[inline]
@@ -261,23 +299,36 @@ pub(super) fn read_cell(
             kernels.prefetch(payload, start);
             kernels.prefetch(payload, start + WINDOW_BYTES - 1);
             kernels.prefetch(payload, ribbons[1].draw(cell).start + WINDOW_BYTES / 2);
-            let (shape, mut rows) = (network.shape(), [0; MAX_POSITION_ROWS]);
-            let count = network.position_rows(kernels, shape.pieces, &placement.squares, &mut rows);
-            rows[count] = shape.context_row(0);
-            let [a, b, c, d, e, ..] = network.scores(kernels, &[], &rows[..=count]);
-            let scores = [a, b, c, d, e];
-            look_up(
-                kernels,
-                &ribbons,
-                payload,
-                cell,
-                Ranking::first_of(scores),
-                #[inline(always)]
-                || Ranking::of(scores),
-            )
+            evaluate(kernels, network, &ribbons, payload, placement)
         })
     })?;
     Ok(outcome)
+}
+
+/// The numbers of cells in ascending order.
+pub(crate) fn read_cells(
+    source: &impl PageSource,
+    stream: &Stream,
+    guide: &Guide,
+    placements: &[Placement],
+    numbers: &mut [u16],
+) -> Result<()> {
+    let (model, mut done) = (Model::of(stream, guide)?, 0);
+    while let Some(next) = placements.get(done) {
+        let span = guide.find(next.cell)?;
+        let ribbons = model.ribbons(span.page - stream.first_page)?;
+        let end = placements.partition_point(|placement| placement.cell < span.cells.end);
+        source.with_item(stream.page_item(span.page), |payload| {
+            model.read_page(
+                &ribbons,
+                payload,
+                &placements[done..end],
+                &mut numbers[done..],
+            )
+        })?;
+        done = end;
+    }
+    Ok(())
 }
 
 pub(super) fn read_block(

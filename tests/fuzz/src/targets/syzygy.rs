@@ -64,7 +64,14 @@ pub fn run(bytes: &[u8]) -> bool {
             value_or_corrupt(table.outcome(&source, &position, orientation));
         } else {
             let (blocks, wdl) = (DecodedBlocks::default(), Wdl::ALL[[0, 1, 3, 4][round % 4]]);
-            value_or_corrupt(table.distance(&source, &blocks, &position, orientation, wdl));
+            value_or_corrupt(table.distance(
+                &source,
+                &blocks,
+                &position,
+                orientation,
+                wdl,
+                &|_, _| unreachable!("Syzygy files need no signs"),
+            ));
         }
     }
     true

@@ -1,9 +1,13 @@
+use endbase::Wdl;
 use endbase::format::codec::Codec;
 use endbase::format::codec::context::SYMBOL_ROWS;
+use endbase::format::codec::guided;
 use endbase::format::codec::network::Shape;
+use endbase::format::{DecodedBlocks, Signs};
 use endbase::format::{
     Description, Extent, FileId, Header, MemoryTable, PAGE_BYTES, PAYLOAD_BYTES, Stream, seal_page,
 };
+use endbase::index::Squares;
 use endbase::index::{BLOCK_CELLS, Layout};
 use endbase::probe::{Catalog, Prober};
 use endbase::{Color, ErrorKind, Layer, Layers, Position, Result, Setup, Square};
@@ -60,6 +64,12 @@ fn cooked(kind: u8, choice: u8, recipe: &[u8]) -> Vec<u8> {
     let (codec, layer, context_rows, tail) = match kind % 3 {
         0 => (Codec::Lz4, Layer::Dtz, 0, 0),
         1 => (Codec::Outcome, Layer::Wdl, 1, 12),
+        _ if kind >= 128 => (
+            [Codec::Guided, Codec::Halved][usize::from(kind % 2)],
+            Layer::Dtm,
+            guided::SYMBOL_ROWS + symbols,
+            268 + 2 * symbols,
+        ),
         _ => (
             Codec::Context,
             Layer::Dtm,
@@ -87,6 +97,12 @@ fn cooked(kind: u8, choice: u8, recipe: &[u8]) -> Vec<u8> {
             .step_by(4)
             .take(3)
             .for_each(|high| *high %= 16);
+    }
+    if codec.is_guided() {
+        // Most settings are then in range.
+        let settings = guide.len() - tail;
+        guide[settings] = 1 + guide[settings] % 3;
+        guide[settings + 3] = 0;
     }
     let first_cells = [0, u64::from(second), u64::from(second) + u64::from(third)];
     guide.extend(
@@ -156,7 +172,11 @@ fn exercise(table: &MemoryTable, random: &mut fastrand::Rng) {
     };
     let squares = layout.with_inner(outer, offset);
     // The context codec reads a cell by decoding its block again, which is slow and shows nothing.
-    if stream.codec != Codec::Context {
+    if stream.codec.is_guided() {
+        let lost = |_: &Squares| Ok(Wdl::Loss);
+        let signs = |stream: &Stream, block| Signs::by_asking(stream, block, lost);
+        accepted(DecodedBlocks::default().read_block(table, stream, block, &signs, &mut values));
+    } else if stream.codec != Codec::Context {
         let single = accepted(stream.read_cell(table, &layout.locate(squares)));
         assert!(!is_sound || whole.is_none() || single == Some(values[offset]));
     }

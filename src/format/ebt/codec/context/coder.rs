@@ -1,5 +1,7 @@
 //! A binary arithmetic coder whose odds come as a network's scores.
 
+use super::search::{Answer, Guess};
+
 const MAX_SCORE: usize = 1023;
 const FULL_RANGE: u64 = 1 << 32;
 const LEAST_RANGE: u64 = 1 << 24;
@@ -68,6 +70,14 @@ impl<'a> Decoder<'a> {
         }
         yes
     }
+
+    #[inline(always)]
+    pub fn answer(&mut self, guess: &Guess) -> Answer {
+        guess.questions.settle(
+            #[inline(always)]
+            |output, _| self.decode(guess.scores[output]),
+        )
+    }
 }
 
 pub struct Encoder {
@@ -101,6 +111,17 @@ impl Encoder {
         }
     }
 
+    #[inline(always)]
+    pub fn answer(&mut self, guess: &Guess, answer: Answer) {
+        guess.questions.settle(
+            #[inline(always)]
+            |output, asked| {
+                self.encode(guess.scores[output], asked == answer);
+                asked == answer
+            },
+        );
+    }
+
     fn shift(&mut self) {
         if self.low >= FULL_RANGE {
             for byte in self.bytes.iter_mut().rev() {
@@ -115,7 +136,7 @@ impl Encoder {
         self.range <<= 8;
     }
 
-    /// The bytes, of which there is at least one.
+    /// The bytes, without the zeros at their end.
     pub fn finish(mut self) -> Vec<u8> {
         let roundest = self.low.next_multiple_of(FULL_RANGE);
         self.low = match roundest < self.low + self.range {
@@ -124,7 +145,7 @@ impl Encoder {
         };
         self.shift();
         let last = self.bytes.iter().rposition(|&byte| byte != 0);
-        self.bytes.truncate(last.unwrap_or(0) + 1);
+        self.bytes.truncate(last.map_or(0, |last| last + 1));
         self.bytes
     }
 }

@@ -15,8 +15,6 @@ pub const BLANK: u16 = 0x2000;
 pub const VOID: u16 = 0x4000;
 
 pub const NEIGHBOURS: usize = 24;
-/// The neighbours that lie at steps which the model lists.
-pub const FIXED: usize = 11;
 /// The bearings from a square to the lower squares, and a few that cannot occur.
 pub const PRIORS: usize = 112;
 const MATCHES: usize = 4;
@@ -27,9 +25,9 @@ const NOWHERE: u16 = BLOCK_CELLS as u16;
 /// The neighbours' symbols, padded with [`VOID`] to a whole number of vectors.
 pub type Neighbours = [u16; 32];
 
-/// How one inner piece's squares are compared.
+/// How one inner piece's squares are compared. `FIXED` neighbours lie at steps which it lists.
 #[derive(Clone, Copy, Debug)]
-pub struct Axis {
+pub struct Axis<const FIXED: usize> {
     /// The penalties for symbols one apart, further apart, and void.
     pub near: u8,
     pub far: u8,
@@ -42,10 +40,10 @@ pub struct Axis {
     pub priors: [u8; PRIORS],
 }
 
-impl Axis {
+impl<const FIXED: usize> Axis<FIXED> {
     pub const BYTES: usize = 4 + 2 * FIXED + PRIORS;
 
-    pub fn parse(bytes: &[u8; Self::BYTES]) -> Self {
+    pub fn parse(bytes: &[u8]) -> Self {
         Self {
             near: bytes[0],
             far: bytes[1],
@@ -140,10 +138,20 @@ fn best_matches(
     (squares, least[0] >> 6)
 }
 
+/// What a cell's surroundings say of it.
+pub struct Found {
+    /// The first `FIXED + 13` are filled in.
+    pub neighbours: Neighbours,
+    /// The least penalty on each axis.
+    pub penalties: [u16; 2],
+    /// The cells of the first two neighbours. Where there is none, [`BLOCK_CELLS`].
+    pub lenders: [u16; 2],
+}
+
 /// The decoded part of a block.
-pub struct Surroundings<K> {
+pub struct Surroundings<K, const FIXED: usize> {
     kernels: K,
-    axes: [Axis; 2],
+    axes: [Axis<FIXED>; 2],
     /// One more line, always void, stands for the cells off the board.
     lines: Matrix,
     columns: Matrix,
@@ -157,9 +165,9 @@ pub struct Surroundings<K> {
     latest: u16,
 }
 
-impl<K: Kernels> Surroundings<K> {
+impl<K: Kernels, const FIXED: usize> Surroundings<K, FIXED> {
     #[inline(always)]
-    pub fn new(kernels: K, axes: &[Axis; 2]) -> Self {
+    pub fn new(kernels: K, axes: &[Axis<FIXED>; 2]) -> Self {
         Self {
             kernels,
             axes: *axes,
@@ -184,14 +192,33 @@ impl<K: Kernels> Surroundings<K> {
         self.line_steps = self.axes[0].stepped(line, 64);
     }
 
+    /// Raises the standing penalty of each line before the present one.
+    #[inline(always)]
+    pub fn charge_lines(&mut self, charge: impl Fn(usize) -> u16) {
+        for (lower, prior) in self.line_priors.0[..self.line & 63].iter_mut().enumerate() {
+            *prior += charge(lower);
+        }
+    }
+
+    /// Raises the standing penalty, for `column`, of each column before it.
+    #[inline(always)]
+    pub fn charge_columns(&mut self, column: usize, charge: impl Fn(usize) -> u16) {
+        for (lower, prior) in self.column_priors[column].0[..column]
+            .iter_mut()
+            .enumerate()
+        {
+            *prior += charge(lower);
+        }
+    }
+
     #[inline(always)]
     fn cell(&self, line: u16, column: u16) -> u16 {
         self.lines.0.as_flattened()[usize::from(line.wrapping_add(column).min(NOWHERE))]
     }
 
-    /// The neighbours of the present line's cell in `column`, and the least penalty on each axis.
+    /// For the present line's cell in `column`.
     #[inline(always)]
-    pub fn neighbours(&self, column: usize) -> (Neighbours, [u16; 2]) {
+    pub fn neighbours(&self, column: usize) -> Found {
         let (line, column) = (self.line & 63, column & 63);
         let mut found = [VOID; 32];
         for at in 0..FIXED {
@@ -216,8 +243,13 @@ impl<K: Kernels> Surroundings<K> {
             found[2 * place + 1] = self.cell(lines[place], column as u16);
             found[2 * MATCHES + FIXED + place] = self.cell(lines[place / 2], columns[place % 2]);
         }
-        found[NEIGHBOURS - 1] = self.latest;
-        (found, [line_penalty, column_penalty])
+        found[3 * MATCHES + FIXED] = self.latest;
+        let lenders = [64 * line as u16 + columns[0], lines[0] + column as u16];
+        Found {
+            neighbours: found,
+            penalties: [line_penalty, column_penalty],
+            lenders: lenders.map(|cell| cell.min(NOWHERE)),
+        }
     }
 
     /// Enters the symbol of the present line's cell in `column`.

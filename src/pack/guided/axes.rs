@@ -1,57 +1,32 @@
 //! Learning from a sample where a cell's most telling neighbours lie.
 
-use super::Alphabet;
 use crate::format::Block;
-use crate::format::codec::context::neighbours::{
-    Axis, FIXED, Neighbours, PRIORS, Surroundings, VOID,
-};
+use crate::format::codec::context::neighbours::{Axis, Neighbours, PRIORS, Surroundings, VOID};
+use crate::format::codec::guided::FIXED;
 use crate::format::codec::network::bearing;
-use crate::pack::sample::{Sample, View};
 use crate::with_kernels;
 
 /// The files and ranks by which each inner piece is moved.
 type Step = [[i8; 2]; 2];
 
-/// The symbols of the sample's first `count` blocks, with [`VOID`] in the cells that are not live.
-pub(super) fn symbol_blocks(
-    view: &View,
-    alphabet: &Alphabet,
-    sample: &Sample,
-    count: usize,
-) -> Vec<Block> {
-    let blocks = (0..count.min(sample.len())).map(|at| {
-        let (block, values) = sample.block(at);
-        let live = view
-            .layout
-            .live_cells(&view.layout.outer_squares(block), view.side);
-        let mut symbols = alphabet.symbols(&values);
-        for (cell, symbol) in symbols.iter_mut().enumerate() {
-            *symbol = if live[cell / 64] >> (cell % 64) & 1 == 1 {
-                *symbol
-            } else {
-                VOID
-            };
-        }
-        symbols
-    });
-    blocks.collect()
-}
-
-/// Calls `visit` with each live cell, its neighbours, and the axes' least penalties.
+/// Calls `visit` with each cell that is not void, its neighbours, and the axes' least penalties.
 #[inline(always)]
-pub(super) fn each_cell(
-    axes: &[Axis; 2],
+pub(in crate::pack) fn each_cell(
+    axes: &[Axis<FIXED>; 2],
     symbols: &Block,
     mut visit: impl FnMut(usize, &Neighbours, [u16; 2]),
 ) {
     with_kernels!(|kernels| {
         let mut surroundings = Surroundings::new(kernels, axes);
         for (line, symbols) in symbols.as_chunks::<64>().0.iter().enumerate() {
+            if symbols == &[VOID; 64] {
+                continue;
+            }
             surroundings.start_line(line);
             for (column, &symbol) in symbols.iter().enumerate() {
                 if symbol != VOID {
-                    let (neighbours, penalties) = surroundings.neighbours(column);
-                    visit(64 * line + column, &neighbours, penalties);
+                    let found = surroundings.neighbours(column);
+                    visit(64 * line + column, &found.neighbours, found.penalties);
                     surroundings.record(column, symbol);
                 }
             }
@@ -60,7 +35,7 @@ pub(super) fn each_cell(
 }
 
 /// Axes whose priors follow how often each bearing changes the symbol. They have no fixed steps.
-pub(super) fn with_priors(blocks: &[Block]) -> [Axis; 2] {
+pub(in crate::pack) fn with_priors(blocks: &[Block]) -> [Axis<FIXED>; 2] {
     let mut random = fastrand::Rng::with_seed(2);
     [[64, 1], [1, 64]].map(|[own, other]| {
         let (mut tried, mut changed) = ([2.0f64; PRIORS], [2.0f64; PRIORS]);
@@ -121,19 +96,13 @@ fn stepped(cell: usize, step: &Step) -> Option<usize> {
 }
 
 /// Adds, one by one, the fixed steps that best supply what the neighbours so far lack.
-pub(super) fn choose(
-    view: &View,
-    alphabet: &Alphabet,
-    sample: &Sample,
-    blocks: usize,
-) -> [Axis; 2] {
-    let blocks = symbol_blocks(view, alphabet, sample, blocks);
-    let mut axes = with_priors(&blocks);
+pub(super) fn choose(blocks: &[Block]) -> [Axis<FIXED>; 2] {
+    let mut axes = with_priors(blocks);
     let mut steps = candidate_steps();
     let mut random = fastrand::Rng::with_seed(3);
     // For some cells that the first guess misses: how much a hit is worth, and which steps hit.
     let mut misses: Vec<(u32, Vec<bool>)> = Vec::new();
-    for symbols in &blocks {
+    for symbols in blocks {
         each_cell(&axes, symbols, |cell, neighbours, _| {
             if neighbours[0] != symbols[cell] && random.u8(..4) == 0 {
                 let known = neighbours[..8]

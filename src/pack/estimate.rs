@@ -1,25 +1,36 @@
 //! A quick guess at a stream's size, by counting how often its best neighbours are right.
 
-use super::{Alphabet, axes};
+use super::guided::{Alphabet, axes};
+use super::sample::{Sample, View};
+use crate::Layer;
 use crate::format::codec::context::neighbours::{BLANK, VOID};
-use crate::pack::sample::{Sample, View};
 
 const LENDERS: usize = 4;
 /// A lender's symbol, a blank, or one of these many sizes of step from the first lender's.
 const CASES: usize = LENDERS + 1 + 16;
 
 #[derive(Clone, Copy, Debug)]
-pub(in crate::pack) struct Estimate {
+pub(super) struct Estimate {
     /// A trained model takes from a fifth to two thirds of this.
     pub bytes: f64,
-    /// The live cells of the blocks that have something to store.
+    /// The cells that have to be coded.
     pub cells: f64,
     /// The memory that a sample takes for each block.
     pub block_memory: f64,
 }
 
-pub(in crate::pack) fn estimate(view: &View, alphabet: &Alphabet, sample: &Sample) -> Estimate {
-    let blocks = axes::symbol_blocks(view, alphabet, sample, usize::MAX);
+/// `None` if the values are too many for a model.
+pub(super) fn estimate(view: &View, sample: &Sample) -> Option<Estimate> {
+    let values = (0..sample.len()).map(|at| sample.block(at).values);
+    let blocks: Vec<_> = match view.cells.layer() {
+        Layer::Wdl => values
+            .map(|it| it.map(|outcome| outcome.min(VOID)))
+            .collect(),
+        _ => {
+            let alphabet = Alphabet::of(view)?;
+            values.map(|cells| alphabet.symbols(&cells)).collect()
+        }
+    };
     let axes = axes::with_priors(&blocks);
     let mut counts = vec![[0u32; CASES]; 1 << 8];
     let mut plain_bits = 0;
@@ -68,9 +79,9 @@ pub(in crate::pack) fn estimate(view: &View, alphabet: &Alphabet, sample: &Sampl
         .copied()
         .map(f64::from)
         .sum::<f64>();
-    Estimate {
+    Some(Estimate {
         bytes: bits / 8.0 * sample.scale,
         cells: cells * sample.scale,
         block_memory: sample.bytes_per_block(),
-    }
+    })
 }

@@ -1,0 +1,42 @@
+//! A trained codec, as the writer sees it. A new one is a module beside this, and an arm of [`of`].
+
+use super::guided::Distances;
+use super::outcome::Outcomes;
+use super::sample::{Sample, View};
+use super::train::Course;
+use super::{Effort, EncodedStream, Job};
+use crate::{Layer, Result};
+
+/// How much a codec spends on its model.
+pub(super) struct Allowance {
+    pub context_rows: usize,
+    /// The most units in its network.
+    pub widest: usize,
+    /// The part of the stream's guessed size that its model may take.
+    pub model_share: f64,
+    /// Scales the time of its training.
+    pub pace: f64,
+    /// It is kept where it is up to this many bytes larger than LZ4.
+    pub worth: u64,
+}
+
+/// Writes one stream.
+pub(super) trait Encoder {
+    fn allowance(&self, effort: Effort) -> Allowance;
+
+    fn train(&self, sample: &Sample, course: &Course, job: &Job) -> Vec<u8>;
+
+    /// `None` if the values do not suit the codec.
+    fn encode(&self, model: &[u8], job: &Job) -> Result<Option<EncodedStream>>;
+
+    /// The bytes of all pages, judged by some blocks.
+    fn sampled_bytes(&self, model: &[u8]) -> Result<f64>;
+}
+
+/// The encoder for `view`, if a model can hold its values.
+pub(super) fn of<'a>(view: View<'a>) -> Option<Box<dyn Encoder + 'a>> {
+    Some(match view.cells.layer() {
+        Layer::Wdl => Box::new(Outcomes(view)),
+        _ => Box::new(Distances::new(view)?),
+    })
+}

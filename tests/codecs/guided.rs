@@ -1,0 +1,162 @@
+//! Distances that need WDL and the smaller endings, from the kit's tables of real endings.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use endbase::format::codec::Codec;
+use endbase::study::Study;
+use endbase::{Folder, Layer, Layers, Position, Tablebase};
+use tempfile::TempDir;
+
+use crate::common::{endbase, random_position, small_tables, syzygy_tables};
+use crate::daemon::Daemon;
+
+fn kit(case: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("format-tests/files")
+        .join(case)
+}
+
+fn positions(ending: &str, count: usize) -> Vec<Position> {
+    let (ending, mut random) = (ending.parse().unwrap(), fastrand::Rng::with_seed(4));
+    (0..count)
+        .map(|_| random_position(ending, &mut random))
+        .collect()
+}
+
+fn assert_mates_as_quick(tables: &dyn Tablebase, ending: &str, count: usize) {
+    let quick = Folder::open(small_tables()).unwrap();
+    for position in positions(ending, count) {
+        let [found, wanted] = [tables, &quick].map(|it| it.probe(&position, Layers::DTM));
+        assert_eq!(found, wanted, "{position}");
+    }
+}
+
+/// Runs the program, and gives what it said on standard error.
+fn run(args: &[&str], paths: &[&Path]) -> String {
+    let output = endbase().args(args).args(paths).output().unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{said}");
+    said
+}
+
+/// A folder with only the DTM of `table`.
+fn mates_of(table: &Path) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    let said = run(
+        &["repack", "--layers", "dtm", "--out"],
+        &[folder.path(), table],
+    );
+    assert!(
+        said.contains("need the WDL of") && said.contains("need the DTM of"),
+        "{said}"
+    );
+    folder
+}
+
+#[test]
+fn the_signs_come_from_wdl_in_any_file_codec_or_format() {
+    let mates = mates_of(&kit("guided").join("KRvKN.ebt"));
+    let smaller = ["KRvK.ebt", "KNvK.ebt"].map(|name| small_tables().join(name));
+    for outcomes in [&kit("guided"), small_tables(), syzygy_tables()] {
+        let roots = [mates.path(), outcomes, &smaller[0], &smaller[1]];
+        let tables = Folder::open_all(&roots, 1 << 20).unwrap();
+        let entry = tables.catalog().entry("KRvKN".parse().unwrap()).unwrap();
+        let mut streams = entry.table(Layer::Dtm).unwrap().streams();
+        assert_eq!(streams.next().unwrap().codec, Codec::Guided);
+        assert_mates_as_quick(&tables, "KRvKN", 300);
+    }
+}
+
+#[test]
+fn a_mate_whose_smaller_ending_is_missing_is_absent_and_status_says_why() {
+    let (quick, folder) = (
+        Folder::open(small_tables()).unwrap(),
+        TempDir::new().unwrap(),
+    );
+    fs::copy(
+        kit("guided").join("KRvKN.ebt"),
+        folder.path().join("KRvKN.ebt"),
+    )
+    .unwrap();
+    let daemon = Daemon::start(&[folder.path(), syzygy_tables()], &[]);
+    let (client, mut absent) = (daemon.client(), 0);
+    for position in positions("KRvKN", 300) {
+        let [found, wanted] = [&client as &dyn Tablebase, &quick]
+            .map(|it| it.probe(&position, Layers::DTM).unwrap().dtm);
+        assert!(found.is_none() || found == wanted, "{position}");
+        absent += usize::from(found.is_none());
+    }
+    assert!((20..200).contains(&absent), "{absent}");
+    let status = daemon.status()["incomplete"].to_string();
+    assert!(
+        status.contains(r#""layer":"dtm","needs":["KNvK","KRvK"]"#),
+        "{status}"
+    );
+}
+
+/// Rule M8.
+#[test]
+fn a_client_decodes_them_from_the_shared_cache() {
+    for (case, ending) in [("guided", "KRvKN"), ("halved", "KRvK")] {
+        let daemon = Daemon::start(&[&kit(case)], &[]);
+        let client = daemon.client();
+        client.connect().unwrap();
+        assert_mates_as_quick(&client, ending, 100);
+        daemon.signal(nix::sys::signal::Signal::SIGSTOP);
+        assert_mates_as_quick(&client, ending, 100);
+        daemon.signal(nix::sys::signal::Signal::SIGCONT);
+    }
+}
+
+#[test]
+fn lines_are_those_of_whole_distances() {
+    let quick = Folder::open(small_tables()).unwrap();
+    for (case, ending) in [("guided", "KRvKN"), ("halved", "KRvK")] {
+        let tables = Folder::open(kit(case)).unwrap();
+        for position in positions(ending, 30) {
+            let Some(plies @ 1..) = quick
+                .probe(&position, Layers::DTM)
+                .unwrap()
+                .dtm
+                .map(i32::abs)
+            else {
+                continue;
+            };
+            let line = Study::new(&tables).line(&position).unwrap();
+            assert_eq!(line.steps.len(), plies as usize, "{position}");
+            for step in line.steps {
+                let ranked = quick.moves(&step.before, Layers::DTM).unwrap();
+                let played = ranked.iter().find(|it| it.mv == step.mv).unwrap();
+                assert_eq!(
+                    played.value.dtm,
+                    quick.probe(&step.before, Layers::DTM).unwrap().dtm
+                );
+            }
+        }
+    }
+}
+
+/// The solver reads smaller endings as `repack` does.
+#[test]
+fn repack_reads_them_whole_and_upgrades_the_first_releases() {
+    for (case, ending, effort) in [
+        ("guided", "KRvKN", "quick"),
+        ("halved", "KRvK", "quick"),
+        ("default", "KRvK", "default"),
+    ] {
+        let (out, table) = (
+            TempDir::new().unwrap(),
+            kit(case).join(format!("{ending}.ebt")),
+        );
+        run(
+            &["repack", "--effort", effort, "--out"],
+            &[out.path(), &table],
+        );
+        let tables = Folder::open_all(&[out.path(), small_tables()], 1 << 20).unwrap();
+        let (_, header) = tables.files().next().unwrap();
+        let is_guided = header.streams.iter().any(|it| it.codec == Codec::Guided);
+        assert_eq!(is_guided, effort == "default");
+        assert_mates_as_quick(&tables, ending, 20_000);
+    }
+}
