@@ -25,6 +25,7 @@ printf '#!/bin/sh\nexec qemu-aarch64 %s "$@"\n' "$scratch/endbase" >"$program"
 chmod +x "$program"
 mkdir -p "$CARGO_TARGET_DIR/$target/tmp/small-tables"
 cp "$ENDBASE_TABLES"/*.ebt "$CARGO_TARGET_DIR/$target/tmp/small-tables"
+cp -r target/tmp/syzygy-tables "$CARGO_TARGET_DIR/$target/tmp"
 
 kit() { python format-tests/run.py "$@" >"$scratch/$1.txt" && tail -n 1 "$scratch/$1.txt" || { cat "$scratch/$1.txt"; return 1; }; }
 "$program" serve --socket "$scratch/socket" --log-level error \

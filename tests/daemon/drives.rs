@@ -163,8 +163,13 @@ fn a_drive_that_is_slow_to_fail_does_not_keep_new_clients_waiting() {
 fn after_one_overdue_read_the_whole_drive_counts_as_hanging() {
     let rig = Rig::new();
     let client = rig.daemon.client();
+    rig.drive().drop_kernel_cache();
     rig.drive().hang_file("KQvKR.ebt");
-    assert_eq!(kind_of(client.probe_wdl(&deepest())), UNAVAILABLE);
+    let mut cases = sample(&["KQvKR"], 500, Layers::WDL).into_iter();
+    assert_eq!(
+        cases.find_map(|case| kind_of(client.probe_wdl(&case.0))),
+        UNAVAILABLE
+    );
     assert_eq!(rig.daemon.status()["folders"][0]["state"], "hanging");
     let (position, value) = sample(&["KRvKN"], 1, Layers::WDL)[0];
     let error = client.probe_wdl(&position).unwrap_err();

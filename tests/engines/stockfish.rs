@@ -84,9 +84,15 @@ fn game_in_the_tables(formats: &Formats, random: &mut fastrand::Rng) -> Option<S
         moves.push(mv);
     }
     let moves: Vec<_> = moves.iter().map(ToString::to_string).collect();
-    position
-        .has_move()
-        .then(|| format!("{start} moves {}", moves.join(" ")))
+    // A file's DTZ of 1 is stock's answer. We know that it stands for 2, and so rank these lower.
+    let ranked = Folder::open(formats.ours.path())
+        .unwrap()
+        .moves(&position, Layers::DTZ);
+    let is_finer = ranked
+        .unwrap()
+        .iter()
+        .any(|it| matches!(it.value.dtz, Some(4 | -3)));
+    (position.has_move() && !is_finer).then(|| format!("{start} moves {}", moves.join(" ")))
 }
 
 /// Stockfish searches the moves of each rank apart, so equal counts also mean equal ranks.

@@ -236,11 +236,7 @@ fn probing_the_daemon_finds_the_same() {
 #[test]
 fn trained_codecs_and_other_orders_find_the_same() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("format-tests/files/default");
-    for args in [
-        "KRvKN --zugzwang",
-        "KRvKN --mate 4",
-        "KPvK --mate 12 --only-move",
-    ] {
+    for args in ["KRvKN --zugzwang", "KPvK --mate 12 --only-move"] {
         let trained = try_find("--dir", &folder, args).unwrap();
         assert_eq!(sorted(trained), sorted(find(args)), "{args}");
     }

@@ -46,6 +46,7 @@ fn a_fen_is_only_text_in_replies_and_in_the_log() {
         assert!(!response.header("content-type").unwrap().contains("html"));
         assert_eq!(response.header("x-content-type-options"), Some("nosniff"));
     }
+    crate::daemon::eventually("both are logged", || server.log().lines().count() >= 2);
     let log = server.log();
     assert_eq!(log.lines().count(), 2, "{log}");
     assert!(!log.contains('\x1b'), "{log}");

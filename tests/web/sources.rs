@@ -50,7 +50,7 @@ fn a_damaged_table_is_an_error_whose_path_only_the_log_and_the_page_have() {
     let server = Server::on(folder.path(), &[]);
     let response = server.get(&target("/standard", BROWNE));
     assert!(!response.says(500, "corrupt-table").text().contains(".ebt"));
-    assert!(server.log().contains("KQvKR.ebt"), "{}", server.log());
+    crate::daemon::eventually("it is logged", || server.log().contains("KQvKR.ebt"));
     let problem = &server.get(&target("/explorer/position", BROWNE)).json()["problem"];
     assert_eq!(problem["kind"], "corrupt-table");
     assert_eq!(server.standard(ROOK)["category"], "win");
