@@ -69,6 +69,7 @@ fn entries(line: &str, has_scores: bool) -> BTreeSet<Vec<i64>> {
 fn both_generations_of_its_interface_give_fathoms_answers() {
     let (formats, scratch) = (Formats::new(), scratch());
     let (daemon, stock) = (Daemon::start(&[&syzygy()], &[]), Fathom::stock(&syzygy()));
+    let exact = endbase::Folder::open(formats.ours.path()).unwrap();
     let mut random = fastrand::Rng::with_seed(5);
     for (has_scores, flags) in [
         (false, ["-xc", "-std=gnu99"]),
@@ -92,6 +93,9 @@ fn both_generations_of_its_interface_give_fathoms_answers() {
                 [i64::from(stock.wdl(&board))],
                 "{position}"
             );
+            if crate::stock_fathom::is_finer_than_fathom(&exact, &position) {
+                continue;
+            }
             let (best, (their_best, their_all)) = (numbers(&lines[1])[0], stock.root(&board));
             let all: BTreeSet<_> = numbers(&lines[2]).into_iter().collect();
             assert_eq!(
