@@ -37,8 +37,9 @@ fn bits_per_cell(layer: Layer, effort: Effort) -> f64 {
         (Effort::Quick, Layer::Dtz) => 0.4,
         (Effort::Quick, Layer::Dtm) => 2.6,
         (_, Layer::Wdl) => 0.06,
-        (_, Layer::Dtz) => 0.1,
-        (_, Layer::Dtm) => 0.3,
+        (_, Layer::Dtz) => 0.08,
+        (Effort::Default, Layer::Dtm) => 0.21,
+        (Effort::Max, Layer::Dtm) => 0.14,
     }
 }
 

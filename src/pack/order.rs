@@ -65,11 +65,14 @@ fn scattered_pieces(layout: &Layout) -> usize {
 }
 
 /// The blocks in a chain. The block before has the last outer piece one file away, which says most
-/// where that is a move, and then a ranking needs both blocks anyway.
-pub(super) fn chain(layout: &Layout) -> u64 {
+/// where that is a move. A ranking that needs many blocks cannot afford theirs too.
+pub(super) fn chain(layout: &Layout, effort: Effort) -> u64 {
     let last = layout.pieces()[layout.pieces().len() - 3].role;
-    match last {
-        Role::King | Role::Rook | Role::Queen => 4,
+    match (last, blocks_nearby(layout)) {
+        (Role::Pawn | Role::Knight | Role::Bishop, _) => 1,
+        _ if effort == Effort::Max => 4,
+        (_, ..64.0) => 4,
+        (_, ..160.0) => 2,
         _ => 1,
     }
 }
@@ -111,7 +114,10 @@ impl<'a> Candidate<'a> {
             // Each block would need thousands of WDL's pages.
             _ => 10.0,
         };
-        (bytes + 1.0) * (1.0 + blocks_nearby(layout) / 4000.0) * reads
+        // Like pieces fill half of a block, and a network then gains less over the count.
+        let has_twins = matches!(layout.pieces(), [.., first, second] if first == second);
+        let twins = if has_twins { 1.2 } else { 1.0 };
+        (bytes + 1.0) * (1.0 + blocks_nearby(layout) / 4000.0) * reads * twins
     }
 }
 

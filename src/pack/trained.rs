@@ -77,7 +77,7 @@ impl<'a> Plan<'a> {
     fn new(candidate: &Candidate<'a>, recipe: &Recipe, job: &Job) -> Option<Self> {
         let (mut view, estimate) = (candidate.view, candidate.estimate?);
         if view.cells.layer() != Layer::Wdl {
-            view.chain = (recipe.chain).unwrap_or_else(|| order::chain(&view.layout));
+            view.chain = (recipe.chain).unwrap_or_else(|| order::chain(&view.layout, job.effort));
         }
         let (encoder, patience) = (encoder::of(view)?, job.effort.patience());
         let Allowance {
