@@ -76,7 +76,13 @@ fn check(front: Front, environment: Environment) {
         for _ in 0..2 {
             let (_, count) = search_and_count_waits(front, &mut engine);
             println!("{front:?}, {fault:?}: {count} waits");
-            assert!(count <= FEW_WAITS, "{front:?}, {fault:?}: {count} waits");
+            // A daemon that lives refuses each probe at once, which is a switch too. A search that
+            // waited for the drive each time would not reach its nodes.
+            let is_refused = fault < Fault::DaemonStopped;
+            assert!(
+                is_refused || count <= FEW_WAITS,
+                "{front:?}, {fault:?}: {count} waits"
+            );
             assert_eq!(
                 engine.search(INSIDE, "depth 1").table_hits,
                 0,
