@@ -228,11 +228,12 @@ impl Study<'_> {
         for (played, step) in steps.iter().enumerate() {
             let plies_left = (steps.len() - played) as u32;
             if step.before.turn() != winner {
-                let value = self.probe(&step.before, Layers::DTZ)?;
-                let mate_fits = step.before.clock().saturating_add(plies_left) <= CLOCK_LIMIT;
-                match value.category {
+                if step.before.clock().saturating_add(plies_left) <= CLOCK_LIMIT {
+                    continue;
+                }
+                match self.probe(&step.before, Layers::DTZ)?.category {
                     Some(Wdl::BlessedLoss) => return Ok(Some(false)),
-                    None => is_sure &= mate_fits,
+                    None => is_sure = false,
                     Some(_) => {}
                 }
             } else if step.before.clock() >= CLOCK_LIMIT {
