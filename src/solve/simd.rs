@@ -159,6 +159,11 @@ impl SolverKernels for simd::Avx2 {
     type Lanes = super::avx2::Avx2Lanes;
 }
 
+#[cfg(target_arch = "x86_64")]
+impl SolverKernels for simd::Avx512 {
+    type Lanes = super::avx512::Avx512Lanes;
+}
+
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 impl SolverKernels for simd::Neon {
     type Lanes = super::neon::NeonLanes;

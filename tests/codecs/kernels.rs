@@ -53,12 +53,26 @@ fn compare_networks(kernels: impl Kernels) {
         let [mut plain_activity, mut activity] = [Activity::NONE; 2];
         let wanted = network.trace(Plain, &[], &rows, &mut plain_activity);
         assert_eq!(network.trace(kernels, &[], &rows, &mut activity), wanted);
-        assert_eq!(activity, plain_activity);
+        assert_eq!(activity.hidden, plain_activity.hidden);
+        assert_eq!(
+            activity.units[..shape.width],
+            plain_activity.units[..shape.width]
+        );
 
         let mut sums = BlockSums::new(kernels, &network, &squares, &rows[count..=count]);
         sums.place_first(first);
         let rest = [&[sums.inner_row(first, second)], &rows[count + 1..]].concat();
         assert_eq!(sums.scores(second, &rest), wanted);
+
+        let (line, mut scores) = (
+            Vec::from_iter((0..64).filter(|_| random.usize(..60) < trial)),
+            [[0; 64]; 5],
+        );
+        sums.line_scores(&line, &mut scores);
+        for (at, second) in line.into_iter().map(usize::from).enumerate() {
+            let wanted = sums.scores(second, &[sums.inner_row(first, second)]);
+            assert_eq!(scores.map(|scores| scores[at]), wanted[..5]);
+        }
     }
 }
 

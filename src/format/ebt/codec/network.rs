@@ -33,6 +33,9 @@ pub const OUTPUT_SHIFT: i32 = 10;
 
 pub type Scores = [i32; OUTPUTS];
 
+/// The first five scores of up to 64 cells, by output.
+pub type LineScores = [[i32; 64]; 5];
+
 /// Where a row starts among a network's rows.
 pub type Row = u32;
 
@@ -232,6 +235,28 @@ impl<'a> Network<'a> {
     }
 }
 
+/// Cells that differ only in the last piece's square, and have no context rows of their own.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub(super) squares: &'a [u8],
+    first: &'a Sums,
+    second: &'a [Sums; 64],
+    /// The inner pair's row with the last piece on a1, and the stride from there.
+    inner_rows: [Row; 2],
+}
+
+impl<'a> Line<'a> {
+    /// The sums and the row that make up the cell with the last piece on `square`.
+    #[inline(always)]
+    pub(super) fn parts(&self, square: u8) -> ([&'a Sums; 2], Row) {
+        let ([first_row, stride], apart) = (self.inner_rows, bearing(square, 0) - BEARINGS / 2);
+        (
+            [self.first, &self.second[usize::from(square & 63)]],
+            first_row + apart as Row * stride,
+        )
+    }
+}
+
 /// A block's position rows, summed ahead so that each cell adds only the inner pair's.
 pub struct BlockSums<'a, K> {
     kernels: K,
@@ -296,6 +321,20 @@ impl<'a, K: Kernels> BlockSums<'a, K> {
         let shape = &self.network.shape;
         let table = Shape::rows_before(shape.pieces) - BEARINGS;
         ((table + bearing(second as u8, first as u8)) * shape.position_stride) as Row
+    }
+
+    /// The scores with the second inner piece on each of `squares`.
+    #[inline(always)]
+    pub fn line_scores(&self, squares: &[u8], out: &mut LineScores) {
+        let Network { shape, head, rows } = *self.network;
+        let first = usize::from(self.squares[shape.pieces - 2]);
+        let line = Line {
+            squares,
+            first: &self.first,
+            second: &self.second,
+            inner_rows: [self.inner_row(first, 0), shape.position_stride as Row],
+        };
+        self.kernels.line_scores(shape.width, head, rows, line, out);
     }
 
     /// The scores with the second inner piece on `square`. `rows` includes [`Self::inner_row`].

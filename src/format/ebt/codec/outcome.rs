@@ -212,21 +212,23 @@ impl<'a> Model<'a> {
             let bias = self.network.shape().context_row(0);
             let mut sums = BlockSums::new(kernels, &self.network, outer, &[bias]);
             // Scores lie by outcome, so that a line of cells is ranked at once.
-            let mut scores = [[0; 64]; OUTCOMES];
+            let (mut scores, mut ranked) = ([[0; 64]; OUTCOMES], [Ranking::default(); 64]);
             for (first, line) in rankings.as_chunks_mut::<64>().0.iter_mut().enumerate() {
                 if wanted[first] == 0 {
                     continue;
                 }
                 sums.place_first(first);
-                for second in squares_of(wanted[first]).map(usize::from) {
-                    let found = sums.scores(second, &[sums.inner_row(first, second)]);
-                    for (scores, score) in scores.iter_mut().zip(found) {
-                        scores[second] = score;
-                    }
+                let (mut squares, count) = ([0; 64], wanted[first].count_ones() as usize);
+                for (slot, square) in squares.iter_mut().zip(squares_of(wanted[first])) {
+                    *slot = square;
                 }
+                sums.line_scores(&squares[..count], &mut scores);
                 let [a, b, c, d, e] = &scores;
-                for (at, ranking) in line.iter_mut().enumerate() {
+                for (at, ranking) in ranked[..count.next_multiple_of(16)].iter_mut().enumerate() {
                     *ranking = Ranking::of([a[at], b[at], c[at], d[at], e[at]]);
+                }
+                for (&square, &ranking) in squares[..count].iter().zip(&ranked) {
+                    line[usize::from(square & 63)] = ranking;
                 }
             }
         });

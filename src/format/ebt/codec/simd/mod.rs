@@ -6,18 +6,24 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
 mod plain;
 
 use std::sync::LazyLock;
 
-use super::network::{Activity, BEARINGS, MAX_POSITION_ROWS, Row, Scores, Shape, Sums};
+use super::network::{
+    Activity, BEARINGS, Line, LineScores, MAX_POSITION_ROWS, Row, Scores, Shape, Sums,
+};
 use crate::format::Racy;
 use crate::index::{MAX_PIECES, Squares};
 
 #[cfg(target_arch = "x86_64")]
 pub use avx2::Avx2;
+#[cfg(target_arch = "x86_64")]
+pub use avx512::Avx512;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 pub use neon::Neon;
 pub use plain::Plain;
@@ -51,6 +57,19 @@ pub trait Kernels: Copy {
         activity: &mut Activity,
     ) -> Scores;
 
+    /// The first scores of each cell of `line`, in its order. It may write more.
+    #[inline(always)]
+    fn line_scores(self, width: usize, head: Racy, table: Racy, line: Line, out: &mut LineScores) {
+        let mut activity = Activity::NONE;
+        for (at, &square) in line.squares.iter().enumerate() {
+            let (partial, row) = line.parts(square);
+            let scores = self.scores(width, head, table, &partial, &[row], &mut activity);
+            for (out, score) in out.iter_mut().zip(scores) {
+                out[at & 63] = score;
+            }
+        }
+    }
+
     /// Starts to bring byte `at` of `bytes` into the cache.
     fn prefetch(self, bytes: Racy, at: usize);
 
@@ -70,6 +89,8 @@ pub enum Chosen {
     Plain(Plain),
     #[cfg(target_arch = "x86_64")]
     Avx2(Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
     #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
     Neon(Neon),
 }
@@ -92,6 +113,8 @@ impl Chosen {
         let all = [Self::Plain(Plain)].into_iter();
         #[cfg(target_arch = "x86_64")]
         let all = all.chain(Avx2::detect().map(Self::Avx2));
+        #[cfg(target_arch = "x86_64")]
+        let all = all.chain(Avx512::detect().map(Self::Avx512));
         #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
         let all = all.chain(Neon::detect().map(Self::Neon));
         all.collect()
@@ -102,6 +125,8 @@ impl Chosen {
             Self::Plain(_) => "portable",
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => "avx512",
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
             Self::Neon(neon) => neon.name(),
         }
@@ -122,6 +147,8 @@ macro_rules! with_kernels {
             Chosen::Plain(set) => $crate::with_kernels!(@run set, $kernels, $work),
             #[cfg(target_arch = "x86_64")]
             Chosen::Avx2(set) => $crate::with_kernels!(@run set, $kernels, $work),
+            #[cfg(target_arch = "x86_64")]
+            Chosen::Avx512(set) => $crate::with_kernels!(@run set, $kernels, $work),
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
             Chosen::Neon(set) => $crate::with_kernels!(@run set, $kernels, $work),
         }
