@@ -134,7 +134,15 @@ impl<'a, S: PageSource> Distances<'a, S> {
         }
     }
 
-    fn table(&self, layer: Layer, position: &Position) -> Option<(&'a LayerTable, Orientation)> {
+    pub(super) fn blocks(&self) -> &DecodedBlocks {
+        self.prober.blocks.unwrap_or(&self.own_blocks)
+    }
+
+    pub(super) fn table(
+        &self,
+        layer: Layer,
+        position: &Position,
+    ) -> Option<(&'a LayerTable, Orientation)> {
         let found = (self.prober.catalog).orient(position.material(), position.turn())?;
         Some((found.entry.table(layer)?, found.orientation()))
     }
@@ -157,11 +165,10 @@ impl<'a, S: PageSource> Distances<'a, S> {
                 "there was no time to work out the distances",
             ));
         }
-        let blocks = self.prober.blocks.unwrap_or(&self.own_blocks);
         let signs = |stream: &Stream, block| self.prober.signs(stream, block);
         match table.distance(
             self.prober.source,
-            blocks,
+            self.blocks(),
             position,
             orientation,
             wdl,

@@ -1,8 +1,10 @@
 //! Whether mate comes within so many plies. A search for that stops far sooner than one for DTM.
 
+use std::cmp::Reverse;
+
 use super::distances::{Distances, contradiction};
-use crate::format::{PageSource, StoredDistance};
-use crate::{Layer, Position, Result, Wdl};
+use crate::format::{Orientation, PageSource, StoredDistance};
+use crate::{Layer, Material, Position, Result, Wdl};
 
 impl<S: PageSource> Distances<'_, S> {
     /// For a position that is decided, as `wdl`. `None` if a layer is absent.
@@ -34,22 +36,35 @@ impl<S: PageSource> Distances<'_, S> {
         wdl: Wdl,
         plies: i32,
     ) -> Result<Option<bool>> {
-        let (is_winner, mut is_known, mut has_move) = (wdl > Wdl::Draw, true, false);
+        let (is_winner, mut is_known, mut moves) = (wdl > Wdl::Draw, true, Vec::new());
         for (_, after) in position.successors() {
             let wdl_after = self.prober.wdl(&after)?;
-            if wdl_after.signum() != -wdl.signum() {
-                continue;
+            if wdl_after.signum() == -wdl.signum() {
+                moves.push((after, wdl_after, self.block_to_decode(&after)));
             }
-            has_move = true;
+        }
+        let blocks = Vec::from_iter(moves.iter().map(|&(.., block)| block));
+        // What is decoded comes first, then the blocks that answer for the most moves.
+        moves.sort_by_cached_key(|(.., block)| {
+            block.map(|_| Reverse(blocks.iter().filter(|&other| other == block).count()))
+        });
+        for &(after, wdl_after, _) in &moves {
             // One quick enough move settles it for the winner, and one slow enough for the loser.
             match self.mates_within(&after, wdl_after, plies - 1)? {
                 Some(is_within) if is_within == is_winner => return Ok(Some(is_within)),
                 found => is_known &= found.is_some(),
             }
         }
-        match has_move {
-            true => Ok(is_known.then_some(!is_winner)),
-            false => Err(contradiction(Layer::Dtm, position)),
+        match moves.is_empty() {
+            true => Err(contradiction(Layer::Dtm, position)),
+            false => Ok(is_known.then_some(!is_winner)),
         }
+    }
+
+    fn block_to_decode(&self, position: &Position) -> Option<(Material, u64)> {
+        let (table, Orientation { flip, side }) = self.table(Layer::Dtm, position)?;
+        let stream = table.stream(side)?;
+        let block = stream.locate(position, flip).block();
+        (!self.blocks().holds(stream, block)).then(|| (position.material(), block))
     }
 }

@@ -101,6 +101,12 @@ impl DecodedBlocks {
             .values[offset])
     }
 
+    /// Whether some of the block is decoded already.
+    pub fn holds(&self, stream: &Stream, number: u64) -> bool {
+        let name = (stream.file, stream.layer, stream.side, number);
+        self.lock().get(name).is_some()
+    }
+
     /// A whole block, in any codec. Only guided ones are kept.
     pub fn read_block(
         &self,
