@@ -149,22 +149,23 @@ impl Tables {
     fn ask<T>(
         &self,
         daemon: impl FnOnce(&Client) -> Result<T>,
-        suffices: impl FnOnce(&T) -> bool,
+        suffices: impl Fn(&T) -> bool,
         folder: impl FnOnce(&Folder) -> Result<T>,
         both: impl FnOnce(Joined, Result<T>) -> Result<T>,
     ) -> Result<T> {
         let Some(client) = self.daemon() else {
             return match &*self.0.folder.load() {
-                Some(opened) => folder(opened),
+                #[allow(clippy::needless_question_mark, reason = "it spares a stalling copy")]
+                Some(opened) => Ok(folder(opened)?),
                 None => Err(Error::unavailable(
                     "the path has no socket and no tables yet",
                 )),
             };
         };
-        let answer = daemon(client);
-        if answer.as_ref().is_ok_and(suffices) {
-            return answer;
-        }
+        let answer = match daemon(client) {
+            Ok(found) if suffices(&found) => return Ok(found),
+            answer => answer,
+        };
         match &*self.0.folder.load() {
             Some(folder) => both(Joined { client, folder }, answer),
             None => answer,

@@ -76,7 +76,7 @@ impl TryFrom<Setup> for Position {
     type Error = Error;
 
     /// An en passant square is dropped unless the capture is legal.
-    #[inline]
+    #[inline(always)]
     fn try_from(setup: Setup) -> Result<Self> {
         let illegal = |why: &'static str| Err(Error::new(ErrorKind::IllegalPosition, why));
         let mut position = Self(setup);

@@ -147,9 +147,10 @@ impl Folder {
                 used = std::ptr::from_ref(shelf);
                 read(shelf)
             });
-            match &answer {
+            match answer {
+                Ok(found) => return Ok(found),
                 Err(error) if tries < 3 && self.has_moved_on(used, error.kind()) => tries += 1,
-                _ => return answer,
+                Err(error) => return Err(error),
             }
         }
     }

@@ -76,9 +76,21 @@ impl Stream {
     /// The value of one live cell. It allocates nothing in a WDL stream.
     #[inline]
     pub fn read_cell(&self, source: &impl PageSource, placement: &Placement) -> Result<u16> {
-        source.with_item(self.guide_item(), |guide| {
-            codec::read_cell(source, self, &Guide::new(self, guide), placement)
-        })?
+        // The error goes round the source, since a nested result is copied byte by byte.
+        let mut failure = None;
+        let cell = source.with_item(
+            self.guide_item(),
+            #[inline(always)]
+            |guide| {
+                let cell = codec::read_cell(source, self, &Guide::new(self, guide), placement);
+                failure = None;
+                cell.unwrap_or_else(|error| {
+                    failure = Some(error);
+                    0
+                })
+            },
+        )?;
+        failure.map_or(Ok(cell), Err)
     }
 
     pub fn read_block(
