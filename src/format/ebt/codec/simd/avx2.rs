@@ -182,7 +182,7 @@ fn vector(bytes: &[u8; 32]) -> __m256i {
 /// They are readable from byte `at` of `start`.
 #[inline]
 #[target_feature(enable = "avx2")]
-unsafe fn load(start: *const u8, at: usize) -> __m256i {
+pub(super) unsafe fn load(start: *const u8, at: usize) -> __m256i {
     let vector;
     // SAFETY: the caller vouches for the bytes, and the instruction only loads them.
     unsafe {

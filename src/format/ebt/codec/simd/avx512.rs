@@ -162,17 +162,17 @@ impl Kernels for Avx512 {
 #[inline]
 #[target_feature(enable = "avx512f")]
 unsafe fn load<const BYTES: usize>(start: *const u8, at: usize) -> __m512i {
-    let vector;
-    // SAFETY: the caller vouches for the bytes, and the instructions only load them.
+    // SAFETY: the caller vouches for the bytes, and the instruction only loads them.
     unsafe {
-        match BYTES {
-            32 => asm!("vmovdqu64 {:y}, [{} + {}]", out(zmm_reg) vector, in(reg) start, in(reg) at,
-                options(nostack, readonly, preserves_flags)),
-            _ => asm!("vmovdqu64 {}, [{} + {}]", out(zmm_reg) vector, in(reg) start, in(reg) at,
-                options(nostack, readonly, preserves_flags)),
+        if BYTES == 32 {
+            // Not `{:y}` on a wide register: LLVM misnames the halves of the upper sixteen.
+            return _mm512_zextsi256_si512(super::avx2::load(start, at));
         }
+        let vector;
+        asm!("vmovdqu64 {}, [{} + {}]", out(zmm_reg) vector, in(reg) start, in(reg) at,
+            options(nostack, readonly, preserves_flags));
+        vector
     }
-    vector
 }
 
 /// Adds bytes without widening them, as the AVX2 kernel does.
