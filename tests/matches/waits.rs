@@ -89,11 +89,13 @@ fn check(front: Front, environment: Environment) {
                 "{front:?}, {fault:?}"
             );
         }
+        // The searches can be over before the library's thread next looks.
+        eventually("it says away", || engine.times_said("away") > 0);
         site.end(fault);
         eventually("the root is answered", || {
             engine.search(INSIDE, "depth 1").table_hits > 0
         });
-        eventually("it says so", || engine.times_said("back") > 0);
+        eventually("it says back", || engine.times_said("back") > 0);
         let said = ["away", "back"].map(|words| engine.times_said(words));
         assert_eq!(said, [1, 1], "{front:?}, {fault:?}");
         engine.quit();
