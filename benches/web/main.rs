@@ -20,7 +20,8 @@ use daemon::Daemon;
 use server::{Server, target};
 
 const CONNECTIONS: usize = 8;
-const HOT_POSITIONS: usize = 100;
+/// Few enough that their blocks stay decoded.
+const HOT_POSITIONS: usize = 12;
 const NEW_POSITIONS: usize = 3000;
 
 /// Requests a second, over `time`. `next` gives the target of each.
