@@ -13,8 +13,8 @@ for table in "$ENDBASE_TABLES"/*.ebt; do
 done
 echo "Snakemake made the same $(ls "$work/by snakemake" | wc -l) tables"
 snakemake --dry-run --snakefile workflow/Snakefile --directory "$work" --cores 2 \
-    --config endbase="$ENDBASE" dir="by snakemake" pieces=4 effort=quick memory=3G scratch="$work" &>"$work/log"
-grep --quiet "Nothing to be done" "$work/log"
+    --config endbase="$ENDBASE" dir="by snakemake" pieces=4 effort=quick memory=3G scratch="$work" &>"$work/log" &&
+    grep --quiet "Nothing to be done" "$work/log" || { cat "$work/log"; exit 1; }
 wait "$gaviota"
 
 cargo test --workspace --test generate -- --ignored
