@@ -7,8 +7,8 @@ use std::error::Error;
 use std::path::Path;
 
 use endbase::format::codec::Codec;
-use endbase::format::{FileId, TableFile};
 use endbase::index::BLOCK_CELLS;
+use endbase::probe::Prober;
 use endbase::solve::{Resources, solve};
 use endbase::{Color, Folder, Layer, Material, Position, Setup, Square, Tablebase};
 
@@ -42,14 +42,17 @@ fn probe(tables: &Path, ending: Material, times: usize) -> Sum {
 
 /// Ten blocks of a distance each time.
 fn block(tables: &Path, ending: Material, times: usize) -> Sum {
-    let table = TableFile::open(&tables.join(format!("{ending}.ebt")), FileId::default())?;
-    let mut streams = table.header().streams.iter();
-    let stream = streams.rfind(|stream| stream.codec == Codec::Context);
-    let stream = stream.ok_or("the table needs default effort")?;
+    let tables = Folder::open(tables)?;
+    let entry = tables.catalog().entry(ending).ok_or("no such table")?;
+    let trained = |codec: Codec| codec == Codec::Context || codec.is_guided();
+    let streams = entry.streams().filter(|stream| trained(stream.codec));
+    let stream = streams.last().ok_or("the table needs default effort")?;
+    // It keeps no block, so each comes with its signs and the earlier blocks of its chain.
+    let prober = Prober::new(tables.catalog(), tables.prober().source);
     let (mut values, mut sum) = ([0; BLOCK_CELLS], 0);
     for tenth in (0..10).cycle().take(10 * times) {
         let block = stream.layout.block_count() * (2 * tenth + 1) / 20;
-        stream.read_block(&table, block, &mut values)?;
+        prober.read_block(stream, block, &mut values)?;
         sum += values.iter().copied().map(u64::from).sum::<u64>();
     }
     Ok(sum)
