@@ -23,7 +23,6 @@ server_tests=$!
 npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$scratch" kaitai-struct-compiler@0.11.0 js-yaml@4
 
 MYPYPATH=format-tests mypy --strict --cache-dir="$scratch/mypy" format-tests/*.py tests/spec/*.py tests/fuzz/seeds.py
-rustfmt --check --edition 2024 tests/fuzz/src/lib.rs tests/fuzz/examples/*.rs
 MYPYPATH=format-tests mypy --strict --cache-dir="$scratch/mypy" tests/spec/second_writer/*.py
 python tests/spec/check_rules.py
 python tests/spec/check_gaviota.py

@@ -6,4 +6,6 @@ mod syzygy;
 
 use endbase_fuzz as _;
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = syzygy::run(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    syzygy::run(input);
+});
