@@ -47,6 +47,12 @@ pub(crate) fn attacks(piece: Piece, from: u8, occupied: u64) -> u64 {
     }
 }
 
+/// The squares that a move along a line passes over.
+#[inline(always)]
+pub(crate) fn between(from: u8, to: u8) -> u64 {
+    get_between_rays(square(from), square(to)).0
+}
+
 /// The squares of the last of `pieces` for which piece `attacker` attacks piece `target`, when the
 /// others stand on `squares` and so occupy `occupied`. The last piece is not a pawn.
 #[inline(always)]
@@ -62,7 +68,7 @@ pub(crate) fn attacking_squares(
     }
     match attacks(pieces[attacker], from, occupied) {
         attacked if target == last => attacked,
-        attacked if attacked >> to & 1 == 1 => !get_between_rays(square(from), square(to)).0,
+        attacked if attacked >> to & 1 == 1 => !between(from, to),
         _ => 0,
     }
 }
@@ -92,7 +98,7 @@ fn legal_squares(pieces: &[Piece], squares: &[u8], turn: Color) -> u64 {
         if last == waiting_king {
             legal &= !attacked;
         } else if attacked >> king & 1 == 1 {
-            legal &= get_between_rays(square(from), square(king)).0;
+            legal &= between(from, king);
         }
     }
     if last.color == turn {
@@ -128,7 +134,7 @@ pub(crate) fn legal_pairs(pieces: &[Piece], mut squares: [u8; 8], turn: Color) -
             if slot >= outer {
                 involved |= attacks(piece, king, occupied);
             } else if attacks(piece, squares[slot], occupied) >> king & 1 == 1 {
-                involved |= get_between_rays(square(squares[slot]), square(king)).0;
+                involved |= between(squares[slot], king);
             }
         }
         involved &= !occupied;

@@ -7,9 +7,9 @@ mod moves;
 mod piece;
 mod position;
 
-#[cfg(feature = "generate")]
-pub(crate) use attacks::squares_where;
 pub(crate) use attacks::{attacking_squares, attacks, legal_pairs, squares_of};
+#[cfg(feature = "generate")]
+pub(crate) use attacks::{between, squares_where};
 pub use cozy_chess::{Color, Move, Piece as Role, Square};
 pub use fen::position_text;
 pub use material::{Material, ParseMaterialError};

@@ -62,8 +62,12 @@ pub(super) fn packing_seconds(ending: Material, effort: Effort) -> f64 {
 
 /// The metrics to solve for `layers`, each with the layers that it gives.
 pub(super) fn analyses(layers: Layers) -> impl Iterator<Item = (Layer, Layers)> {
+    let by_zeroing = match layers.contains(Layer::Dtz) {
+        true => Layer::Dtz,
+        false => Layer::Wdl,
+    };
     let parts = [
-        (Layer::Dtz, layers.without(Layers::DTM)),
+        (by_zeroing, layers.without(Layers::DTM)),
         (Layer::Dtm, layers.without(Layers::WDL | Layers::DTZ)),
     ];
     parts.into_iter().filter(|(_, layers)| !layers.is_empty())

@@ -100,12 +100,43 @@ pub struct Line {
     first: u64,
     stride: u64,
     symmetry: Symmetry,
+    /// The stored square of the other inner piece, if that is a like one.
+    twin: Option<u8>,
 }
 
 impl Line {
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, square: u8) -> u64 {
-        self.first + u64::from(self.symmetry.square(square)) * self.stride
+        let square = self.symmetry.square(square);
+        self.first
+            + match self.twin {
+                None => u64::from(square) * self.stride,
+                Some(twin) => u64::from(square.min(twin)) << 6 | u64::from(square.max(twin)),
+            }
+    }
+
+    /// Takes the cell of each square, exclusive-ored with `flip`, from the line's [`Line::block`].
+    #[inline(always)]
+    pub fn gather<T: Copy>(&self, block: &[T; BLOCK_CELLS], flip: u8, cells: &mut [T; 64]) {
+        // A step along a rank and one along a file each flip bits of the stored square.
+        let step = |square: u8| self.symmetry.square(square) ^ self.symmetry.square(0);
+        let files = [0, 1, 2, 3, 4, 5, 6, 7].map(|file| u64::from(step(file)) * self.stride);
+        for (rank, cells) in (0..).zip(cells.as_chunks_mut::<8>().0) {
+            let start = self.cell((8 * rank) ^ flip);
+            for (file, cell) in (0..).zip(cells) {
+                let at = match self.twin {
+                    None => start ^ files[usize::from(file)],
+                    Some(_) => self.cell((8 * rank + file) ^ flip),
+                };
+                *cell = block[at as usize % BLOCK_CELLS];
+            }
+        }
+    }
+
+    /// The block that holds all its cells, if one does.
+    #[inline]
+    pub fn block(&self) -> Option<u64> {
+        (self.stride < BLOCK_CELLS as u64).then_some(self.first / BLOCK_CELLS as u64)
     }
 }
 
@@ -323,9 +354,19 @@ impl Layout {
     }
 
     /// A quicker way to [`Layout::locate`] each square of piece `slot`, if that piece has no twin
-    /// and no part in choosing the symmetry.
+    /// among the outer pieces and no part in choosing the symmetry.
     #[inline]
     pub fn line(&self, squares: Squares, slot: usize) -> Option<Line> {
+        let inner = usize::from(self.len) - 2;
+        if slot >= inner && self.repeats >> inner == 0b10 {
+            let symmetry = self.symmetry(&squares);
+            return Some(Line {
+                first: self.locate(squares).block() * BLOCK_CELLS as u64,
+                stride: 1,
+                symmetry,
+                twin: Some(symmetry.square(squares[2 * inner + 1 - slot])),
+            });
+        }
         if slot < self.groups[0].end.max(self.pawns).into() || self.repeats >> slot & 3 != 0 {
             return None;
         }
@@ -344,6 +385,7 @@ impl Layout {
             first,
             stride,
             symmetry: self.symmetry(&squares),
+            twin: None,
         })
     }
 

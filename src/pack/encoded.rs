@@ -23,9 +23,16 @@ use crate::format::{
 use crate::index::{BLOCK_CELLS, Layout};
 use crate::{Color, Error, Layer, Result};
 
-/// Blocks in one thread's hands, and in all hands between two writes.
+/// The fewest blocks in one thread's hands.
 const RUN: usize = 64;
-const BATCH: u64 = 4096;
+
+/// The blocks in all hands between two writes. At six pieces 4,096 blocks come from one slice of
+/// the solver's, which one thread unpacks, so each thread gets several slices.
+fn batches(blocks: u64) -> impl Iterator<Item = Range<u64>> {
+    let most = 4 * 4096 * rayon::current_num_threads() as u64;
+    let len = (blocks / 32).next_multiple_of(4096).clamp(4096, most);
+    (0..blocks.div_ceil(len)).map(move |at| at * len..blocks.min((at + 1) * len))
+}
 
 /// Splits `blocks` into chains of `chain`, for threads to share.
 fn chains(blocks: Range<u64>, chain: u64) -> impl IndexedParallelIterator<Item = Range<u64>> {
@@ -95,10 +102,9 @@ impl StreamBuilder {
         let mut records = RecordWriter::new(self.stream.layer == Layer::Wdl);
         let mut emit = |first_cell, payload: &[u8]| self.push_page(first_cell, payload);
         let blocks = view.layout.block_count();
-        for first in (0..blocks).step_by(BATCH as usize) {
-            let len = (blocks - first).min(BATCH) as usize;
-            let batch = memo.recall((first, len), || {
-                let batch = chains(first..first + len as u64, view.chain).map(&encode);
+        for range in batches(blocks) {
+            let batch = memo.recall(&range, || {
+                let batch = chains(range.clone(), view.chain).map(&encode);
                 let mut joined = Vec::new();
                 for record in batch.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
                     varint::write(&mut joined, record.len() as u64);
@@ -115,7 +121,7 @@ impl StreamBuilder {
                 }
                 records.push(record, &mut emit)?;
             }
-            (job.progress)((first + len as u64) as f64 / blocks as f64);
+            (job.progress)(range.end as f64 / blocks as f64);
         }
         records.finish(&mut emit).map(|()| true)
     }
@@ -177,8 +183,7 @@ impl EncodedStream {
         view.is_halved = self.stream.codec == Codec::Halved;
         let memo = Memo::new(job, &view, ("check", self.digest));
         let blocks = layout.block_count();
-        for first in (0..blocks).step_by(BATCH as usize) {
-            let batch = first..blocks.min(first + BATCH);
+        for batch in batches(blocks) {
             let check = || self.check_blocks(&view, &batch).map(|()| Vec::new());
             memo.recall(&batch, check)?;
             (job.progress)(batch.end as f64 / blocks as f64);

@@ -2,6 +2,7 @@
 
 use super::sample::View;
 use super::{ANY, Cells, EncodedStream, Job, StreamBuilder};
+use crate::chess::{squares_of, squares_where};
 use crate::format::Block;
 use crate::format::codec::{Codec, lz4};
 use crate::index::BLOCK_CELLS;
@@ -42,26 +43,24 @@ pub(super) fn constant_value(cells: &dyn Cells, side: Color) -> Option<u16> {
 
 /// Lets runs carry on through the cells that may hold anything.
 fn fill_free_cells(values: &mut Block) {
-    let mut last = values
-        .iter()
-        .copied()
-        .find(|&value| value != ANY)
-        .unwrap_or(0);
+    let mut last = (values.iter().copied().find(|&value| value != ANY)).unwrap_or(0);
     for row in values.as_chunks_mut::<64>().0 {
         // ANY wraps to 0, so the greatest is that of the cells that count.
         let least = row.iter().fold(ANY, |least, &value| least.min(value));
-        let greatest = row
-            .iter()
-            .fold(0, |greatest, &value| value.wrapping_add(1).max(greatest));
+        let greatest = (row.iter()).fold(0, |greatest, &value| value.wrapping_add(1).max(greatest));
         if greatest <= least.saturating_add(1) {
             last = if least == ANY { last } else { least };
             row.fill(last);
             continue;
         }
-        for value in row {
-            last = std::hint::select_unpredictable(*value == ANY, last, *value);
-            *value = last;
+        let free = squares_where(row, |value| value == ANY);
+        if free & 1 == 1 {
+            row[0] = last;
         }
+        for at in squares_of(free & !1).map(usize::from) {
+            row[at] = row[at - 1];
+        }
+        last = row[63];
     }
 }
 

@@ -8,7 +8,7 @@ use super::log::{Record, records};
 use super::score::{self, Score};
 use super::simd::{PlainLanes, Row, dispatch};
 use crate::chess::squares_of;
-use crate::format::SideDepths;
+use crate::format::{SideDepths, varint};
 use crate::index::Symmetry;
 use crate::{Color, Position, Result, Setup};
 
@@ -17,7 +17,7 @@ const LONG_DIAGONAL: u64 = 0x8040_2010_0804_0201;
 
 /// Counts are in halves, since some positions stand twice in the solver's arrays.
 #[derive(Default)]
-struct Tally {
+pub(super) struct Tally {
     legal: u64,
     /// Losses, then wins, by depth.
     counts: [Vec<u64>; 2],
@@ -26,7 +26,54 @@ struct Tally {
 }
 
 impl Tally {
-    fn merge(mut self, other: Self) -> Self {
+    /// That of the slice of `key`, whose log is `log`. `legal` is a buffer of the slice's size.
+    pub fn of_slice(analysis: &Analysis, key: Key, log: &[u8], legal: &mut [Row]) -> Self {
+        let (geometry, Key { stage, slice, .. }) = (&analysis.geometry, key);
+        let weight = Weight::of(analysis, stage, slice);
+        let fixed = geometry.fixed_squares(analysis.stages.squares(stage), slice);
+        geometry.legal(fixed, key.side, legal);
+        let mut counts = [Vec::new(), Vec::new()];
+        for record in records(log) {
+            let counts = &mut counts[usize::from(record.score > 0)];
+            let plies = usize::from(score::plies(record.score));
+            counts.resize(counts.len().max(plies + 1), 0);
+            counts[plies] += count_record(record, weight);
+        }
+        Self {
+            legal: count_rows(legal, weight),
+            deepest: (counts.each_ref())
+                .map(|it| Vec::from_iter(it.last().map(|_| (stage, slice)))),
+            counts,
+        }
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        let mut numbers = vec![self.legal];
+        for (counts, deepest) in self.counts.iter().zip(&self.deepest) {
+            numbers.extend([counts.len() as u64, deepest.len() as u64]);
+            numbers.extend(counts);
+            numbers.extend(deepest.iter().map(|&(_, slice)| slice as u64));
+        }
+        let mut bytes = Vec::new();
+        (numbers.into_iter()).for_each(|number| varint::write(&mut bytes, number));
+        bytes
+    }
+
+    fn decode(stage: usize, mut bytes: &[u8]) -> Self {
+        let mut next = || varint::read(&mut bytes).expect("a finished stage has a whole tally");
+        let mut tally = Self {
+            legal: next(),
+            ..Self::default()
+        };
+        for (counts, deepest) in tally.counts.iter_mut().zip(&mut tally.deepest) {
+            let (depths, places) = (next(), next());
+            counts.extend((0..depths).map(|_| next()));
+            deepest.extend((0..places).map(|_| (stage, next() as usize)));
+        }
+        tally
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
         self.legal += other.legal;
         for (at, (mut counts, deepest)) in other.counts.into_iter().zip(other.deepest).enumerate() {
             if counts.len() > self.counts[at].len() {
@@ -172,52 +219,31 @@ fn examples(
 }
 
 pub(super) fn count(analysis: &Analysis, side: Color) -> Result<SideDepths> {
-    let Analysis {
-        geometry,
-        stages,
-        logs,
-        ..
-    } = analysis;
-    let slices = geometry.slices.len();
+    let (geometry, logs) = (&analysis.geometry, &analysis.logs);
+    let (kind, parts) = match geometry.pawns {
+        0 => (Kind::Solved, geometry.slices.len()),
+        _ => (Kind::Tally, analysis.stages.len()),
+    };
     let buffers = || (vec![Row::EMPTY; geometry.rows()], Vec::new());
-    let tallies = (0..stages.len() * slices).into_par_iter().map_init(
-        buffers,
-        |(legal, log), place| -> Result<Tally> {
-            let (stage, slice) = (place / slices, place % slices);
-            let weight = Weight::of(analysis, stage, slice);
-            geometry.legal(
-                geometry.fixed_squares(stages.squares(stage), slice),
-                side,
-                legal,
-            );
-            logs.read(
-                Key {
-                    kind: Kind::Solved,
-                    stage,
-                    side,
-                    slice,
-                },
-                log,
-            )?;
-            let mut tally = Tally {
-                legal: count_rows(legal, weight),
-                ..Tally::default()
-            };
-            for record in records(log) {
-                let (at, plies) = (
-                    usize::from(record.score > 0),
-                    usize::from(score::plies(record.score)),
-                );
-                tally.counts[at].resize(tally.counts[at].len().max(plies + 1), 0);
-                tally.counts[at][plies] += count_record(record, weight);
-            }
-            tally.deepest = tally
-                .counts
-                .each_ref()
-                .map(|counts| Vec::from_iter(counts.last().map(|_| (stage, slice))));
-            Ok(tally)
-        },
-    );
+    let tallies = (0..parts).into_par_iter();
+    let tallies = tallies.map_init(buffers, |(legal, log), part| -> Result<Tally> {
+        let (stage, slice) = if geometry.pawns == 0 {
+            (0, part)
+        } else {
+            (part, 0)
+        };
+        let key = Key {
+            kind,
+            stage,
+            side,
+            slice,
+        };
+        logs.read(key, log)?;
+        Ok(match kind {
+            Kind::Tally => Tally::decode(stage, log),
+            _ => Tally::of_slice(analysis, key, log, legal),
+        })
+    });
     let tally = tallies.try_reduce(Tally::default, |first, second| Ok(first.merge(second)))?;
     let [losses, wins] = tally.counts.map(|counts| {
         counts

@@ -53,13 +53,15 @@ impl Exit {
         self
     }
 
-    /// Calls `visit` with the cell and score of each legal position with `turn` to move.
+    /// Raises each cell of `scores` to the `value` of its position with `turn` to move, where that
+    /// is legal. `value` keeps `NONE`.
     #[inline(always)]
-    pub fn each_cell(
+    pub fn raise(
         &self,
         reader: &Reader,
         turn: Color,
-        mut visit: impl FnMut(usize, Score),
+        scores: &mut [Score],
+        value: impl Fn(Score) -> Score,
     ) -> Result<()> {
         let mut occupied = 0u64;
         for slot in (0..8).filter(|&slot| self.pieces[slot].is_some() && self.strides[slot] == 0) {
@@ -68,13 +70,16 @@ impl Exit {
             }
             occupied |= 1 << self.squares[slot];
         }
-        let slots: Vec<usize> = (0..8).filter(|&slot| self.strides[slot] != 0).collect();
+        let lookup = reader.lookup(&self.pieces, turn)?;
+        let mut slots: Vec<usize> = (0..8).filter(|&slot| self.strides[slot] != 0).collect();
+        // The table's order keeps like pieces together, and reads its blocks in one go.
+        slots.sort_by_key(|&slot| lookup.nearness(slot));
         let walk = Walk {
             exit: self,
-            lookup: reader.lookup(&self.pieces, turn)?,
+            lookup,
             orders: self.twin_orders(&slots),
         };
-        walk.vary(self.squares, &slots, !occupied, !0, &mut visit)
+        walk.vary(self.squares, &slots, !occupied, !0, scores, &value)
     }
 
     /// The strides for each order in which like pieces among `slots` can stand.
@@ -111,7 +116,8 @@ impl Walk<'_> {
         slots: &[usize],
         empty: u64,
         allowed: u64,
-        visit: &mut impl FnMut(usize, Score),
+        scores: &mut [Score],
+        value: &impl Fn(Score) -> Score,
     ) -> Result<()> {
         let slot = slots[0];
         if let Some(&next) = slots.get(1) {
@@ -119,24 +125,23 @@ impl Walk<'_> {
             return squares_of(empty & allowed).try_for_each(|square| {
                 squares[slot] = square;
                 let allowed = if has_twin { !1 << square } else { !0 };
-                self.vary(squares, &slots[1..], empty & !(1 << square), allowed, visit)
+                let empty = empty & !(1 << square);
+                self.vary(squares, &slots[1..], empty, allowed, scores, value)
             });
         }
         squares[slot] = 0;
-        let mut lines = [(0, 0); 24];
-        for (line, strides) in lines.iter_mut().zip(&self.orders) {
-            let steps = strides
-                .iter()
-                .zip(squares)
-                .map(|(stride, square)| stride * usize::from(square));
-            *line = (self.exit.first_cell + steps.sum::<usize>(), strides[slot]);
+        let mut line = self.lookup.line(squares, slot, empty & allowed)?;
+        line.iter_mut().for_each(|score| *score = value(*score));
+        for strides in &self.orders {
+            let steps = strides.iter().zip(squares);
+            let first: usize = steps.map(|(stride, at)| stride * usize::from(at)).sum();
+            let cells = &mut scores[self.exit.first_cell + first..][..=63 * strides[slot]];
+            let raise = |(cell, score): (&mut Score, &Score)| *cell = (*cell).max(*score);
+            match strides[slot] {
+                1 => cells.iter_mut().zip(&line).for_each(raise),
+                stride => cells.iter_mut().step_by(stride).zip(&line).for_each(raise),
+            }
         }
-        let lines = &lines[..self.orders.len()];
-        self.lookup
-            .each_square(squares, slot, empty & allowed, |square, score| {
-                for (first, stride) in lines {
-                    visit(first + stride * usize::from(square), score);
-                }
-            })
+        Ok(())
     }
 }

@@ -88,9 +88,8 @@ impl Exits<'_> {
                 .filter(|(_, piece)| piece.role != Role::King)
             {
                 if let Some(exit) = Exit::new(geometry, fixed).capture(capturer, victim) {
-                    exit.each_cell(self.reader, self.side, |cell, left| {
-                        scores[cell] = score::after_zeroing(*metric, left)
-                    })?;
+                    let value = |left| score::after_zeroing(*metric, left);
+                    exit.raise(self.reader, self.side, scores, value)?;
                 }
             }
         }
@@ -140,9 +139,8 @@ impl Exits<'_> {
                 .slots(!self.side)
                 .filter(|(_, piece)| piece.role != Role::King);
             for exit in victims.filter_map(|(victim, _)| moved.capture(slot, victim)) {
-                exit.each_cell(self.reader, !self.side, |cell, after| {
-                    scores[cell] = scores[cell].max(score::before_zeroing(*metric, after));
-                })?;
+                let value = |after| score::before_zeroing(*metric, after);
+                exit.raise(self.reader, !self.side, scores, value)?;
             }
         }
         Ok(())
@@ -155,6 +153,7 @@ impl Exits<'_> {
             stages,
             metric,
             logs,
+            ..
         } = self.analysis;
         let mut fixed = self.fixed();
         fixed[slot] = to;

@@ -20,18 +20,20 @@ pub(super) const FINISHED: u64 = u64::MAX;
 const COMMIT: u64 = u64::MAX;
 const HEAD_BYTES: usize = 16;
 /// Goes into each checksum, so that another release's journal is not taken up.
-const RELEASE: &str = env!("CARGO_PKG_VERSION");
+const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), " with tallies");
 
 /// What a log describes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     /// The wins and losses.
     Solved,
     /// The scores of promotions without capture.
     Promotions,
+    /// The counts of a whole stage with pawns, whatever the key's slice.
+    Tally,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Key {
     pub kind: Kind,
     pub stage: usize,
@@ -109,7 +111,9 @@ impl Journal {
 impl Logs {
     /// Takes up what `path` holds, as far as its last sound checkpoint.
     pub fn open(stages: usize, slices: usize, path: Option<&Path>) -> Result<Self> {
-        let held = (0..stages * slices * 4).map(|_| Mutex::default()).collect();
+        let held = (0..stages * (slices * 4 + 2))
+            .map(|_| Mutex::default())
+            .collect();
         let mut logs = Self {
             slices,
             held,
@@ -173,7 +177,11 @@ impl Logs {
     }
 
     fn number(&self, key: Key) -> usize {
-        ((key.stage * self.slices + key.slice) * 2 + key.side as usize) * 2 + key.kind as usize
+        let pair = match key.kind {
+            Kind::Tally => 2 * self.slices,
+            kind => 2 * key.slice + kind as usize,
+        };
+        (key.stage * (2 * self.slices + 1) + pair) * 2 + key.side as usize
     }
 
     pub fn append(&self, key: Key, records: &[u8]) -> Result<()> {

@@ -41,6 +41,11 @@ pub(super) struct Entries<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// About how many words it has.
+    pub fn about_words(self) -> usize {
+        self.len.div_ceil(4)
+    }
+
     #[inline(always)]
     pub fn entries(self) -> Entries<'a> {
         Entries {
@@ -133,6 +138,42 @@ dispatch! {
         }
         builder.flush(score, log);
     }
+}
+
+dispatch! {
+    /// Appends a record of `words`, which are in ascending order.
+    pub(super) fn append_words<V>(words: &[(usize, u64)], score: Score, builder: &mut RecordBuilder, log: &mut Vec<u8>) {
+        for &(word, cells) in words {
+            builder.push::<V>(word, cells);
+        }
+        builder.flush(score, log);
+    }
+}
+
+/// The log with one record for each outcome, at the least depth that it has. The deepest win and
+/// the deepest loss stay as they are, since the statistics name such positions.
+pub(super) fn merged_by_outcome(
+    log: &[u8],
+    rows: &mut [Row],
+    builder: &mut RecordBuilder,
+) -> Vec<u8> {
+    let mut merged = Vec::new();
+    for is_win in [false, true] {
+        let mut own = Vec::from_iter(records(log).filter(|it| (it.score > 0) == is_win));
+        let deepest = own.pop();
+        let outcomes = own.chunk_by(|a, b| score::zeroed(a.score) == score::zeroed(b.score));
+        for group in outcomes.chain(deepest.as_ref().map(std::slice::from_ref)) {
+            if let [only] = group {
+                builder.bytes.extend_from_slice(&only.rest[..only.len]);
+                builder.flush(only.score, &mut merged);
+                continue;
+            }
+            rows.fill(Row::EMPTY);
+            group.iter().for_each(|&record| insert(record, rows));
+            append_set(rows, false, rows, group[0].score, builder, &mut merged);
+        }
+    }
+    merged
 }
 
 /// A record in the making for each score: the draw, then a loss and a win for each depth.

@@ -19,15 +19,18 @@ mod exit;
 mod exits;
 mod geometry;
 mod journal;
+mod level;
 mod log;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
+mod outcomes;
 mod predecessors;
 mod promotions;
 mod retrograde;
 mod score;
 mod simd;
 mod solution;
+mod sparse;
 mod stages;
 mod stored;
 
@@ -88,10 +91,12 @@ struct Analysis {
     stages: Stages,
     /// DTZ or DTM.
     metric: Layer,
+    /// Whether finished stages with pawns keep their outcomes alone, in a fraction of the space.
+    drops_depths: bool,
     logs: Logs,
 }
 
-/// Solves `ending` for DTM, or for DTZ and WDL together. `smaller` has the endings that it leads to.
+/// Solves `ending` for DTM, for WDL, or for DTZ and WDL together. `smaller` has the endings that it leads to.
 pub fn solve(
     smaller: &Folder,
     ending: Material,
@@ -101,6 +106,7 @@ pub fn solve(
     let geometry = Geometry::new(ending);
     let stages = Stages::new(&geometry);
     let logs = Logs::open(stages.len(), geometry.slices.len(), resources.journal)?;
+    let drops_depths = metric == Layer::Wdl;
     let metric = if metric == Layer::Dtm {
         Layer::Dtm
     } else {
@@ -110,6 +116,7 @@ pub fn solve(
         geometry,
         stages,
         metric,
+        drops_depths,
         logs,
     };
     if analysis.logs.checkpoint() != Some(journal::FINISHED) {

@@ -2,6 +2,7 @@
 
 use super::geometry::{Geometry, Neighbour};
 use super::simd::{Lanes, Row, dispatch};
+use super::sparse::Change;
 use crate::chess::{attacks, squares_of};
 use crate::index::Symmetry;
 use crate::{Color, Piece, Role};
@@ -253,14 +254,14 @@ fn outer_king<V: Lanes>(geometry: &Geometry, group: &[Neighbour], set: Set, out:
 #[derive(Clone, Copy)]
 pub(super) struct Set<'a> {
     pub rows: &'a [Row],
-    /// If given, the other slices count as empty.
-    pub only: Option<&'a [bool]>,
+    /// If given, the slices without a change count as empty.
+    pub only: Option<&'a [Change]>,
 }
 
 impl Set<'_> {
     #[inline(always)]
     fn counts(&self, slice: usize) -> bool {
-        self.only.is_none_or(|only| only[slice])
+        self.only.is_none_or(|only| !only[slice].is_none())
     }
 }
 
@@ -358,9 +359,8 @@ mod tests {
             let set: Vec<Row> = (0..slices * geometry.rows())
                 .map(|_| Row(std::array::from_fn(&mut sparse_word)))
                 .collect();
-            let only: Vec<bool> = (0..geometry.slices.len())
-                .map(|slice| slice < slices)
-                .collect();
+            let mut only = vec![Change::Much; slices];
+            only.resize(geometry.slices.len(), Change::None);
             let pawns = Stages::new(&geometry).squares(0);
             for mover in Color::ALL.repeat(3) {
                 let slice = random.usize(..slices);

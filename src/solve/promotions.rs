@@ -73,6 +73,7 @@ pub(super) fn record_all(
         stages,
         metric,
         logs,
+        ..
     } = analysis;
     let mut checkpoint = UNDER_WAY;
     for side in Color::ALL {
@@ -102,9 +103,8 @@ pub(super) fn record_all(
                         );
                         let cells = scores.as_flattened_mut();
                         cells.fill(NONE);
-                        exit.each_cell(&bulk.reader(), !side, |cell, after| {
-                            cells[cell] = score::before_zeroing(*metric, after)
-                        })?;
+                        let value = |after| score::before_zeroing(*metric, after);
+                        exit.raise(&bulk.reader(), !side, cells, value)?;
                         logs.append(
                             Key {
                                 kind: Kind::Promotions,

@@ -8,49 +8,18 @@ use rayon::prelude::*;
 
 use super::Analysis;
 use super::bulk::Bulk;
+use super::depths::Tally;
 use super::exits::{Buffers, Exits};
-use super::geometry::Geometry;
 use super::journal::{Key, Kind};
-use super::log::{self, Record, RecordBuilder, Sorter, append_set, next_record, records};
-use super::predecessors::{Set, add_predecessors, keep_free};
-use super::score::{self, NONE, Scores};
+use super::level::{self, Bitmaps, Found, Search, Work};
+use super::log::{self, RecordBuilder, Sorter};
+use super::score::{NONE, Scores};
 use super::simd::{Row, dispatch};
+use super::sparse::{Change, Mover};
 use crate::{Color, Result};
 
 /// Enough rows for one thread's turn to outweigh handing it over.
 const TASK_ROWS: usize = 256;
-
-/// What one slice with one side to move keeps to itself.
-#[derive(Default)]
-struct Work {
-    /// The squares of the pawns and outer kings; `None` if a king has just taken a pawn.
-    fixed: Option<u64>,
-    /// The positions that are lost as soon as every piece's move loses.
-    open: Vec<Row>,
-    /// The log of captures and pawn moves, and how much of it is spent.
-    exits: Vec<u8>,
-    spent: usize,
-    /// The solved positions that are not yet handed over, and how much of that is entered.
-    solved: Vec<u8>,
-    entered: usize,
-}
-
-impl Work {
-    fn exits_at(&self, level: u16) -> impl Iterator<Item = Record<'_>> {
-        records(&self.exits[self.spent..])
-            .take_while(move |record| score::plies(record.score) <= level)
-    }
-}
-
-/// What the other side reads about one side to move.
-struct Bitmaps {
-    /// The positions, captures included, that are not won so far.
-    unwon: Vec<Row>,
-    lost: Vec<Row>,
-    /// The slices in which the last level changed each bitmap.
-    has_new_wins: Vec<bool>,
-    has_new_losses: Vec<bool>,
-}
 
 struct Stage<'a> {
     analysis: &'a Analysis,
@@ -68,17 +37,6 @@ dispatch! {
                 *open = *legal & without_exit;
                 *legal |= !without_exit;
             }
-        }
-    }
-}
-
-dispatch! {
-    /// Adds to `rows` the record's real positions, or else its captures.
-    fn insert_part<V>(geometry: &Geometry, fixed: Option<u64>, record: Record, real: bool, rows: &mut [Row]) {
-        let mut entries = record.entries();
-        while let Some((word, cells)) = entries.next::<V>() {
-            let free = geometry.free_cells(fixed, word);
-            rows[word / 64].0[word % 64] |= cells & if real { free } else { !free };
         }
     }
 }
@@ -104,8 +62,8 @@ impl<'a> Stage<'a> {
         let bitmaps = Color::ALL.map(|_| Bitmaps {
             unwon: vec![Row::EMPTY; slices * rows],
             lost: vec![Row::EMPTY; slices * rows],
-            has_new_wins: vec![false; slices],
-            has_new_losses: vec![false; slices],
+            new_wins: vec![Change::None; slices],
+            new_losses: vec![Change::None; slices],
         });
         let mut stage = Self {
             analysis,
@@ -144,229 +102,101 @@ impl<'a> Stage<'a> {
             });
             stage.work[side as usize] = work.collect::<Result<_>>()?;
         }
-        stage.find_mates();
+        stage.each_slice(|search, work| search.mates(work));
         Ok(stage)
     }
 
-    /// Runs `task` on each slice that has real positions, with a buffer of a slice's size.
-    fn each_slice(
-        &mut self,
-        task: impl Fn(&[Bitmaps; 2], Color, usize, u64, &mut Work, &mut (Vec<Row>, RecordBuilder))
-        + Sync,
-    ) {
-        let (rows, min_slices) = (self.analysis.geometry.rows(), self.min_slices());
+    /// Runs `task` on each slice that has real positions.
+    fn each_slice(&mut self, task: impl Fn(Search, &mut Work) + Sync) {
+        let (geometry, min_slices) = (&self.analysis.geometry, self.min_slices());
         let [white, black] = &mut self.work;
-        let slices = white
-            .par_iter_mut()
-            .zip(black)
-            .enumerate()
-            .with_min_len(min_slices);
-        let buffers = || (vec![Row::EMPTY; rows], RecordBuilder::default());
-        slices.for_each_init(buffers, |buffers, (slice, (white, black))| {
-            for (side, work) in Color::ALL.into_iter().zip([white, black]) {
-                if let Some(fixed) = work.fixed {
-                    task(&self.bitmaps, side, slice, fixed, work, buffers);
+        let slices = (white, black).into_par_iter().enumerate();
+        let buffers = || Found::new(geometry);
+        (slices.with_min_len(min_slices)).for_each_init(
+            buffers,
+            |found, (slice, (white, black))| {
+                for (side, work) in Color::ALL.into_iter().zip([white, black]) {
+                    if let Some(fixed) = work.fixed {
+                        let search = Search {
+                            mover: Mover {
+                                geometry,
+                                fixed,
+                                slice,
+                                side,
+                            },
+                            own: &self.bitmaps[side as usize],
+                            other: &self.bitmaps[!side as usize],
+                            found,
+                        };
+                        task(search, work);
+                    }
                 }
-            }
-        });
-    }
-
-    fn find_mates(&mut self) {
-        let geometry = &self.analysis.geometry;
-        self.each_slice(|bitmaps, side, slice, fixed, work, (found, builder)| {
-            let others = &bitmaps[!side as usize].unwon;
-            found.fill(Row::EMPTY);
-            add_predecessors(
-                geometry,
-                fixed,
-                slice,
-                side,
-                Set {
-                    rows: others,
-                    only: None,
-                },
-                found,
-            );
-            // The side to move is in check where it would be illegal for the other to move.
-            let out_of_check = &others[slice * found.len()..][..found.len()];
-            for ((open, found), out_of_check) in
-                work.open.iter_mut().zip(&mut *found).zip(out_of_check)
-            {
-                for ((open, found), out_of_check) in
-                    open.0.iter_mut().zip(&mut found.0).zip(out_of_check.0)
-                {
-                    (*open, *found) = (*open & *found, *open & !*found & !out_of_check);
-                }
-            }
-            append_set(
-                found,
-                false,
-                found,
-                score::loss(0),
-                builder,
-                &mut work.solved,
-            );
-        });
+            },
+        );
     }
 
     fn find_level(&mut self, level: u16) {
-        let geometry = &self.analysis.geometry;
-        self.each_slice(|bitmaps, side, slice, fixed, work, (found, builder)| {
-            let (own, other) = (&bitmaps[side as usize], &bitmaps[!side as usize]);
-            let neighbours = &geometry.slices[slice].neighbours[side as usize];
-            let is_near = |changed: &[bool]| {
-                changed[slice] || neighbours.iter().any(|&(next, _)| changed[next])
-            };
-            let has_exits = |wins: bool| {
-                geometry.pawns > 0
-                    && work
-                        .exits_at(level)
-                        .any(|record| (record.score > 0) == wins)
-            };
-            let (may_win, may_lose) = (
-                has_exits(true) || is_near(&other.has_new_losses),
-                has_exits(false) || is_near(&other.has_new_wins),
-            );
-            let exits = records(&work.exits[work.spent..])
-                .take_while(|record| geometry.pawns > 0 && score::plies(record.score) <= level);
-            if may_win {
-                found.fill(Row::EMPTY);
-            }
-            for record in exits {
-                match record.score > 0 {
-                    true => log::insert(record, found),
-                    false => insert_part(geometry, work.fixed, record, true, &mut work.open),
-                }
-            }
-            if may_win {
-                add_predecessors(
-                    geometry,
-                    fixed,
-                    slice,
-                    side,
-                    Set {
-                        rows: &other.lost,
-                        only: Some(&other.has_new_losses),
-                    },
-                    found,
-                );
-                keep_free(geometry, fixed, found);
-                let unwon = &own.unwon[slice * found.len()..][..found.len()];
-                append_set(
-                    found,
-                    false,
-                    unwon,
-                    score::win(level),
-                    builder,
-                    &mut work.solved,
-                );
-            }
-            if may_lose {
-                found.fill(Row::EMPTY);
-                add_predecessors(
-                    geometry,
-                    fixed,
-                    slice,
-                    side,
-                    Set {
-                        rows: &other.unwon,
-                        only: None,
-                    },
-                    found,
-                );
-                append_set(
-                    found,
-                    true,
-                    &work.open,
-                    score::loss(level),
-                    builder,
-                    &mut work.solved,
-                );
-            }
-        });
+        self.each_slice(|search, work| search.level(level, work));
     }
 
     /// Enters what was found, and the captures up to `level`. Returns the next level worth trying.
     fn enter_level(&mut self, level: u16) -> Option<u16> {
         let (geometry, min_slices) = (&self.analysis.geometry, self.min_slices());
-        let sides = self
-            .bitmaps
-            .iter_mut()
-            .zip(&mut self.work)
-            .map(|(bitmaps, work)| {
-                let (unwon, lost) = (
-                    bitmaps.unwon.par_chunks_mut(geometry.rows()),
-                    bitmaps.lost.par_chunks_mut(geometry.rows()),
-                );
-                let slices = (
-                    work,
-                    unwon,
-                    lost,
-                    &mut bitmaps.has_new_wins,
-                    &mut bitmaps.has_new_losses,
-                )
-                    .into_par_iter();
-                let next_levels = slices.with_min_len(min_slices).filter_map(
-                    |(work, unwon, lost, has_new_wins, has_new_losses)| {
-                        (*has_new_wins, *has_new_losses) = (false, false);
-                        let mut note = |record: Record| {
-                            *if record.score > 0 {
-                                &mut *has_new_wins
-                            } else {
-                                &mut *has_new_losses
-                            } = true
-                        };
-                        let mut exits = &work.exits[work.spent..];
-                        let mut next_exit = None;
-                        while let Some(record) = next_record(&mut exits) {
-                            if score::plies(record.score) > level {
-                                next_exit = Some(score::plies(record.score));
-                                break;
-                            }
-                            match record.score > 0 {
-                                true => log::remove(record, unwon),
-                                false => insert_part(geometry, work.fixed, record, false, lost),
-                            }
-                            note(record);
-                            work.spent = work.exits.len() - exits.len();
-                        }
-                        for record in records(&work.solved[work.entered..]) {
-                            log::remove(
-                                record,
-                                if record.score > 0 {
-                                    unwon
-                                } else {
-                                    &mut work.open
-                                },
-                            );
-                            if record.score < 0 {
-                                log::insert(record, lost);
-                            }
-                            note(record);
-                        }
-                        work.entered = work.solved.len();
-                        if *has_new_wins || *has_new_losses {
-                            Some(level + 1)
-                        } else {
-                            next_exit
-                        }
-                    },
-                );
-                next_levels.min()
+        let sides = self.bitmaps.iter_mut().zip(&mut self.work);
+        let next_levels = sides.filter_map(|(bitmaps, work)| {
+            let slices = (
+                work,
+                bitmaps.unwon.par_chunks_mut(geometry.rows()),
+                bitmaps.lost.par_chunks_mut(geometry.rows()),
+                &mut bitmaps.new_wins,
+                &mut bitmaps.new_losses,
+            );
+            let slices = slices.into_par_iter().with_min_len(min_slices);
+            let next_levels = slices.filter_map(|(work, unwon, lost, wins, losses)| {
+                level::enter(geometry, level, work, [unwon, lost], [wins, losses])
             });
-        sides.flatten().min()
+            next_levels.min()
+        });
+        next_levels.min()
+    }
+
+    /// Hands over a whole stage with pawns, and its tally.
+    fn finish(self) -> Result<()> {
+        let (analysis, min_slices) = (self.analysis, self.min_slices());
+        let rows = || vec![Row::EMPTY; analysis.geometry.rows()];
+        for side in Color::ALL {
+            let slices = self.work[side as usize].par_iter().enumerate();
+            let tallies = slices.with_min_len(min_slices).map_init(
+                || (rows(), RecordBuilder::default()),
+                |(rows, builder), (slice, Work { solved, .. })| -> Result<Tally> {
+                    let key = self.key(side, slice);
+                    let merged = (analysis.drops_depths)
+                        .then(|| log::merged_by_outcome(solved, rows, builder));
+                    analysis
+                        .logs
+                        .append(key, merged.as_ref().unwrap_or(solved))?;
+                    Ok(Tally::of_slice(analysis, key, solved, rows))
+                },
+            );
+            let tally = tallies.try_reduce(Tally::default, |a, b| Ok(a.merge(b)))?;
+            let key = Key {
+                kind: Kind::Tally,
+                ..self.key(side, 0)
+            };
+            analysis.logs.append(key, &tally.encode())?;
+        }
+        Ok(())
     }
 
     fn hand_over(&mut self) -> Result<()> {
         for side in Color::ALL {
-            for slice in 0..self.work[0].len() {
-                let key = self.key(side, slice);
-                let work = &mut self.work[side as usize][slice];
+            let key = self.key(side, 0);
+            let slices = self.work[side as usize].par_iter_mut().enumerate();
+            slices.try_for_each(|(slice, work)| {
                 work.entered = 0;
-                self.analysis
-                    .logs
-                    .append(key, &std::mem::take(&mut work.solved))?;
-            }
+                let solved = std::mem::take(&mut work.solved);
+                self.analysis.logs.append(Key { slice, ..key }, &solved)
+            })?;
         }
         Ok(())
     }
@@ -391,8 +221,8 @@ impl<'a> Stage<'a> {
             }
         }
         for bitmaps in &mut self.bitmaps {
-            bitmaps.has_new_wins.fill(true);
-            bitmaps.has_new_losses.fill(true);
+            bitmaps.new_wins.fill(Change::Much);
+            bitmaps.new_losses.fill(Change::Much);
         }
         Ok(())
     }
@@ -406,7 +236,7 @@ pub(super) fn solve_stage(analysis: &Analysis, bulk: &Bulk, number: usize) -> Re
         level = next;
         stage.find_level(level);
     }
-    stage.hand_over()
+    stage.finish()
 }
 
 /// Solves an ending without pawns, with a checkpoint after each level.

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::journal::{Key, Kind};
 use super::log::raise_to_log;
+use super::outcomes::Outcomes;
 use super::score::{self, DRAW, NONE, Score, Scores};
 use super::simd::dispatch;
 use super::{Analysis, Bulk, captures, depths};
@@ -51,6 +52,7 @@ pub struct Solution {
     depths: Depths,
     cache_bytes: u64,
     regions: Mutex<Regions>,
+    outcomes: Outcomes,
 }
 
 impl Solution {
@@ -64,6 +66,7 @@ impl Solution {
             depths,
             cache_bytes,
             regions: Mutex::default(),
+            outcomes: Outcomes::default(),
         })
     }
 
@@ -71,7 +74,7 @@ impl Solution {
         &self.depths
     }
 
-    /// The solution as a layer: DTM, or WDL or DTZ if it was solved for DTZ.
+    /// The solution as a layer: the one that it was solved for, or WDL beside DTZ.
     pub fn cells(&self, layer: Layer) -> impl Cells {
         self.layer(layer)
     }
@@ -87,11 +90,11 @@ impl Solution {
     }
 
     fn layer(&self, layer: Layer) -> LayerOf<'_> {
-        assert_eq!(
-            layer == Layer::Dtm,
-            self.analysis.metric == Layer::Dtm,
-            "the solution lacks that layer"
-        );
+        let has_layer = match layer {
+            Layer::Wdl => self.analysis.metric == Layer::Dtz,
+            _ => self.analysis.metric == layer && !self.analysis.drops_depths,
+        };
+        assert!(has_layer, "the solution lacks that layer");
         LayerOf {
             solution: self,
             layer,
@@ -243,7 +246,8 @@ impl Solution {
                 let start = first ^ rows[row];
                 match is_run {
                     true => out.copy_from_slice(&scores[start..][..64]),
-                    false => *out = columns.map(|column| scores[start ^ column]),
+                    false => (out.iter_mut().zip(&columns))
+                        .for_each(|(score, column)| *score = scores[start ^ column]),
                 }
             }
             return Ok(());
@@ -362,6 +366,12 @@ impl Cells for LayerOf<'_> {
         block: u64,
         values: &mut Block,
     ) -> Result<()> {
+        let Solution {
+            analysis, outcomes, ..
+        } = self.solution;
+        if self.layer == Layer::Wdl && layout == self.solution.layout() {
+            return outcomes.read(analysis, side, layout.outer_squares(block), values);
+        }
         self.read(side, layout, block, |live, scores| {
             to_values(self.layer, live, scores, values)
         })

@@ -1,11 +1,11 @@
 //! The scores of one piece's squares, all else fixed, with the index worked out once.
 
 use super::Reader;
-use super::table::Table;
+use super::table::{Table, score_of_cell};
 use crate::chess::{attacks, squares_of};
 use crate::index::{Layout, Squares, Symmetry};
-use crate::solve::score::{DRAW, NONE, Score};
-use crate::{Color, Material, Piece, Result};
+use crate::solve::score::{DRAW, NONE, Score, Scores};
+use crate::{Color, Layer, Material, Piece, Result};
 
 impl Reader<'_> {
     /// A way to look up positions of `pieces`, given their squares in that order. A piece that
@@ -72,6 +72,12 @@ impl View {
         self.flip.squares(self.slots.map(|slot| squares[slot & 7]))
     }
 
+    /// Where the layout has the caller's piece `slot`.
+    #[inline(always)]
+    fn place(&self, slot: usize) -> usize {
+        (self.slots.iter().position(|&held| held == slot)).unwrap_or(0)
+    }
+
     /// A function from the square of the caller's piece `slot` to the cell.
     #[inline(always)]
     fn cells<'b>(
@@ -80,13 +86,7 @@ impl View {
         squares: &Squares,
         slot: usize,
     ) -> impl Fn(u8) -> u64 + use<'b> {
-        let (place, flip) = (
-            self.slots
-                .iter()
-                .position(|&held| held == slot)
-                .unwrap_or(0),
-            self.flip.flip,
-        );
+        let (place, flip) = (self.place(slot), self.flip.flip);
         let arranged = self.arrange(squares);
         let line = layout.line(arranged, place);
         move |square| match line {
@@ -107,6 +107,36 @@ pub(in crate::solve) struct Lookup<'a> {
 }
 
 impl Lookup<'_> {
+    /// How near each other the table keeps the squares of piece `slot`: the greater, the nearer.
+    pub fn nearness(&self, slot: usize) -> usize {
+        (self.views.as_ref()).map_or(0, |(_, outcomes, _)| outcomes.place(slot))
+    }
+
+    /// The scores with piece `slot` on each of the `empty` squares, and `NONE` elsewhere.
+    #[inline(always)]
+    pub fn line(&self, squares: Squares, slot: usize, empty: u64) -> Result<Scores> {
+        let mut scores = [NONE; 64];
+        if let Some((table, view, _)) = &self.views
+            && table.reader.bulk.layer == Layer::Wdl
+            && let Some(line) =
+                (table.outcomes.layout).line(view.arrange(&squares), view.place(slot))
+            && let Some(block) = line.block()
+        {
+            let outcomes = table.outcome_block(block)?;
+            let mut cells = [0; 64];
+            line.gather(outcomes, view.flip.flip, &mut cells);
+            for (score, &cell) in scores.iter_mut().zip(&cells) {
+                *score = score_of_cell(cell);
+            }
+            squares_of(!empty).for_each(|square| scores[usize::from(square)] = NONE);
+        } else {
+            self.each_square(squares, slot, empty, |square, score| {
+                scores[usize::from(square)] = score
+            })?;
+        }
+        Ok(scores)
+    }
+
     /// Calls `visit` for each of the `empty` squares on which piece `slot` makes a legal position.
     #[inline(always)]
     pub fn each_square(

@@ -10,12 +10,13 @@ use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 pub(super) use lookup::Lookup;
 
+use super::score::{NONE, Score};
+use super::simd::dispatch;
 use super::{Resources, Solution};
-use crate::chess::squares_of;
 use crate::format::codec::Codec;
 use crate::format::{Block, Stream};
 use crate::index::{BLOCK_CELLS, Layout};
-use crate::{Folder, Layer, Material, Result};
+use crate::{Error, Folder, Layer, Material, Result, Wdl};
 
 /// An outcome's cell in a block that is not a legal position.
 const ILLEGAL: u8 = u8::MAX;
@@ -141,10 +142,21 @@ impl<'a> Bulk<'a> {
         cell: u64,
         make: impl FnOnce(u64) -> Result<[T; BLOCK_CELLS]>,
     ) -> Result<&'b T> {
-        let (block, offset) = (cell / BLOCK_CELLS as u64, cell as usize % BLOCK_CELLS);
+        let values = self.block(lazy, layout, cell / BLOCK_CELLS as u64, make)?;
+        Ok(&values[cell as usize % BLOCK_CELLS])
+    }
+
+    #[inline(always)]
+    fn block<'b, T>(
+        &self,
+        lazy: &'b Lazy<T>,
+        layout: &Layout,
+        block: u64,
+        make: impl FnOnce(u64) -> Result<[T; BLOCK_CELLS]>,
+    ) -> Result<&'b [T; BLOCK_CELLS]> {
         match lazy.0.get().and_then(|blocks| blocks[block as usize].get()) {
-            Some(values) => Ok(&values[offset]),
-            None => Ok(&self.load(lazy, layout, block, make)?[offset]),
+            Some(values) => Ok(values),
+            None => self.load(lazy, layout, block, make),
         }
     }
 
@@ -174,13 +186,31 @@ impl<'a> Bulk<'a> {
     }
 
     fn decode_outcomes(&self, stream: &Stream, block: u64) -> Result<[u8; BLOCK_CELLS]> {
-        let mut outcomes = self.decode(stream, block)?.map(|value| value.min(5) as u8);
-        let live = stream
-            .layout
-            .live_cells(&stream.layout.outer_squares(block), stream.side);
-        for (row, live) in outcomes.chunks_mut(64).zip(live) {
-            squares_of(!live).for_each(|square| row[usize::from(square)] = ILLEGAL);
+        let live = (stream.layout).live_cells(&stream.layout.outer_squares(block), stream.side);
+        let mut outcomes = [ILLEGAL; BLOCK_CELLS];
+        if live != [0; 64] && !keep_live(&self.decode(stream, block)?, &live, &mut outcomes) {
+            return Err(Error::corrupt("a WDL cell holds no outcome"));
         }
         Ok(outcomes)
+    }
+}
+
+dispatch! {
+    /// Copies the `live` cells, and says whether each of them holds an outcome.
+    fn keep_live<V>(values: &Block, live: &[u64; 64], outcomes: &mut [u8; BLOCK_CELLS]) -> bool {
+        let mut highest = NONE;
+        let rows = values.as_chunks::<64>().0.iter().zip(outcomes.as_chunks_mut::<64>().0);
+        for ((values, outcomes), &live) in rows.zip(live) {
+            let mut cells = [NONE; 64];
+            for (cell, &value) in cells.iter_mut().zip(values) {
+                *cell = value.min(ILLEGAL.into()) as Score;
+            }
+            V::keep(&mut cells, live);
+            highest = cells.iter().fold(highest, |highest, &cell| highest.max(cell));
+            for (outcome, &cell) in outcomes.iter_mut().zip(&cells) {
+                *outcome = (cell as u16).min(ILLEGAL.into()) as u8;
+            }
+        }
+        highest < Wdl::ALL.len() as Score
     }
 }

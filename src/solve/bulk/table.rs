@@ -20,6 +20,16 @@ enum Distances<'a> {
     Absent,
 }
 
+/// The score of a cell of a kept block of outcomes. It has no branch, so that loops are vectorised.
+#[inline(always)]
+pub(super) fn score_of_cell(cell: u8) -> Score {
+    let if_it_is = |value: u8, score: Score| score & -Score::from(cell == value);
+    let outcomes = (0..).zip(Wdl::ALL);
+    outcomes.fold(if_it_is(ILLEGAL, NONE), |score, (value, wdl)| {
+        score | if_it_is(value, score::of_outcome(wdl))
+    })
+}
+
 /// The greatest `value` of the positions that the moves lead to, or the score of having no move.
 #[inline(always)]
 pub(super) fn best_move(
@@ -177,16 +187,17 @@ impl<'a> Table<'a> {
     }
 
     #[inline(always)]
-    pub fn outcome(&self, cell: u64) -> Result<Score> {
+    pub fn outcome_block(&self, block: u64) -> Result<&'a [u8; BLOCK_CELLS]> {
         let bulk = self.reader.bulk;
-        let value = *bulk.cell(&self.kept.outcomes, &self.outcomes.layout, cell, |block| {
+        bulk.block(&self.kept.outcomes, &self.outcomes.layout, block, |block| {
             bulk.decode_outcomes(self.outcomes, block)
-        })?;
-        match Wdl::ALL.get(usize::from(value)) {
-            Some(&wdl) => Ok(score::of_outcome(wdl)),
-            None if value == ILLEGAL => Ok(NONE),
-            None => Err(Error::corrupt("a WDL cell holds no outcome")),
-        }
+        })
+    }
+
+    #[inline(always)]
+    pub fn outcome(&self, cell: u64) -> Result<Score> {
+        let block = self.outcome_block(cell / BLOCK_CELLS as u64)?;
+        Ok(score_of_cell(block[cell as usize % BLOCK_CELLS]))
     }
 
     /// The score of the position in `cell` of the WDL stream; `locate` finds it in another order.
