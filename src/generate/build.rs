@@ -228,6 +228,7 @@ impl Builder<'_> {
             total: estimate.core_seconds,
             spent: 0.0,
         };
+        let last_layer = layers.iter().last();
         for (metric, layers) in analyses(layers) {
             let saved = |layer: Layer| {
                 workshop
@@ -287,13 +288,16 @@ impl Builder<'_> {
                         &mut clock,
                     ),
                 }?;
-                if estimate.journal {
+                // The last goes straight into the table, and until then the journal stands for it.
+                if estimate.journal && Some(layer) != last_layer {
                     write_table(&saved(layer), ending, &packed.streams, &packed.statistics)?;
                     workshop.remove_all(MEMO_EXTENSION);
                 }
                 parts.extend(packed);
             }
-            let _ = fs::remove_file(journal);
+            if layers.iter().last() != last_layer {
+                let _ = fs::remove_file(journal);
+            }
         }
         let header = parts.install(ending, &workshop, &self.path(ending))?;
         workshop.finish();
