@@ -40,6 +40,16 @@ pub struct Workshop {
 }
 
 impl Workshop {
+    fn folder_of(tables: &Path, ending: Material) -> PathBuf {
+        tables.join(format!(".{ending}.work"))
+    }
+
+    /// Whether a run that was killed has left it.
+    pub fn is_abandoned(tables: &Path, ending: Material) -> bool {
+        let lock = File::open(Self::folder_of(tables, ending).join("lock"));
+        lock.is_ok_and(|lock| lock.try_lock().is_ok())
+    }
+
     /// Calls `waiting` if another run has the lock, and then waits for it.
     pub fn enter(
         tables: &Path,
@@ -48,7 +58,7 @@ impl Workshop {
         waiting: impl Fn(),
     ) -> io::Result<Self> {
         fs::create_dir_all(tables)?;
-        let folder = tables.join(format!(".{ending}.work"));
+        let folder = Self::folder_of(tables, ending);
         let lock_path = folder.join("lock");
         let lock = loop {
             let opened = fs::create_dir_all(&folder).and_then(|()| File::create(&lock_path));
@@ -101,7 +111,7 @@ impl Workshop {
         self.remove_files(|path| path.extension().is_some_and(|found| found == extension));
     }
 
-    fn remove_files(&self, doomed: impl Fn(&Path) -> bool) {
+    pub fn remove_files(&self, doomed: impl Fn(&Path) -> bool) {
         let files = [&self.scratch, &self.folder]
             .into_iter()
             .flat_map(fs::read_dir)

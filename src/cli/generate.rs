@@ -147,6 +147,7 @@ fn make(
         effort: request.effort,
         progress: &display,
     };
+    builder.clear_leftovers(&present(folder)?);
     for (done, step) in steps.iter().enumerate() {
         let (label, started) = (
             format!("[{}/{}] {}", done + 1, steps.len(), step.ending),

@@ -7,6 +7,7 @@ use super::estimate::{analyses, packing_seconds, solving_seconds};
 use super::{Estimate, Step};
 use crate::format::{FileId, Header, Stream, TableFile};
 use crate::pack::{Cells, Effort, EncodedStream, Job, MEMO_EXTENSION, pack_layer, write_table};
+use crate::probe::Catalog;
 use crate::solve::{Resources, Stored, solve};
 use crate::writing::{Workshop, publish};
 use crate::{Error, ErrorKind, Folder, Layer, Layers, Material, Result, Statistics, space};
@@ -167,6 +168,21 @@ impl Builder<'_> {
         Workshop::enter(self.folder, self.scratch, ending, waiting).map_err(|error| {
             Error::from(error).at(format!("cannot write to {}", self.folder.display()))
         })
+    }
+
+    /// Removes the scratch files of layers that are `present`. A run that is killed just as its
+    /// table gets its name leaves those, and no later run has a reason to enter that workshop.
+    pub fn clear_leftovers(&self, present: &Catalog) {
+        let entries = present.entries().iter();
+        for entry in entries.filter(|it| Workshop::is_abandoned(self.folder, it.ending)) {
+            let is_spent = |path: &Path| {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                (entry.layers().iter()).any(|layer| name.starts_with(&format!("{}.", layer.name())))
+            };
+            if let Ok(workshop) = self.enter(entry.ending) {
+                workshop.remove_files(is_spent);
+            }
+        }
     }
 
     /// Where the table of `ending` goes.

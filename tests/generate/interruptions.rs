@@ -144,6 +144,25 @@ fn a_killed_run_with_little_memory_resumes_and_writes_the_usual_table() {
 }
 
 #[test]
+fn scratch_files_of_finished_layers_go_and_those_of_others_stay() {
+    let folder = TempDir::new().unwrap();
+    succeeds(&mut generate(
+        folder.path(),
+        &["KQvK", "KRvK", "--layers", "wdl"],
+    ));
+    let workshops = ["KQvK", "KRvK"].map(|it| folder.path().join(format!(".{it}.work")));
+    for (workshop, last) in workshops.iter().zip(["wdl.quick.layer", "dtm.journal"]) {
+        fs::create_dir(workshop).unwrap();
+        for name in ["lock", "wdl.journal", last] {
+            fs::write(workshop.join(name), "").unwrap();
+        }
+    }
+    succeeds(&mut generate(folder.path(), &["KQvK", "--layers", "wdl"]));
+    assert!(!workshops[0].exists());
+    assert_eq!(names(&workshops[1]), ["dtm.journal"]);
+}
+
+#[test]
 fn runs_on_one_folder_share_the_work() {
     let folder = TempDir::new().unwrap();
     let logs = std::thread::scope(|scope| {
