@@ -13,7 +13,7 @@ use crate::format::{Block, PAGE_BYTES, PAYLOAD_BYTES, Payload};
 use crate::index::BLOCK_CELLS;
 use crate::pack::memo::Memo;
 use crate::pack::sample::View;
-use crate::pack::{ANY, Job, StreamBuilder};
+use crate::pack::{Job, StreamBuilder};
 use crate::with_kernels;
 
 /// The bits that a ribbon takes for each equation, and those that a page has for both ribbons.
@@ -23,7 +23,9 @@ const CORRECTION_SLACK: f32 = 1.015;
 const PAGE_BITS: f32 = (8 * PAGE_STARTS) as f32 - 250.0;
 const FILTER_SEEDS: u8 = 12;
 
-const BATCH: u64 = 2048;
+/// Enough blocks for a dozen pages, and about what one takes with its exceptions.
+const BATCH_PER_THREAD: u64 = 1024;
+const JUDGED_BYTES: u64 = 6 << 10;
 const MAX_PAGE_BLOCKS: u64 = 1 << 14;
 /// Stands for the margin of a cell that is free or an exception.
 const UNLISTED: u8 = u8::MAX;
@@ -55,87 +57,76 @@ impl Exception {
     }
 }
 
-/// A line of 64 cells, as the network judged it.
-struct Line {
+/// A block, as the network judged it.
+struct Judged {
     /// By how much the right outcome led in each cell.
-    margins: [u8; 64],
+    margins: [[u8; 64]; 64],
     exceptions: Vec<Exception>,
-    /// The bits of a page that it is expected to take.
-    cost: f32,
+    /// The bits of a page that each line of 64 cells is expected to take.
+    costs: [f32; 64],
 }
 
 /// The bytes of pages that a block is expected to take.
 pub(super) fn expected_bytes(view: &View, model: &Model, block: u64, values: &Block) -> f64 {
-    let bits: f32 = judge_block(view, model, block, values)
-        .iter()
-        .map(|line| line.cost)
-        .sum();
+    let bits: f32 = judge_block(view, model, block, values).costs.iter().sum();
     f64::from(bits / PAGE_BITS) * PAGE_BYTES as f64
 }
 
-fn judge_block(view: &View, model: &Model, block: u64, values: &Block) -> Vec<Line> {
+fn judge_block(view: &View, model: &Model, block: u64, values: &Block) -> Box<Judged> {
     let mut rankings = [Ranking::default(); BLOCK_CELLS];
-    model.rank_block(
-        &view.layout.outer_squares(block),
-        &super::stored_cells(values),
-        &mut rankings,
-    );
+    let stored = super::stored_cells(values);
+    model.rank_block(&view.layout.outer_squares(block), &stored, &mut rankings);
     let chance = |margin: u32| f32::from_bits((127 - margin) << 23);
     let lines = values
         .as_chunks::<64>()
         .0
         .iter()
         .zip(rankings.as_chunks::<64>().0);
-    let judged = (64 * block..)
-        .zip(lines)
-        .map(|(number, (values, rankings))| {
-            let (mut margins, mut passes, mut wrong) = ([UNLISTED; 64], 0u32, false);
-            for at in 0..64 {
-                let right = values[at] == rankings[at].outcome(0);
-                margins[at] = if right {
-                    rankings[at].margin(0) as u8
-                } else {
-                    UNLISTED
-                };
-                passes += if right {
-                    0x8000 >> rankings[at].margin(0)
-                } else {
-                    0
-                };
-                wrong |= !right & (values[at] != ANY);
-            }
-            let cost = passes as f32 * chance(15) * CORRECTION_SLACK;
-            let mut line = Line {
-                margins,
-                exceptions: Vec::new(),
-                cost,
+    let mut judged = Box::new(Judged {
+        margins: [[UNLISTED; 64]; 64],
+        exceptions: Vec::new(),
+        costs: [0.0; 64],
+    });
+    for (line, (values, rankings)) in lines.enumerate() {
+        let (margins, mut passes) = (&mut judged.margins[line], 0u32);
+        for at in 0..64 {
+            let right = values[at] == rankings[at].outcome(0);
+            margins[at] = if right {
+                rankings[at].margin(0) as u8
+            } else {
+                UNLISTED
             };
-            for at in (0..64)
-                .take_while(|_| wrong)
-                .filter(|&at| margins[at] == UNLISTED)
-            {
-                let ranking = rankings[at];
-                if let Some(place) =
-                    (1..OUTCOMES).find(|&place| ranking.outcome(place) == values[at])
-                {
-                    let exception = Exception {
-                        cell: 64 * number + at as u64,
-                        ranking,
-                        place,
-                    };
-                    let stop = if place < OUTCOMES - 1 {
-                        chance(ranking.margin(place))
-                    } else {
-                        0.0
-                    };
-                    line.cost += exception.filter_bits() as f32 * FILTER_SLACK
-                        + (place as f32 + stop) * CORRECTION_SLACK;
-                    line.exceptions.push(exception);
-                }
-            }
-            line
-        });
-    judged.collect()
+            passes += if right {
+                0x8000 >> rankings[at].margin(0)
+            } else {
+                0
+            };
+        }
+        let mut cost = passes as f32 * chance(15) * CORRECTION_SLACK;
+        let wrong = squares_where(margins, |it| it == UNLISTED) & stored[line];
+        for at in squares_of(wrong).map(usize::from) {
+            let ranking = rankings[at];
+            let Some(place) = (1..OUTCOMES).find(|&place| ranking.outcome(place) == values[at])
+            else {
+                continue;
+            };
+            let exception = Exception {
+                cell: block * BLOCK_CELLS as u64 + (64 * line + at) as u64,
+                ranking,
+                place,
+            };
+            let stop = if place < OUTCOMES - 1 {
+                chance(ranking.margin(place))
+            } else {
+                0.0
+            };
+            cost += exception.filter_bits() as f32 * FILTER_SLACK
+                + (place as f32 + stop) * CORRECTION_SLACK;
+            judged.exceptions.push(exception);
+        }
+        judged.costs[line] = cost;
+    }
+    judged
 }
 
 struct Page {
@@ -163,8 +154,13 @@ fn solve_filter(demands: &[Demand], payload: &mut Payload) -> Option<(usize, u8)
     None
 }
 
-fn fill_page(first_cell: u64, lines: &[Line]) -> Option<Page> {
-    let exceptions = || lines.iter().flat_map(|line| &line.exceptions);
+/// `lines` are numbered from the stream's first.
+fn fill_page(waiting: &Waiting, lines: Range<u64>) -> Option<Page> {
+    let (first_cell, cells) = (64 * lines.start, 64 * lines.start..64 * lines.end);
+    let exceptions = || {
+        let blocks = (lines.start / 64..lines.end.div_ceil(64)).map(|block| waiting.block(block));
+        (blocks.flat_map(|block| &block.exceptions)).filter(|it| cells.contains(&it.cell))
+    };
     let mut payload = [0; PAYLOAD_BYTES];
     let mut demands: Vec<Demand> = exceptions()
         .map(|exception| Demand {
@@ -186,9 +182,10 @@ fn fill_page(first_cell: u64, lines: &[Line]) -> Option<Page> {
                 64,
             )));
         }
-        for (first, line) in (first_cell..).step_by(64).zip(lines) {
-            for at in squares_of(squares_where(&line.margins, |margin| margin != UNLISTED)) {
-                let (cell, margin) = (first + u64::from(at), line.margins[usize::from(at)].into());
+        for line in lines.clone() {
+            let margins = &waiting.block(line / 64).margins[line as usize % 64];
+            for at in squares_of(squares_where(margins, |margin| margin != UNLISTED)) {
+                let (cell, margin) = (64 * line + u64::from(at), margins[usize::from(at)].into());
                 if filter
                     .word(kernels, (&payload).into(), cell, margin)
                     .trailing_zeros()
@@ -214,14 +211,17 @@ fn fill_page(first_cell: u64, lines: &[Line]) -> Option<Page> {
 }
 
 /// One page if luck allows, else one for each half.
-fn fill_pages(first_cell: u64, lines: &[Line]) -> Vec<Page> {
-    if let Some(page) = fill_page(first_cell, lines) {
+fn fill_pages(waiting: &Waiting, lines: Range<u64>) -> Vec<Page> {
+    if let Some(page) = fill_page(waiting, lines.clone()) {
         return vec![page];
     }
-    assert!(lines.len() > 1, "a line's equations fill a tenth of a page");
-    let (front, back) = lines.split_at(lines.len() / 2);
-    let mut pages = fill_pages(first_cell, front);
-    pages.extend(fill_pages(first_cell + 64 * front.len() as u64, back));
+    let middle = lines.start.midpoint(lines.end);
+    assert!(
+        middle > lines.start,
+        "a line's equations fill a tenth of a page"
+    );
+    let mut pages = fill_pages(waiting, lines.start..middle);
+    pages.extend(fill_pages(waiting, middle..lines.end));
     pages
 }
 
@@ -230,45 +230,54 @@ fn fill_pages(first_cell: u64, lines: &[Line]) -> Vec<Page> {
 struct Waiting {
     /// The number of the first in the stream.
     first: u64,
-    lines: Vec<Line>,
+    /// From the block of that line on.
+    #[allow(
+        clippy::vec_box,
+        reason = "one thread moves them, while the others wait"
+    )]
+    blocks: Vec<Box<Judged>>,
     cost: f64,
 }
 
 impl Waiting {
+    #[inline(always)]
+    fn block(&self, number: u64) -> &Judged {
+        &self.blocks[(number - self.first / 64) as usize]
+    }
+
     /// Judges the blocks before `end`, and takes out the pages that their lines complete.
     fn advance(
         &mut self,
         view: &View,
         model: &Model,
         end: u64,
-        most_lines: usize,
+        most_lines: u64,
     ) -> Result<Vec<Page>> {
-        let next = self.first + self.lines.len() as u64;
-        let judged = (0..(end - next / 64) as usize).into_par_iter();
+        let next = self.first / 64 + self.blocks.len() as u64;
+        let judged = (0..(end - next) as usize).into_par_iter();
         let judged = judged.with_min_len(16).map(|at| {
-            let (block, mut values) = (next / 64 + at as u64, [0; BLOCK_CELLS]);
+            let (block, mut values) = (next + at as u64, [0; BLOCK_CELLS]);
             view.read(block, &mut values)?;
             Ok(judge_block(view, model, block, &values))
         });
-        let judged = judged.collect::<Result<Vec<_>>>()?.into_iter().flatten();
-        let (mut spans, mut start) = (Vec::<Range<usize>>::new(), 0);
-        for line in judged.skip(next as usize % 64) {
-            self.cost += f64::from(line.cost);
-            if self.cost > PAGE_BITS.into() || self.lines.len() - start >= most_lines {
-                spans.push(start..self.lines.len());
-                (start, self.cost) = (self.lines.len(), line.cost.into());
+        self.blocks.extend(judged.collect::<Result<Vec<_>>>()?);
+        let (mut spans, mut start) = (Vec::new(), self.first);
+        for line in self.first.max(64 * next)..64 * end {
+            let cost = f64::from(self.block(line / 64).costs[line as usize % 64]);
+            self.cost += cost;
+            if self.cost > PAGE_BITS.into() || line - start >= most_lines {
+                spans.push(start..line);
+                (start, self.cost) = (line, cost);
             }
-            self.lines.push(line);
         }
         if end == view.layout.block_count() {
-            spans.push(start..self.lines.len());
+            spans.push(start..64 * end);
         }
-        let pages = spans.into_par_iter().flat_map_iter(|span| {
-            fill_pages(64 * (self.first + span.start as u64), &self.lines[span])
-        });
+        let pages = (spans.into_par_iter()).flat_map_iter(|span| fill_pages(self, span));
         let pages = pages.collect();
-        self.lines.drain(..start);
-        self.first += start as u64;
+        let spent = (start / 64 - self.first / 64) as usize;
+        self.blocks.par_drain(..spent).for_each(drop);
+        self.first = start;
         Ok(pages)
     }
 }
@@ -282,11 +291,9 @@ pub(super) fn write(
     job: &Job,
 ) -> Result<Vec<u8>> {
     let blocks = view.layout.block_count();
-    let affordable = (job.memory / 4 / (64 * size_of::<Line>()) as u64).max(16);
-    let (batch, most_lines) = (
-        affordable.min(BATCH),
-        64 * affordable.min(MAX_PAGE_BLOCKS) as usize,
-    );
+    let affordable = (job.memory / 4 / JUDGED_BYTES).max(16);
+    let batch = affordable.min(BATCH_PER_THREAD * rayon::current_num_threads() as u64);
+    let most_lines = 64 * affordable.min(MAX_PAGE_BLOCKS);
     let (mut waiting, mut entries) = (Waiting::default(), Vec::new());
     for first in (0..blocks).step_by(batch as usize) {
         let end = blocks.min(first + batch);

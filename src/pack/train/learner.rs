@@ -4,81 +4,24 @@
 //! move floating-point copies of the weights, which are rounded after each step.
 
 use byteorder::{ByteOrder, LE};
+use rayon::prelude::*;
 
 use super::Example;
+use super::gradients::{Backward, HIDDEN_ONE, HeadGradients, WEIGHT_ONE, add_scaled};
+use super::weights::{Span, Step, Weights};
 use crate::format::codec::network::{
-    Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, MAX_POSITION_ROWS, Network,
-    OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUTS, SCORE_PER_BIT, Shape, UNIT_MAX, UNIT_SHIFT,
+    HIDDEN, HIDDEN_BIASES, Network, OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUTS, SCORE_PER_BIT, Shape,
 };
 use crate::with_kernels;
 
-/// The integers that stand for 1.0.
-const WEIGHT_ONE: f32 = 64.0;
-const UNIT_ONE: f32 = WEIGHT_ONE / (1 << UNIT_SHIFT) as f32;
-const HIDDEN_ONE: f32 = UNIT_ONE * WEIGHT_ONE / (1 << HIDDEN_SHIFT) as f32;
 const OUTPUT_WEIGHT_ONE: f32 = (SCORE_PER_BIT << OUTPUT_SHIFT) as f32 / HIDDEN_ONE;
 const BYTE_LIMIT: f32 = 127.0 / WEIGHT_ONE;
 
-/// Weights of one kind, with the state of the Adam optimiser.
-struct Weights {
-    values: Vec<f32>,
-    gradients: Aligned,
-    means: Vec<f32>,
-    squares: Vec<f32>,
-    limit: f32,
-}
-
-/// Numbers that start on a cache line, so that no vector of a row straddles two.
-struct Aligned(Vec<f32>, usize);
-
-impl Aligned {
-    fn new(len: usize) -> Self {
-        let numbers = vec![0.0f32; len + 15];
-        let start = numbers.as_ptr().addr().wrapping_neg() % 64 / 4;
-        Self(numbers, start)
-    }
-
-    #[inline(always)]
-    fn get(&mut self) -> &mut [f32] {
-        &mut self.0[self.1..]
-    }
-}
-
-/// The constants of one step of Adam.
-#[derive(Clone, Copy)]
-struct Step {
-    rate: f32,
-    /// How much of the running mean square the new gradient replaces.
-    renewal: f32,
-}
-
-impl Weights {
-    fn new(len: usize, limit: f32, initial: impl FnMut() -> f32) -> Self {
-        Self {
-            values: std::iter::repeat_with(initial).take(len).collect(),
-            gradients: Aligned::new(len),
-            means: vec![0.0; len],
-            squares: vec![0.0; len],
-            limit,
-        }
-    }
-
-    #[inline(always)]
-    fn step(&mut self, Step { rate, renewal }: Step) {
-        let state = self.means.iter_mut().zip(&mut self.squares);
-        let weights = self.values.iter_mut().zip(self.gradients.get());
-        let limit = self.limit;
-        for ((value, gradient), (mean, square)) in weights.zip(state) {
-            // The tiny terms keep idle weights clear of subnormal numbers, which are slow.
-            *mean += 0.1 * (*gradient - *mean) + 1e-20;
-            *square += renewal * (*gradient * *gradient - *square) + 1e-20;
-            let moved = *value - rate * *mean / (square.sqrt() + 1e-4);
-            let moved = if moved < limit { moved } else { limit };
-            *value = if moved > -limit { moved } else { -limit };
-            *gradient = 0.0;
-        }
-    }
-}
+/// A step of this many examples is shared among threads. It is cut up in the same way for any number
+/// of them, so that sums are rounded alike.
+const SHARED_BATCH: usize = 1024;
+const SHARD_EXAMPLES: usize = 96;
+const SPAN_WEIGHTS: usize = 1 << 14;
 
 /// The low 16 bits of the integer nearest to a small `number`. Unlike a cast, it vectorises.
 #[inline(always)]
@@ -87,10 +30,38 @@ fn round(number: f32) -> i16 {
 }
 
 #[inline(always)]
-fn add_scaled<const N: usize>(sums: &mut [f32; N], terms: &[f32; N], factor: f32) {
-    for at in 0..N {
-        sums[at] += factor * terms[at];
+fn round_rows(values: &[f32], bytes: &mut [u8]) {
+    for (byte, value) in bytes.iter_mut().zip(values) {
+        *byte = round(value * WEIGHT_ONE) as u8 ^ 128;
     }
+}
+
+#[inline(always)]
+fn add_row<const WIDTH: usize>(span: &mut Span, start: usize, gradient: &[f32; WIDTH]) {
+    let sums = span.gradients[start..].first_chunk_mut();
+    add_scaled(sums.expect("a whole row"), gradient, 1.0);
+}
+
+fn backward<'a>(
+    model: &'a [u8],
+    shape: Shape,
+    hidden: &'a Weights,
+    outputs: &'a Weights,
+) -> Backward<'a> {
+    Backward {
+        network: (Network::parse(model, shape.pieces).expect("a network of our own")).0,
+        hidden: &hidden.values,
+        outputs: &outputs.values,
+    }
+}
+
+/// What one thread's examples say of the rows.
+#[derive(Default)]
+struct Shard {
+    /// For each example, the gradient of each of its rows.
+    gradients: Vec<f32>,
+    /// For each span, where a row starts in it and where its gradient does.
+    uses: Vec<Vec<(u16, u16)>>,
 }
 
 pub(super) struct Learner {
@@ -106,6 +77,7 @@ pub(super) struct Learner {
     outputs: Weights,
     output_biases: Weights,
     steps: u32,
+    shards: Vec<Shard>,
 }
 
 impl Learner {
@@ -129,6 +101,7 @@ impl Learner {
             outputs: Weights::new(OUTPUTS * HIDDEN, 30.0, || noise(0.5)),
             output_biases: Weights::new(OUTPUTS, 500.0, || 0.0),
             steps: 0,
+            shards: Vec::new(),
         };
         let weights = learner.outputs.values.chunks_mut(HIDDEN);
         for ((bias, weights), first) in learner
@@ -143,7 +116,9 @@ impl Learner {
                 weights.fill(0.0);
             }
         }
-        learner.round_weights();
+        let rows = &mut learner.model[start + shape.head_len()..];
+        round_rows(&learner.rows.values, rows);
+        learner.round_head();
         learner
     }
 
@@ -158,111 +133,134 @@ impl Learner {
             .chunks(examples.len().div_ceil(steps.max(1)).max(1))
             .enumerate()
         {
-            match self.shape.width {
-                32 => self.add_gradients::<32>(examples),
-                64 => self.add_gradients::<64>(examples),
-                _ => self.add_gradients::<128>(examples),
-            }
             self.steps += 1;
             let rate = rates[0] + (rates[1] - rates[0]) * done as f32 / steps as f32;
             let step = Step {
                 rate: rate * (self.steps as f32 / 30.0).min(1.0),
                 renewal: (1.0 / self.steps as f32).max(0.002),
             };
-            with_kernels!(|_| {
-                for weights in [
-                    &mut self.rows,
-                    &mut self.hidden,
-                    &mut self.hidden_biases,
-                    &mut self.outputs,
-                    &mut self.output_biases,
-                ] {
-                    weights.step(step);
-                }
-                self.round_weights();
-            });
+            // Rows that overlap would straddle the spans.
+            let is_shared = batch >= SHARED_BATCH && self.shape.position_stride == self.shape.width;
+            match self.shape.width {
+                32 => self.step::<32>(examples, step, is_shared),
+                64 => self.step::<64>(examples, step, is_shared),
+                _ => self.step::<128>(examples, step, is_shared),
+            }
         }
     }
 
-    fn add_gradients<const WIDTH: usize>(&mut self, examples: &[impl Example]) {
-        let shape = self.shape;
-        let (network, _) =
-            Network::parse(&self.model[self.start..], shape.pieces).expect("a network of our own");
-        let hidden_weights = self.hidden.values.as_chunks::<WIDTH>().0;
-        let hidden_gradients = self.hidden.gradients.get().as_chunks_mut::<WIDTH>().0;
-        let output_weights = self.outputs.values.as_chunks::<HIDDEN>().0;
-        let output_gradients = self.outputs.gradients.get().as_chunks_mut::<HIDDEN>().0;
-        let hidden_biases = &mut self
-            .hidden_biases
-            .gradients
-            .get()
-            .as_chunks_mut::<HIDDEN>()
-            .0[0];
-        let output_biases = &mut self
-            .output_biases
-            .gradients
-            .get()
-            .as_chunks_mut::<OUTPUTS>()
-            .0[0];
-        let row_gradients = self.rows.gradients.get();
-        let mut rows = [0; MAX_POSITION_ROWS + 32];
-        let mut activity = Activity::NONE;
-        with_kernels!(|kernels| {
-            for example in examples {
-                let count = network.position_rows(
-                    kernels,
-                    shape.pieces,
-                    example.squares(),
-                    rows.first_chunk_mut().expect("room"),
-                );
-                for (row, &number) in rows[count..].iter_mut().zip(example.context()) {
-                    *row = shape.context_row(number.into());
-                }
-                let rows = &rows[..count + example.context().len()];
-                let errors = example.errors(&network.trace(kernels, &[], rows, &mut activity));
-
-                let mut hidden = [0.0; HIDDEN];
-                let mut open = 0u32;
-                for (at, (value, &level)) in hidden.iter_mut().zip(&activity.hidden).enumerate() {
-                    *value = f32::from(level) / HIDDEN_ONE;
-                    open |= u32::from((level > 0) & (level < HIDDEN_MAX)) << at;
-                }
-                let mut hidden_errors = [0.0; HIDDEN];
-                add_scaled(output_biases, &errors, 1.0);
-                for (output, &error) in errors.iter().enumerate() {
-                    add_scaled(&mut hidden_errors, &output_weights[output], error);
-                    add_scaled(&mut output_gradients[output], &hidden, error);
-                }
-
-                let (mut units, mut unit_errors) = ([0.0; WIDTH], [0.0; WIDTH]);
-                for (value, &level) in units.iter_mut().zip(&activity.units) {
-                    *value = f32::from(level) / UNIT_ONE;
-                }
-                while open != 0 {
-                    let at = open.trailing_zeros() as usize % HIDDEN;
-                    open &= open - 1;
-                    hidden_biases[at] += hidden_errors[at];
-                    add_scaled(&mut unit_errors, &hidden_weights[at], hidden_errors[at]);
-                    add_scaled(&mut hidden_gradients[at], &units, hidden_errors[at]);
-                }
-                for (error, &value) in unit_errors.iter_mut().zip(&units) {
-                    let open = (value > 0.0) & (value < f32::from(UNIT_MAX) / UNIT_ONE);
-                    *error = if open { *error } else { 0.0 };
-                }
-                for &row in rows {
-                    let gradients = row_gradients[row as usize..].first_chunk_mut();
-                    add_scaled(gradients.expect("a whole row"), &unit_errors, 1.0);
-                }
+    fn step<const WIDTH: usize>(&mut self, examples: &[impl Example], step: Step, is_shared: bool) {
+        let heads = match is_shared {
+            true => self.step_rows_together::<WIDTH>(examples, step),
+            false => vec![self.step_rows_alone(examples, step)],
+        };
+        with_kernels!(|_| {
+            let mut layers = [
+                self.hidden.all(),
+                self.hidden_biases.all(),
+                self.outputs.all(),
+                self.output_biases.all(),
+            ];
+            for head in &heads {
+                layers[0].add_gradients(head.hidden.as_flattened());
+                layers[1].add_gradients(&head.hidden_biases);
+                layers[2].add_gradients(head.outputs.as_flattened());
+                layers[3].add_gradients(&head.output_biases);
             }
+            for layer in &mut layers {
+                layer.step(step);
+            }
+            self.round_head();
         });
     }
 
+    fn step_rows_alone<const WIDTH: usize>(
+        &mut self,
+        examples: &[impl Example],
+        step: Step,
+    ) -> HeadGradients<WIDTH> {
+        let mut span = self.rows.all();
+        let backward = backward(
+            &self.model[self.start..],
+            self.shape,
+            &self.hidden,
+            &self.outputs,
+        );
+        let head = backward.run(
+            examples,
+            #[inline(always)]
+            |rows, gradient| {
+                for &row in rows {
+                    add_row(&mut span, row as usize, gradient);
+                }
+            },
+        );
+        let bytes = &mut self.model[self.start + self.shape.head_len()..];
+        with_kernels!(|_| {
+            span.step(step);
+            round_rows(span.values, bytes);
+        });
+        head
+    }
+
+    /// The threads first share the examples, and then the rows.
+    fn step_rows_together<const WIDTH: usize>(
+        &mut self,
+        examples: &[impl Example],
+        step: Step,
+    ) -> Vec<HeadGradients<WIDTH>> {
+        let (len, count) = (
+            self.shape.rows_len(),
+            examples.len().div_ceil(SHARD_EXAMPLES),
+        );
+        self.shards.resize_with(count, Shard::default);
+        let backward = backward(
+            &self.model[self.start..],
+            self.shape,
+            &self.hidden,
+            &self.outputs,
+        );
+        let shards = examples.par_chunks(SHARD_EXAMPLES).zip(&mut self.shards);
+        let heads = shards.map(|(examples, Shard { gradients, uses })| {
+            gradients.clear();
+            uses.resize_with(len.div_ceil(SPAN_WEIGHTS), Vec::new);
+            uses.iter_mut().for_each(Vec::clear);
+            backward.run(
+                examples,
+                #[inline(always)]
+                |rows, gradient| {
+                    for &row in rows {
+                        let (span, at) = (row as usize / SPAN_WEIGHTS, row as usize % SPAN_WEIGHTS);
+                        uses[span].push((at as u16, gradients.len() as u16));
+                    }
+                    gradients.extend_from_slice(gradient);
+                },
+            )
+        });
+        let heads = heads.collect();
+        let bytes = &mut self.model[self.start + self.shape.head_len()..][..len];
+        let mut rest = self.rows.all();
+        let spans =
+            (bytes.chunks_mut(SPAN_WEIGHTS)).map(|bytes| (rest.split_off(bytes.len()), bytes));
+        let spans = Vec::from_iter(spans).into_par_iter().enumerate();
+        spans.for_each(|(number, (mut span, bytes))| {
+            with_kernels!(|_| {
+                for Shard { gradients, uses } in &self.shards {
+                    for &(at, from) in &uses[number] {
+                        let gradient = gradients[from.into()..].first_chunk::<WIDTH>();
+                        add_row(&mut span, at.into(), gradient.expect("a whole gradient"));
+                    }
+                }
+                span.step(step);
+                round_rows(span.values, bytes);
+            })
+        });
+        heads
+    }
+
     #[inline(always)]
-    fn round_weights(&mut self) {
-        let (head, rows) = self.model[self.start..].split_at_mut(self.shape.head_len());
-        for (byte, value) in rows.iter_mut().zip(&self.rows.values) {
-            *byte = round(value * WEIGHT_ONE) as u8 ^ 128;
-        }
+    fn round_head(&mut self) {
+        let head = &mut self.model[self.start..][..self.shape.head_len()];
         for (hidden, values) in self.hidden.values.chunks(self.shape.width).enumerate() {
             for (unit, value) in values.iter().enumerate() {
                 head[Shape::hidden_weight(unit, hidden)] = round(value * WEIGHT_ONE) as u8;
@@ -281,5 +279,52 @@ impl Learner {
         for (output, value) in self.output_biases.values.iter().enumerate() {
             put(OUTPUT_BIASES + 2 * output, value * SCORE_PER_BIT as f32);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::codec::network::Scores;
+    use crate::index::Squares;
+
+    struct Random(Squares, [u16; 2]);
+
+    impl Example for Random {
+        fn squares(&self) -> &Squares {
+            &self.0
+        }
+
+        fn context(&self) -> &[u16] {
+            &self.1
+        }
+
+        fn errors(&self, scores: &Scores) -> [f32; OUTPUTS] {
+            std::array::from_fn(|at| (scores[at] - i32::from(self.0[at % 6])) as f32 / 64.0)
+        }
+    }
+
+    #[test]
+    fn a_shared_step_moves_the_rows_as_one_thread_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut example = |_| Random([0; 8].map(|_| random.u8(..64)), [0, random.u16(1..9)]);
+        let examples = Vec::from_iter((0..1000).map(&mut example));
+        let shape = Shape {
+            pieces: 6,
+            width: 64,
+            position_stride: 64,
+            context_stride: 64,
+            context_rows: 9,
+        };
+        let learnt = |threads, batch: usize, steps| {
+            let mut learner = Learner::new(shape, &[], [Some(0.0); OUTPUTS]);
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+            let learn = |_| learner.learn(&examples, batch, [0.5; 2]);
+            pool.unwrap().install(|| (0..steps).for_each(learn));
+            learner.rows.values
+        };
+        assert!(learnt(1, 1000, 1) == learnt(3, SHARED_BATCH, 1));
+        assert!(learnt(1, SHARED_BATCH, 9) == learnt(3, SHARED_BATCH, 9));
+        assert!(learnt(1, SHARED_BATCH, 9) != learnt(1, SHARED_BATCH, 1));
     }
 }

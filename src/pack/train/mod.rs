@@ -5,7 +5,9 @@
 //! with the network's confidence, weighted to make up for those dropped. The next round is
 //! gathered while this one is learnt. Nothing depends on timing or on the number of threads.
 
+mod gradients;
 mod learner;
+mod weights;
 
 use rayon::prelude::*;
 
