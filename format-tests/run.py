@@ -18,7 +18,7 @@ import file_cases
 import transcripts
 from findings import Finding, report
 
-LATEST_EDITION = 2
+LATEST_EDITION = 3
 
 Test = Callable[[], list[Finding]]
 

@@ -184,6 +184,11 @@ impl Tables {
         )
     }
 
+    /// See [`Client::name_root`]. Folders make no use of it.
+    pub fn name_root(&self, root: &Position) {
+        self.daemon().inspect(|client| client.name_root(root));
+    }
+
     /// [`Tablebase::probe`] with a timeout of its own.
     pub fn probe_within(
         &self,

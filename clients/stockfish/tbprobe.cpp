@@ -277,7 +277,11 @@ Config rank_before_search(const Search::LimitsType& limits, const OptionsMap& op
     lookups.refresh();
     // A daemon or a drive may have come since the last search.
     MaxCardinality = int(endbase_max_pieces(tables.get()));
-    return rank(options, pos, moves, true, false);
+    const Config config = rank(options, pos, moves, true, false);
+    const endbase_position root = converted(pos);
+    if (config.cardinality > 0)
+        endbase_name_root(tables.get(), &root);
+    return config;
 }
 
 // From 17 on, Stockfish calls this along each line that it prints.

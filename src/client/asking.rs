@@ -42,6 +42,7 @@ impl Client {
             cache: &view.cache,
             notes: &self.link.notes,
             fetch,
+            parts_indexes: view.parts_indexes,
         }
     }
 

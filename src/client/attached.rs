@@ -15,6 +15,7 @@ pub(super) struct Attached {
     pub catalog: Catalog,
     blocks: DecodedBlocks,
     generation: u64,
+    pub parts_indexes: bool,
 }
 
 impl Attached {
@@ -36,6 +37,7 @@ impl Attached {
             catalog,
             blocks: DecodedBlocks::default(),
             generation: attachment.generation,
+            parts_indexes: attachment.parts_indexes,
         })
     }
 
@@ -57,6 +59,7 @@ pub(super) struct CachedPages<'a> {
     pub notes: &'a Notes,
     /// Whether to have a missing item fetched. A caller that waits asks the daemon instead.
     pub fetch: bool,
+    pub parts_indexes: bool,
 }
 
 impl CachedPages<'_> {
@@ -70,6 +73,11 @@ impl CachedPages<'_> {
 }
 
 impl PageSource for CachedPages<'_> {
+    #[inline(always)]
+    fn parts_indexes(&self) -> bool {
+        self.parts_indexes
+    }
+
     /// The result passes through no other wrapper, since each copy of it stalls the processor.
     #[inline(always)]
     fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
@@ -80,7 +88,7 @@ impl PageSource for CachedPages<'_> {
         let mut result = Ok(read(bytes));
         match visit.leave() {
             Some(Hit { cool: false }) => {}
-            Some(Hit { cool: true }) => self.notes.want(key),
+            Some(Hit { cool: true }) => self.notes.keep(key),
             None => result = Err(self.miss(key)),
         }
         result

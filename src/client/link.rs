@@ -16,12 +16,13 @@ use super::connection::Connection;
 use super::notes::Notes;
 use super::pool::Pool;
 use super::presence::{Presence, Report};
-use crate::wire::{Reply, Request, Usage};
+use crate::Position;
+use crate::wire::{Positions, Reply, Request, Usage};
 
 /// How often the thread looks for a daemon, a new list of files, or counts to report.
 const TICK: Duration = Duration::from_millis(100);
 /// Misses that come this close together share a message.
-const GATHER: Duration = Duration::from_millis(4);
+const GATHER: Duration = Duration::from_millis(2);
 const PATIENCE: Duration = Duration::from_secs(10);
 /// A daemon that cannot share its cache with this client is asked again only this often.
 const REFUSED_PAUSE: Duration = Duration::from_secs(5);
@@ -29,6 +30,8 @@ const REFUSED_PAUSE: Duration = Duration::from_secs(5);
 pub(super) struct Link {
     pub pool: Pool,
     pub notes: Notes,
+    /// A root that the daemon has not been told of yet.
+    pub root: ArcSwapOption<Position>,
     /// Outlives the daemon, so that hits go on.
     pub view: ArcSwapOption<Attached>,
     /// Whether the last attempt to reach the daemon failed.
@@ -46,6 +49,7 @@ impl Link {
         Self {
             pool: Pool::new(socket, report.is_some()),
             notes: Notes::new(),
+            root: ArcSwapOption::empty(),
             view: ArcSwapOption::empty(),
             is_down: AtomicBool::new(false),
             report,
@@ -172,6 +176,11 @@ impl Link {
                 0 => Presence::Back,
                 _ => Presence::DriveAway,
             });
+            if let Some(root) = self.root.swap(None) {
+                let request = Request::Root(Positions::Legal(std::slice::from_ref(&root)));
+                // An older daemon refuses, and that is no loss.
+                let _ = connection.call(&request, deadline())?;
+            }
             let is_last = self.is_closed.load(Relaxed);
             let (keys, usage) = (self.notes.take_keys(), self.notes.usage());
             let news = Usage {

@@ -175,6 +175,13 @@ impl Client {
         Error::not_yet()
     }
 
+    /// Says that a search of `root`, with any number of pieces, is about to start. While its drive
+    /// is idle, the daemon then fetches what that search is likely to probe. It never waits.
+    pub fn name_root(&self, root: &Position) {
+        self.link.root.store(Some(Arc::new(*root)));
+        self.wake();
+    }
+
     /// [`Tablebase::probe`] with a timeout of its own.
     pub fn probe_within(
         &self,

@@ -1,11 +1,13 @@
 //! What probes leave for the background thread to tell the daemon, without a lock or allocation.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 
 use crate::wire::{Key, Usage};
 
 const KEY_PLACES: usize = 2048;
+/// A key is sent once for each probe that has missed it, up to this many. All fit one request.
+const MOST_VOTES: u8 = 7;
 const TALLIES: usize = 256;
 
 /// A cache line of its own, so that threads do not slow each other by counting.
@@ -19,6 +21,8 @@ struct Tally {
 pub(super) struct Notes {
     /// A key that is overwritten is noted again by the next probe that needs it.
     keys: Box<[AtomicU64]>,
+    /// How often each has been noted. Threads that race may lose a count.
+    votes: Box<[AtomicU8]>,
     has_keys: AtomicBool,
     tallies: Box<[Tally]>,
 }
@@ -32,17 +36,32 @@ impl Notes {
     pub fn new() -> Self {
         Self {
             keys: (0..KEY_PLACES).map(|_| AtomicU64::new(0)).collect(),
+            votes: (0..KEY_PLACES).map(|_| AtomicU8::new(0)).collect(),
             has_keys: AtomicBool::new(false),
             tallies: (0..TALLIES).map(|_| Tally::default()).collect(),
         }
     }
 
-    /// Notes that `key` is missing, or is in use and about to be evicted.
+    /// Notes that `key` is in use and about to be evicted.
+    #[cold]
+    pub fn keep(&self, key: Key) {
+        self.note(key, 1);
+    }
+
+    /// Notes that `key` is missing.
     #[cold]
     pub fn want(&self, key: Key) {
-        let place = &self.keys[spread(key.0, KEY_PLACES)];
+        self.note(key, MOST_VOTES);
+    }
+
+    fn note(&self, key: Key, most_votes: u8) {
+        let at = spread(key.0, KEY_PLACES);
+        let (place, votes) = (&self.keys[at], &self.votes[at]);
         if place.load(Relaxed) != key.0 {
+            votes.store(1, Relaxed);
             place.store(key.0, Relaxed);
+        } else if votes.load(Relaxed) < most_votes {
+            votes.store(votes.load(Relaxed).saturating_add(1), Relaxed);
         }
         if !self.has_keys.load(Relaxed) {
             self.has_keys.store(true, Relaxed);
@@ -53,8 +72,13 @@ impl Notes {
         if !self.has_keys.swap(false, Relaxed) {
             return Vec::new();
         }
-        let noted = self.keys.iter().filter(|place| place.load(Relaxed) != 0);
-        noted.map(|place| Key(place.swap(0, Relaxed))).collect()
+        let noted =
+            (self.keys.iter().zip(&self.votes)).filter(|(place, _)| place.load(Relaxed) != 0);
+        let votes = noted.flat_map(|(place, votes)| {
+            let count = votes.load(Relaxed).clamp(1, MOST_VOTES);
+            std::iter::repeat_n(Key(place.swap(0, Relaxed)), count.into())
+        });
+        votes.collect()
     }
 
     /// Counts a probe. The stack's address tells threads apart; two that share a tally may lose

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Daemon;
-use super::device::Quota;
 use super::loader::Patience;
-use super::served::{CacheItem, ServedFile};
 use super::snapshot::Snapshot;
+use super::wishes::{Quota, Reason};
 use crate::format::{Item, PageSource, Part, Racy};
 use crate::probe::Prober;
 use crate::wire::{Key, Positions, Usage};
@@ -110,9 +109,9 @@ impl<'a> Answers<'a> {
 
     /// Has the items fetched or kept. Keys that name nothing are passed over.
     pub fn want(&self, keys: &[Key]) {
-        for (table, item) in keys.iter().filter_map(|&key| self.find(key)) {
-            let _ = self.daemon.want(table, item, self.quota);
-        }
+        let votes = keys.chunk_by(Key::eq);
+        let found = votes.filter_map(|it| Some((self.snapshot.find(it[0])?, it.len() as u32)));
+        self.daemon.wish_all(found, Reason::Wanted, self.quota);
     }
 
     #[inline]
@@ -120,15 +119,10 @@ impl<'a> Answers<'a> {
         Prober::new(&self.snapshot.catalog, self).keeping(&self.daemon.blocks)
     }
 
-    fn find(&self, key: Key) -> Option<(&'a Arc<ServedFile>, CacheItem)> {
-        let table = self.snapshot.tables.get(&key.file())?;
-        Some((table, table.item(key.part()?)?))
-    }
-
     #[cold]
     fn fetch(&self, key: Key) -> Result<Arc<Vec<u8>>> {
         self.has_missed.set(true);
-        let found = self.find(key);
+        let found = self.snapshot.find(key);
         let (table, item) = found.ok_or(Error::unavailable("a page lies outside its stream"))?;
         match self.deadline.get() {
             Some(deadline) => {
@@ -146,6 +140,11 @@ impl<'a> Answers<'a> {
 }
 
 impl PageSource for Answers<'_> {
+    #[inline(always)]
+    fn parts_indexes(&self) -> bool {
+        self.snapshot.attachment.parts_indexes
+    }
+
     #[inline(always)]
     fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
         self.pulse.inspect(|pulse| pulse());

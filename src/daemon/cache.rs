@@ -7,7 +7,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::eviction::{Class, Eviction};
+use super::payoff::Payoff;
 use super::served::CacheItem;
+use super::wishes::Reason;
 use crate::Layer;
 use crate::wire::{CacheWriter, FRAME_BYTES, Key};
 
@@ -20,6 +22,8 @@ struct Resident {
     first: u32,
     frames: u32,
     class: Class,
+    /// Why it was read, if nobody had asked for it and nobody has used it yet.
+    unasked: Option<Reason>,
 }
 
 impl Resident {
@@ -48,6 +52,7 @@ pub(super) struct Cache {
     /// The frames below this hold pinned items.
     pinned: usize,
     eviction: Eviction,
+    pub payoff: Payoff,
 }
 
 impl Cache {
@@ -60,6 +65,7 @@ impl Cache {
             free: (0..frames as u32).collect(),
             pinned: 0,
             eviction: Eviction::default(),
+            payoff: Payoff::default(),
         }
     }
 
@@ -84,11 +90,37 @@ impl Cache {
         self.writer.announce_absence(folders);
     }
 
+    pub fn holds(&self, key: Key) -> bool {
+        self.residents.contains_key(&key)
+    }
+
+    /// A cache with room to spare evicts nothing, and need not hear from its clients.
+    pub fn is_crowded(&self) -> bool {
+        self.free.len() < self.capacity() / 4
+    }
+
+    /// The items that are in use, pins aside.
+    pub fn hot_keys(&self) -> Vec<Key> {
+        let unpinned = (self.residents.iter()).filter(|(_, it)| it.run().start >= self.pinned);
+        let keys = unpinned.map(|(&key, _)| key);
+        keys.filter(|&key| !self.eviction.is_cool(key)).collect()
+    }
+
     /// Records a use of `key`, and says whether it is here.
     pub fn touch(&mut self, key: Key) -> bool {
-        let Some(resident) = self.residents.get(&key) else {
+        let is_crowded = self.is_crowded();
+        let Some(resident) = self.residents.get_mut(&key) else {
             return false;
         };
+        if let Some(reason) = resident.unasked.take() {
+            self.payoff.count(key.file(), reason, true);
+            // This use is the one that would have fetched it.
+            if is_crowded {
+                self.eviction.add_on_trial(key, resident.class);
+                return true;
+            }
+            self.eviction.end_first_use(key);
+        }
         if resident.run().start >= self.pinned && !self.eviction.has_just_come(key) {
             if self.eviction.is_cool(key) {
                 self.writer.slot(resident.slot).set_cool(false);
@@ -105,24 +137,36 @@ impl Cache {
     }
 
     /// Stores `bytes`, unless pinned items leave no room.
-    pub fn insert(&mut self, item: &CacheItem, bytes: &[u8]) {
+    pub fn insert(&mut self, item: &CacheItem, bytes: &[u8], reason: Reason) {
         let (class, frames) = (class_of(item), frames_for(bytes.len()));
-        if self.touch(item.key) || frames > self.capacity() {
+        if self.holds(item.key) || frames > self.capacity() {
             return;
         }
         let Some(slot) = self.clear_slot(item.key) else {
             return;
         };
-        item.guide.map(|guide| self.touch(guide));
+        let guide = (item.guide).map(|whole| {
+            if self.holds(whole) {
+                whole
+            } else {
+                whole.head()
+            }
+        });
+        guide.map(|guide| self.touch(guide));
         while self.free.len() < frames {
-            let victim = (self.eviction).victim(class, frames, self.capacity(), item.guide);
+            let victim = (self.eviction).victim(class, frames, self.capacity(), guide);
             self.evict(victim.expect("a frame that is neither free nor pinned can be evicted"));
         }
         let first = self.take_run(frames);
         self.place(item, slot, first, bytes);
-        // A cache with room to spare evicts nothing, and need not hear from its clients.
-        let is_crowded = self.free.len() < self.capacity() / 4;
-        if is_crowded && item.guide.is_some() && frames == 1 {
+        let (is_crowded, is_page) = (self.is_crowded(), guide.is_some() && frames == 1);
+        // Clients report a cool page, and so tell whether reading it has paid.
+        let is_unasked = is_page && matches!(reason, Reason::Ahead | Reason::Guessed);
+        if is_unasked {
+            self.payoff.count(item.key.file(), reason, false);
+            (self.residents.entry(item.key)).and_modify(|it| it.unasked = Some(reason));
+        }
+        if is_unasked || (is_crowded && is_page) {
             self.eviction.add_on_trial(item.key, class);
             self.writer.slot(slot).set_cool(true);
         } else {
@@ -162,6 +206,7 @@ impl Cache {
             first,
             frames: frames_for(bytes.len()) as u32,
             class: class_of(item),
+            unasked: None,
         };
         self.writer.write(first, bytes);
         self.writer.slot(slot).publish(item.key, first);
@@ -287,7 +332,7 @@ mod tests {
 
     fn insert(cache: &mut Cache, number: u64) {
         let (item, bytes) = item(number);
-        cache.insert(&item, &bytes);
+        cache.insert(&item, &bytes, Reason::Wanted);
     }
 
     fn holds(cache: &Cache, number: u64) -> bool {

@@ -20,6 +20,8 @@ pub struct Config {
     /// A drive that takes longer over a read counts as hanging.
     pub read_timeout: Duration,
     pub rescan_interval: Duration,
+    /// Where the list of what is in use outlasts a restart.
+    pub hot_list: Option<PathBuf>,
 }
 
 /// Layers to load at once and never evict: `KRPvKR` for all, or `KRPvKR:wdl,dtz` for some.

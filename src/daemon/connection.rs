@@ -17,8 +17,8 @@ use nix::sys::socket::{ControlMessage, MsgFlags, UnixCredentials, getsockopt, se
 use nix::unistd::geteuid;
 
 use super::answers::Answers;
-use super::device::Quota;
 use super::watch::Order;
+use super::wishes::Quota;
 use super::{Daemon, lock, spawn};
 use crate::wire::{
     Frame, Inbox, Kind, MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Options, PROTOCOL_VERSION,
@@ -124,6 +124,7 @@ struct Connection {
 impl Drop for Connection {
     fn drop(&mut self) {
         self.daemon.clients.leave(self.peer.pid());
+        self.daemon.name_root(self.stream.as_raw_fd(), None);
     }
 }
 
@@ -271,6 +272,10 @@ impl Connection {
             Request::Options(options) => {
                 self.options = options;
                 Reply::Options(options)
+            }
+            Request::Root(position) => {
+                daemon.name_root(self.stream.as_raw_fd(), Some(position.get(0)?));
+                Reply::Done
             }
             Request::Want(usage, keys) => {
                 daemon.metrics.count_usage(usage);

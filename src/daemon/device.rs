@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 
 use super::lock;
 use super::served::{CacheItem, ServedFile};
+use super::wishes::{Reason, Wishes};
+use crate::format::FileId;
+use crate::wire::Key;
 use crate::{ErrorKind, Result};
 
 pub(super) const READERS_PER_DEVICE: usize = 16;
@@ -14,39 +17,86 @@ const BACKGROUND_READERS: usize = 8;
 /// A file that hangs must not take all of its device's readers.
 const READERS_PER_FILE: usize = 4;
 
-/// Counts one connection's background reads, by the references that they hold.
-#[derive(Clone, Default)]
-pub(super) struct Quota(Arc<()>);
+/// Two reads keep a stick busy. More would only queue inside it, ahead of better ones. A guess
+/// starts only on an idle drive.
+const FRESH_WANTED_READS: usize = 2;
+const FRESH_GUESSES: usize = 1;
+/// An older read may be hanging, or its drive may serve many at once.
+const FRESH: Duration = Duration::from_millis(25);
 
-impl Quota {
-    pub fn used(&self) -> usize {
-        Arc::strong_count(&self.0) - 1
-    }
+#[derive(PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// A probe waits for the one item.
+    Waited,
+    /// A pin waits for this many items, and has the cache filled itself.
+    Pinned(u64),
+    /// Nobody waits. There is a reason for each item.
+    Wished(Vec<Reason>),
+    /// A piece of the index that a wished head needs. Other wishes get their turn between two.
+    Piece,
 }
 
+/// One read, of `item` and maybe of those after it.
 pub(super) struct Job {
     pub table: Arc<ServedFile>,
     pub item: CacheItem,
-    /// For a pin, which has the cache filled itself: how many further pages to read.
-    pub pinning: Option<u64>,
+    pub purpose: Purpose,
     /// When the drive last gave a piece of it.
     pub advanced: Mutex<Instant>,
     pub result: Mutex<Option<Result<Arc<Vec<u8>>>>>,
     pub done: Condvar,
 }
 
+impl Job {
+    pub fn new(table: Arc<ServedFile>, item: CacheItem, purpose: Purpose) -> Arc<Self> {
+        Arc::new(Self {
+            table,
+            item,
+            purpose,
+            advanced: Mutex::new(Instant::now()),
+            result: Mutex::new(None),
+            done: Condvar::new(),
+        })
+    }
+
+    pub fn item_count(&self) -> u64 {
+        match &self.purpose {
+            Purpose::Waited | Purpose::Piece => 1,
+            Purpose::Pinned(count) => *count,
+            Purpose::Wished(reasons) => reasons.len() as u64,
+        }
+    }
+
+    /// Those that it brings into the cache.
+    pub fn keys(&self) -> impl Iterator<Item = Key> {
+        let is_pin = matches!(self.purpose, Purpose::Pinned(_));
+        (self.item.key.0..)
+            .take(if is_pin {
+                0
+            } else {
+                self.item_count() as usize
+            })
+            .map(Key)
+    }
+}
+
+/// What a device reads next.
+pub(super) enum Next {
+    /// A job with this place in the queue.
+    Urgent(usize),
+    Wish(Arc<ServedFile>, CacheItem),
+}
+
 /// A job in a queue or with a reader.
 pub(super) struct Entry {
     pub job: Arc<Job>,
     pub since: Instant,
-    /// `None` if somebody waits for it.
-    pub quota: Option<Quota>,
 }
 
 #[derive(Default)]
 pub(super) struct Device {
     pub urgent: VecDeque<Entry>,
-    pub background: VecDeque<Entry>,
+    pub wishes: Wishes,
     /// Oldest first.
     pub running: Vec<Entry>,
     pub readers: usize,
@@ -60,29 +110,38 @@ pub(super) struct Device {
 }
 
 impl Device {
-    /// The first job that may start now: whether it is urgent, and its place in that queue.
-    pub fn next(&self) -> Option<(bool, usize)> {
-        let may_start = |entry: &Entry| {
-            let same_file = |other: &&Entry| other.job.table.id == entry.job.table.id;
+    /// The first read that may start now.
+    pub fn next(&self) -> Option<Next> {
+        let may_start = |file: FileId| {
+            let same_file = |other: &&Entry| other.job.table.id == file;
             self.running.iter().filter(same_file).count() < READERS_PER_FILE
         };
-        if let Some(place) = self.urgent.iter().position(may_start) {
-            return Some((true, place));
+        if let Some(place) = self.urgent.iter().position(|it| may_start(it.job.table.id)) {
+            return Some(Next::Urgent(place));
         }
-        let background = self.running.iter().filter(|entry| entry.quota.is_some());
-        (background.count() < BACKGROUND_READERS).then_some(())?;
-        Some((false, self.background.iter().position(may_start)?))
+        let is_wished = |it: &&Entry| matches!(it.job.purpose, Purpose::Wished(_) | Purpose::Piece);
+        let wished = || self.running.iter().filter(is_wished);
+        (wished().count() < BACKGROUND_READERS).then_some(())?;
+        let fresh = || wished().filter(|it| it.since.elapsed() < FRESH);
+        let (busy, has_piece) = (
+            fresh().count(),
+            fresh().any(|it| it.job.purpose == Purpose::Piece),
+        );
+        let (table, item) = self.wishes.best(|table, item, reason| {
+            let most = match reason {
+                _ if has_piece && table.unsummarised_bytes(item) > 0 => 0,
+                Reason::Wanted | Reason::Recalled => FRESH_WANTED_READS,
+                _ => FRESH_GUESSES,
+            };
+            busy < most && may_start(table.id)
+        })?;
+        Some(Next::Wish(table.clone(), item))
     }
 
-    pub fn start_next(&mut self) -> Option<Arc<Job>> {
-        let entry = match self.next()? {
-            (true, place) => self.urgent.remove(place)?,
-            (false, place) => self.background.remove(place)?,
-        };
-        let (job, since) = (entry.job.clone(), Instant::now());
+    pub fn start(&mut self, job: Arc<Job>) {
+        let since = Instant::now();
         self.head_since.get_or_insert(since);
-        self.running.push(Entry { since, ..entry });
-        Some(job)
+        self.running.push(Entry { job, since });
     }
 
     pub fn end(&mut self, job: &Arc<Job>, failure: Option<ErrorKind>) {

@@ -64,6 +64,11 @@ impl Eviction {
         self.standings.entry(key).and_modify(|it| it.is_new = true);
     }
 
+    /// Lets the next hit count, however soon it comes.
+    pub fn end_first_use(&mut self, key: Key) {
+        self.standings.entry(key).and_modify(|it| it.is_new = false);
+    }
+
     /// Whether a hit says nothing yet of whether `key` will be used again.
     pub fn has_just_come(&self, key: Key) -> bool {
         self.standings.get(&key).is_some_and(|it| {

@@ -121,7 +121,7 @@ impl Daemon {
             return;
         }
         let previous = self.library.snapshot.load_full();
-        let snapshot = Arc::new(Snapshot::of(&watches, &previous));
+        let snapshot = Arc::new(Snapshot::of(&watches, &previous, self.config.cache_bytes));
         self.library.snapshot.store(snapshot.clone());
         (self.cache()).announce(
             snapshot.attachment.generation,

@@ -4,18 +4,22 @@
 //! that several clients want is read once.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::cache::frames_for;
-use super::device::{Device, Entry, Job, Quota, READERS_PER_DEVICE};
+use super::device::{Device, Entry, Job, Next, Purpose, READERS_PER_DEVICE};
 use super::served::{CacheItem, ServedFile};
+use super::wishes::{Quota, Reason, Surroundings, Wish};
 use super::{Daemon, lock, spawn, wait_until};
 use crate::wire::Key;
 use crate::{Error, Result};
 
 const QUEUED_PER_DEVICE: usize = 4096;
-const QUEUED_PER_CONNECTION: usize = 256;
+const WISHES_PER_DEVICE: usize = 8192;
+const WISHES_PER_CONNECTION: usize = 2048;
+/// A search that has not repeated a wish for so long has moved on.
+const STALE: Duration = Duration::from_secs(2);
 const READER_IDLE_LIMIT: Duration = Duration::from_secs(30);
 const LONGEST_PIN_READ: Duration = Duration::from_secs(600);
 /// An item that failed is not fetched in the background again for so long.
@@ -43,18 +47,23 @@ struct State {
 
 impl State {
     fn finish(&mut self, job: &Job, result: Result<Arc<Vec<u8>>>) {
-        let key = job.item.key;
-        if (self.pending.get(&key)).is_some_and(|pending| std::ptr::eq(&**pending, job)) {
-            self.pending.remove(&key);
-        }
-        if let (Err(error), true) = (
-            &result,
-            self.failures.len() < QUEUED_PER_DEVICE && job.pinning.is_none(),
-        ) {
-            self.failures.insert(key, (Instant::now(), error.clone()));
+        for key in job.keys() {
+            if (self.pending.get(&key)).is_some_and(|pending| std::ptr::eq(&**pending, job)) {
+                self.pending.remove(&key);
+            }
+            // Which of several pages has failed shows when each is read by itself.
+            if let (Err(error), 1) = (&result, job.item_count()) {
+                self.note_failure(key, error.clone());
+            }
         }
         *lock(&job.result) = Some(result);
         job.done.notify_all();
+    }
+
+    fn note_failure(&mut self, key: Key, error: Error) {
+        if self.failures.len() < QUEUED_PER_DEVICE {
+            self.failures.insert(key, (Instant::now(), error));
+        }
     }
 
     /// The job for `key`, unless it reads from a drive that has since left and come back.
@@ -91,14 +100,25 @@ impl Daemon {
             return Err(error);
         }
         let job = match state.pending(table, item.key) {
-            Some(job) => {
-                self.hurry(&mut state, &job);
-                job
-            }
-            None => self.enqueue(&mut state, table, item, None, None)?,
+            Some(job) => job,
+            None => self.enqueue(&mut state, table, item, Purpose::Waited)?,
         };
         drop(state);
-        self.await_job(&job, patience)
+        let read = self.await_job(&job, patience);
+        if job.purpose == Purpose::Piece {
+            return read.and_then(|_| self.load(table, item, patience, quota));
+        }
+        if job.item_count() == 1 {
+            return read;
+        }
+        let has_ended = lock(&job.result).is_some();
+        let place = (item.key.0 - job.item.key.0) as usize;
+        match read {
+            Ok(run) => Ok(Arc::new(run[place * item.len..][..item.len].to_vec())),
+            // It may have been a neighbour's fault.
+            Err(_) if has_ended => self.load(table, item, patience, quota),
+            failed => failed,
+        }
     }
 
     /// The bytes of `item` and of the next `more` pages, from the drive and past the cache.
@@ -116,7 +136,7 @@ impl Daemon {
         if let Some(error) = self.give_up(&state, table, patience) {
             return Err(error);
         }
-        let job = self.enqueue(&mut state, table, item, Some(more), None)?;
+        let job = self.enqueue(&mut state, table, item, Purpose::Pinned(1 + more))?;
         drop(state);
         self.await_job(&job, patience)
     }
@@ -167,101 +187,175 @@ impl Daemon {
         quota: &Quota,
     ) -> Result<()> {
         let mut state = lock(&self.loader.0);
-        if self.cache().touch(item.key) || state.pending(table, item.key).is_some() {
+        let wished = self.wish(&mut state, (table, item), (Reason::Wanted, 1), quota);
+        self.rouse(state.devices.entry(table.device).or_default(), table.device);
+        wished
+    }
+
+    /// Likewise for items with their votes. No read starts before all are known, so that
+    /// neighbours are read together.
+    pub(super) fn wish_all<'a>(
+        &'static self,
+        items: impl IntoIterator<Item = ((&'a Arc<ServedFile>, CacheItem), u32)>,
+        reason: Reason,
+        quota: &Quota,
+    ) {
+        let mut state = lock(&self.loader.0);
+        for (item, votes) in items {
+            let _ = self.wish(&mut state, item, (reason, votes), quota);
+        }
+        for (&number, device) in &mut state.devices {
+            self.rouse(device, number);
+        }
+    }
+
+    fn wish(
+        &self,
+        state: &mut State,
+        (table, item): (&Arc<ServedFile>, CacheItem),
+        (reason, votes): (Reason, u32),
+        quota: &Quota,
+    ) -> Result<()> {
+        let is_cached = match reason {
+            Reason::Wanted => self.cache().touch(item.key),
+            _ => self.cache().holds(item.key),
+        };
+        if is_cached || state.pending(table, item.key).is_some() {
             return Ok(());
         }
         if let Some((_, error)) = state.failures.get(&item.key) {
             return Err(error.clone());
         }
+        self.check_room(table, &item)?;
+        let wishes = &mut state.devices.entry(table.device).or_default().wishes;
         // A client whose wish is dropped makes it again, if it still needs the item.
-        if quota.used() < QUEUED_PER_CONNECTION {
-            self.enqueue(&mut state, table, item, None, Some(quota.clone()))?;
+        if wishes.has(item.key)
+            || (quota.used() < WISHES_PER_CONNECTION && wishes.len() < WISHES_PER_DEVICE)
+        {
+            wishes.add(table, item, (reason, votes), quota);
         }
         Ok(())
     }
 
-    /// Gives up on the jobs that have queued for too long.
-    pub(super) fn expire_reads(&self) {
+    /// Gives up on the jobs that have queued for too long, and on stale wishes.
+    pub(super) fn expire_reads(&'static self) {
         let mut state = lock(&self.loader.0);
-        let is_stale = |entry: &Entry| entry.since.elapsed() > self.config.read_timeout;
-        let mut stale = Vec::new();
-        state.devices.retain(|_, device| {
-            for queue in [&mut device.urgent, &mut device.background] {
-                stale.extend(queue.drain(..queue.partition_point(is_stale)));
-            }
-            device.readers + device.urgent.len() + device.background.len() > 0
+        let limit = self.config.read_timeout;
+        let (mut late, mut unfulfilled) = (Vec::new(), Vec::new());
+        state.devices.retain(|&number, device| {
+            let count = device
+                .urgent
+                .partition_point(|it| it.since.elapsed() > limit);
+            late.extend(device.urgent.drain(..count));
+            // On a drive that delivers, a wish is late only because others are stronger.
+            let overdue = if device.silent_for() > limit {
+                limit
+            } else {
+                Duration::MAX
+            };
+            unfulfilled.extend(device.wishes.expire(STALE, overdue));
+            // Reads that were fresh may now let others start.
+            self.rouse(device, number);
+            device.readers + device.urgent.len() + device.wishes.len() > 0
         });
-        for Entry { job, .. } in stale {
+        for Entry { job, .. } in late {
             state.finish(&job, Err(hanging().at_path(&job.table.path)));
+        }
+        for (table, key) in unfulfilled {
+            state.note_failure(key, hanging().at_path(&table.path));
         }
         (state.failures).retain(|_, (when, _)| when.elapsed() < FAILURE_MEMORY);
     }
 
     pub(super) fn pending_reads(&self) -> usize {
-        lock(&self.loader.0).pending.len()
+        let state = lock(&self.loader.0);
+        let wished = state.devices.values().map(|device| device.wishes.len());
+        state.pending.len() + wished.sum::<usize>()
     }
 
+    fn check_room(&self, table: &ServedFile, item: &CacheItem) -> Result<()> {
+        if frames_for(item.len) < self.cache().capacity() {
+            return Ok(());
+        }
+        let (layer, bytes) = (item.layer, item.len);
+        let why = format!("the {layer} layer needs {bytes} bytes at once: raise --cache");
+        Err(table.fault(Error::unavailable(why), &self.metrics))
+    }
+
+    /// Queues a read that somebody waits for.
     fn enqueue(
         &'static self,
         state: &mut State,
         table: &Arc<ServedFile>,
         item: CacheItem,
-        pinning: Option<u64>,
-        quota: Option<Quota>,
+        purpose: Purpose,
     ) -> Result<Arc<Job>> {
-        let refuse = |why: String| Err(table.fault(Error::unavailable(why), &self.metrics));
-        if pinning.is_none() && frames_for(item.len) >= self.cache().capacity() {
-            let (layer, bytes) = (item.layer, item.len);
-            return refuse(format!(
-                "the {layer} layer needs {bytes} bytes at once: raise --cache"
-            ));
+        if purpose == Purpose::Waited {
+            self.check_room(table, &item)?;
         }
         let device = state.devices.entry(table.device).or_default();
-        let queue = match quota {
-            None => &mut device.urgent,
-            Some(_) => &mut device.background,
-        };
-        if queue.len() >= QUEUED_PER_DEVICE {
-            return match quota {
-                None => refuse(format!(
-                    "{QUEUED_PER_DEVICE} reads wait for the drive already"
-                )),
-                Some(_) => Err(Error::not_yet()),
-            };
+        if device.urgent.len() >= QUEUED_PER_DEVICE {
+            let why = format!("{QUEUED_PER_DEVICE} reads wait for the drive already");
+            return Err(table.fault(Error::unavailable(why), &self.metrics));
         }
-        let job = Arc::new(Job {
-            table: table.clone(),
-            item,
-            pinning,
-            advanced: Mutex::new(Instant::now()),
-            result: Mutex::new(None),
-            done: Condvar::new(),
-        });
-        queue.push_back(Entry {
+        let job = Job::new(table.clone(), item, purpose);
+        for key in job.keys() {
+            device.wishes.remove(key);
+            state.pending.insert(key, job.clone());
+        }
+        device.urgent.push_back(Entry {
             job: job.clone(),
             since: Instant::now(),
-            quota,
         });
         self.rouse(device, table.device);
-        if pinning.is_none() {
-            state.pending.insert(item.key, job.clone());
-        }
         Ok(job)
     }
 
-    /// Moves a job that somebody now waits for out of the background.
-    fn hurry(&'static self, state: &mut State, job: &Arc<Job>) {
-        let is_job = |entry: &Entry| Arc::ptr_eq(&entry.job, job);
-        if let Some(device) = state.devices.get_mut(&job.table.device)
-            && let Some(place) = device.background.iter().position(is_job)
-        {
-            device.background.remove(place);
-            device.urgent.push_back(Entry {
-                job: job.clone(),
-                since: Instant::now(),
-                quota: None,
-            });
-            self.rouse(device, job.table.device);
+    /// Takes the next read of a device, if one may start. A piece comes with its wish.
+    fn start_next(&self, state: &mut State, number: u64) -> Option<(Arc<Job>, Option<Wish>)> {
+        let device = state.devices.entry(number).or_default();
+        let (job, wish) = loop {
+            let (table, item) = match device.next()? {
+                Next::Urgent(place) => break (device.urgent.remove(place)?.job, None),
+                Next::Wish(table, item) => (table, item),
+            };
+            let cache = self.cache();
+            if cache.holds(item.key) {
+                device.wishes.remove(item.key);
+                continue;
+            }
+            if table.unsummarised_bytes(&item) > 0 {
+                break (
+                    Job::new(table, item, Purpose::Piece),
+                    device.wishes.remove(item.key),
+                );
+            }
+            let around = Surroundings {
+                is_absent: &|key| !cache.holds(key) && !state.pending.contains_key(&key),
+                payoff: cache.payoff.of(table.id),
+                room: cache.capacity(),
+            };
+            let (first, reasons) = device.wishes.take_run(item.key, &around)?;
+            break (Job::new(table, first, Purpose::Wished(reasons)), None);
+        };
+        state
+            .pending
+            .extend(job.keys().map(|key| (key, job.clone())));
+        device.start(job.clone());
+        Some((job, wish))
+    }
+
+    fn store(&self, job: &Job, bytes: &[u8]) {
+        let reasons = match &job.purpose {
+            Purpose::Waited => &[Reason::Wanted],
+            Purpose::Pinned(_) | Purpose::Piece => &[][..],
+            Purpose::Wished(reasons) => reasons,
+        };
+        let mut cache = self.cache();
+        for (at, (key, &reason)) in job.keys().zip(reasons).enumerate() {
+            if let Some(item) = job.table.item_of(key) {
+                cache.insert(&item, &bytes[at * item.len..][..item.len], reason);
+            }
         }
     }
 
@@ -282,20 +376,28 @@ impl Daemon {
         let mut state = lock(&self.loader.0);
         let mut has_idled = false;
         loop {
+            let job = self.start_next(&mut state, number);
             let device = state.devices.entry(number).or_default();
-            if let Some(job) = device.start_next() {
+            if let Some((job, wish)) = job {
                 self.rouse(device, number);
                 drop(state);
                 let advance = || *lock(&job.advanced) = Instant::now();
-                let more = job.pinning.unwrap_or(0);
-                let read = job.table.read(&job.item, more, &self.metrics, &advance);
+                let (table, more) = (&job.table, job.item_count() - 1);
+                let read = match job.purpose {
+                    Purpose::Piece => table.read_piece(&job.item, &self.metrics, &advance),
+                    _ => table.read(&job.item, more, &self.metrics, &advance),
+                };
                 // It is in the cache before it stops being pending, or it could be read twice.
-                if let (Ok(bytes), None) = (&read, job.pinning) {
-                    self.cache().insert(&job.item, bytes);
+                if let Ok(bytes) = &read {
+                    self.store(&job, bytes);
                 }
                 state = lock(&self.loader.0);
                 let failure = read.as_ref().err().map(Error::kind);
-                state.devices.entry(number).or_default().end(&job, failure);
+                let device = state.devices.entry(number).or_default();
+                device.end(&job, failure);
+                if let Some(wish) = wish.filter(|_| read.is_ok()) {
+                    device.wishes.put_back(table, wish);
+                }
                 state.finish(&job, read.map(Arc::new));
                 has_idled = false;
             } else if has_idled {

@@ -26,6 +26,9 @@ static SYSTEM_PAGE: LazyLock<usize> = LazyLock::new(|| {
 /// No kernel has larger pages, and by default a fault maps neighbours within this span.
 const SPAN: usize = 64 << 10;
 
+/// The kernel reads no more than its read-ahead for one advice, and by default that is this much.
+const LONGEST_ADVICE: usize = 128 << 10;
+
 const SLOW: Duration = Duration::from_millis(200);
 
 /// The copies that are under way, with their starts. Like the address space, it is the process's.
@@ -79,8 +82,12 @@ impl Mapping {
         let started = Instant::now();
         lock(&COPIES).push((started, self.clone()));
         if len > PAGE_BYTES {
-            // One large read, in place of a fault for each page.
-            self.advise(start..start + len, MmapAdvise::MADV_WILLNEED);
+            // Large reads, in place of a fault for each page.
+            let whole = from_page_start(start..start + len, self.len, *SYSTEM_PAGE);
+            for first in whole.clone().step_by(LONGEST_ADVICE) {
+                let end = whole.end.min(first + LONGEST_ADVICE);
+                self.advise(first..end, MmapAdvise::MADV_WILLNEED);
+            }
         }
         let base = self.base.addr().get() + start;
         let source = [RemoteIoVec { base, len }];

@@ -10,20 +10,24 @@ mod connection;
 mod device;
 mod eviction;
 mod health;
+mod hot_list;
 mod library;
 mod listener;
 mod loader;
 mod logging;
 mod mapping;
 mod metrics;
+mod payoff;
 mod pins;
 mod problem;
+mod roots;
 mod scanner;
 mod served;
 mod service;
 mod snapshot;
 mod status;
 mod watch;
+mod wishes;
 
 use std::fs::File;
 use std::io;
@@ -50,6 +54,8 @@ struct Daemon {
     loader: loader::Loader,
     library: library::Library,
     pins: pins::Pins,
+    roots: roots::Roots,
+    hot_list: hot_list::HotList,
     clients: connection::Clients,
     metrics: metrics::Metrics,
 }
@@ -66,6 +72,8 @@ impl Daemon {
             loader: Default::default(),
             library: Default::default(),
             pins: Default::default(),
+            roots: Default::default(),
+            hot_list: Default::default(),
             clients: Default::default(),
             metrics: metrics::Metrics::new(),
         })))

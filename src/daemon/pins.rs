@@ -8,7 +8,7 @@ use super::served::{CacheItem, ServedFile};
 use super::snapshot::Snapshot;
 use super::{Daemon, Pin, lock};
 use crate::Result;
-use crate::format::{Item, LayerTable, Part};
+use crate::format::{Item, Part};
 
 /// Items that follow each other in a file: the first, and how many.
 type Run = (Item, u64);
@@ -87,7 +87,9 @@ impl Daemon {
         for &Pin { ending, layers } in wanted {
             let entry = snapshot.catalog.entry(ending);
             let present = layers.iter().filter_map(|layer| entry?.table(layer));
-            let mut own: Vec<_> = present.flat_map(LayerTable::runs).collect();
+            let mut own: Vec<_> = present
+                .flat_map(|it| it.runs(snapshot.attachment.parts_indexes))
+                .collect();
             if own.is_empty() {
                 problems.push(format!("cannot pin {ending}: no table has those layers"));
             }
@@ -109,6 +111,7 @@ impl Daemon {
     fn pin(&'static self, table: &Arc<ServedFile>, (first, count): Run) -> Result<()> {
         let nth = |at: u64| match first.part {
             Part::Page(number) => table.item(Part::Page(number + at)),
+            Part::Index(number) => table.item(Part::Index(number + at)),
             part => table.item(part),
         };
         (0..count)

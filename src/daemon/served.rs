@@ -1,5 +1,6 @@
 //! One table file that is served, and the items that the cache can hold of it.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -7,29 +8,36 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, OnceLock, Weak};
-use std::time::Instant;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
 use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
+use super::lock;
 use super::mapping::Mapping;
 use super::metrics::Metrics;
 use crate::format::{
-    ContentId, Description, FileId, OpenedFile, PAGE_BYTES, Part, ReadAt, open_regular,
+    ContentId, Description, FileId, Header, OpenedFile, PAGE_BYTES, Part, ReadAt, Stream,
+    TableFile, open_regular,
 };
 use crate::wire::Key;
 use crate::{Error, ErrorKind, Layer, Result};
 
-/// A page, a guide or a statistics section, as the cache knows it.
+/// So many parts of an index fit one read of 128 KiB.
+const PARTS_PER_PIECE: u64 = 46;
+/// How long a failed read makes a file count as having just failed.
+const WARINESS: Duration = Duration::from_secs(10);
+
+/// A page, a guide, a part of one or a statistics section, as the cache knows it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct CacheItem {
     pub key: Key,
     pub part: Part,
     pub len: usize,
     pub layer: Layer,
-    /// For a page, the guide without which it is of no use.
+    /// For a page or a part of an index, the guide without which it is of no use.
     pub guide: Option<Key>,
 }
 
@@ -140,6 +148,9 @@ pub(super) struct ServedFile {
     /// A read has failed since the header was last looked at.
     is_suspect: AtomicBool,
     first_fault: OnceLock<Error>,
+    last_failure: Mutex<Option<Instant>>,
+    /// For each long stream, the first cell of each part of its index, as far as they are read.
+    summaries: Mutex<HashMap<Key, Vec<u8>>>,
 }
 
 impl ServedFile {
@@ -173,6 +184,8 @@ impl ServedFile {
             opened,
             is_suspect: AtomicBool::new(false),
             first_fault: OnceLock::new(),
+            last_failure: Mutex::default(),
+            summaries: Mutex::default(),
         })
     }
 
@@ -188,8 +201,78 @@ impl ServedFile {
         })
     }
 
-    /// Reads and checks `item`, and if that is a page, the next `more` pages. It may hang for as
-    /// long as the drive does, and calls `advance` as pieces arrive.
+    pub fn item_of(&self, key: Key) -> Option<CacheItem> {
+        self.item(key.part(self.pages())?)
+    }
+
+    pub fn pages(&self) -> u64 {
+        self.description.file_bytes().div_ceil(PAGE_BYTES as u64)
+    }
+
+    /// The header and the stream, if `part` is a head or a part of an index.
+    fn parted_stream(&self, part: Part) -> Option<(&Header, &Stream)> {
+        let Description::Ebt(header) = &self.description else {
+            return None;
+        };
+        let mut streams = header.streams.iter();
+        Some((header, streams.find(|it| it.parted_item(part).is_some())?))
+    }
+
+    fn read_from(&self, bytes: impl ReadAt, item: &CacheItem, more: u64) -> Result<Vec<u8>> {
+        let Some((header, stream)) = self.parted_stream(item.part) else {
+            return self.opened.read(&bytes, item.part, more);
+        };
+        let table = TableFile::with_header(bytes, header.clone());
+        if let Part::Index(number) = item.part {
+            let first = number - stream.first_page;
+            return table.read_index_parts(stream, first..first + 1 + more);
+        }
+        while self.unsummarised_bytes(item) > 0 {
+            self.summarise(&table, stream, item.key)?;
+        }
+        let summary = lock(&self.summaries)[&item.key].clone();
+        table.read_head(stream, &summary)
+    }
+
+    /// How much of its index has still to be read before `item` can be, if it is a head.
+    pub fn unsummarised_bytes(&self, item: &CacheItem) -> u64 {
+        let head = matches!(item.part, Part::Head(_)).then(|| self.parted_stream(item.part));
+        head.flatten().map_or(0, |(_, stream)| {
+            let known = lock(&self.summaries).get(&item.key).map_or(0, Vec::len);
+            stream.index_bytes_after(known as u64 / 8)
+        })
+    }
+
+    fn summarise(&self, table: &TableFile<impl ReadAt>, stream: &Stream, head: Key) -> Result<()> {
+        let known = lock(&self.summaries).entry(head).or_default().len();
+        let first = known as u64 / 8;
+        let more = table.read_summary(stream, first..first + PARTS_PER_PIECE)?;
+        let mut summaries = lock(&self.summaries);
+        // Another reader may have been quicker.
+        if let Some(summary) = summaries.get_mut(&head).filter(|it| it.len() == known) {
+            summary.extend(more);
+        }
+        Ok(())
+    }
+
+    /// Reads a further piece of the index that the head `item` needs. It gives no bytes.
+    pub fn read_piece(
+        &self,
+        item: &CacheItem,
+        metrics: &Metrics,
+        advance: &dyn Fn(),
+    ) -> Result<Vec<u8>> {
+        self.accounted(item, 0, metrics, advance, |bytes| {
+            if let Some((header, stream)) = self.parted_stream(item.part) {
+                let table = TableFile::with_header(bytes, header.clone());
+                self.summarise(&table, stream, item.key)?;
+            }
+            Ok(Vec::new())
+        })
+    }
+
+    /// Reads and checks `item`, and the next `more` of its kind. It may hang for as long as the
+    /// drive does, and calls `advance` as pieces arrive.
     pub fn read(
         &self,
         item: &CacheItem,
@@ -197,17 +280,35 @@ impl ServedFile {
         metrics: &Metrics,
         advance: &dyn Fn(),
     ) -> Result<Vec<u8>> {
+        self.accounted(item, more, metrics, advance, |bytes| {
+            self.read_from(bytes, item, more)
+        })
+    }
+
+    fn accounted(
+        &self,
+        item: &CacheItem,
+        more: u64,
+        metrics: &Metrics,
+        advance: &dyn Fn(),
+        read: impl FnOnce(Reporting) -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
         let file = self.file.load_full().ok_or_else(|| self.ejected())?;
         let started = Instant::now();
-        let read = self
-            .opened
-            .read(&Reporting(&file, advance), item.part, more);
+        let unsummarised = self.unsummarised_bytes(item);
+        let read = read(Reporting(&file, advance));
         metrics.reads.record(started.elapsed());
-        metrics.bytes_read.add(item.len as u64 * (1 + more));
+        let summarised = unsummarised - self.unsummarised_bytes(item);
+        (metrics.bytes_read).add(summarised + read.as_ref().map_or(0, Vec::len) as u64);
         read.map_err(|error| {
             if error.kind() == ErrorKind::CorruptTable {
-                forget_pages(&self.path, self.opened.pages_of(item.part, more));
+                let whole = self
+                    .parted_stream(item.part)
+                    .map(|it| it.1.guide_item().part);
+                let pages = self.opened.pages_of(whole.unwrap_or(item.part), more);
+                forget_pages(&self.path, pages);
             }
+            *lock(&self.last_failure) = Some(Instant::now());
             self.is_suspect.store(true, Relaxed);
             self.fault(error, metrics)
         })
@@ -226,6 +327,10 @@ impl ServedFile {
 
     pub fn first_fault(&self) -> Option<&Error> {
         self.first_fault.get()
+    }
+
+    pub fn has_just_failed(&self) -> bool {
+        lock(&self.last_failure).is_some_and(|when| when.elapsed() < WARINESS)
     }
 
     pub fn take_suspicion(&self) -> bool {

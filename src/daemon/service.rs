@@ -88,6 +88,14 @@ pub fn serve(
         .map_err(|error| io::Error::other(format!("cannot make the shared cache: {error}")))?;
     daemon.apply(&daemon.config)?;
     spawn("pins", || daemon.keep_pinning())?;
+    spawn("roots", || daemon.keep_guessing())?;
+    let hot_list = daemon.config.hot_list.as_deref().filter(|path| {
+        let warn = |error: &_| log::warn!("leaving the hot list {} alone: {error}", path.display());
+        daemon.read_hot_list(path).inspect_err(warn).is_ok()
+    });
+    if let Some(path) = hot_list {
+        spawn("hot-list", || daemon.keep_hot_list(path))?;
+    }
 
     let watchdog = watchdog_interval();
     let mut on_ready = Some(on_ready);
@@ -137,6 +145,7 @@ pub fn serve(
     }
     notify(&[NotifyState::Stopping]);
     log::info!("stopping");
+    hot_list.inspect(|path| daemon.save_hot_list(path));
     log::logger().flush();
     Ok(())
 }
@@ -169,7 +178,7 @@ impl Daemon {
     }
 
     /// It takes every lock that answers need, so the watchdog notices a deadlock and not a drive.
-    fn keep_house(&self, summary: &mut String) {
+    fn keep_house(&'static self, summary: &mut String) {
         super::mapping::revoke_slow_mappings();
         self.expire_reads();
         self.publish();

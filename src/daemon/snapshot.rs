@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::problem::{Problem, unsealed_files, with_cure};
-use super::served::ServedFile;
+use super::served::{CacheItem, ServedFile};
 use super::watch::{Contents, Watch};
 use crate::format::FileId;
 use crate::probe::{Catalog, Skipped};
-use crate::wire::Attachment;
+use crate::wire::{Attachment, Key};
 use crate::{Error, Layer, Material};
+
+/// A whole guide is a little quicker to probe. They stay whole while all fit this part of the cache.
+const WHOLE_GUIDE_SHARE: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Snapshot {
@@ -22,7 +25,7 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn of(watches: &[Arc<Watch>], previous: &Self) -> Self {
+    pub fn of(watches: &[Arc<Watch>], previous: &Self, cache_bytes: usize) -> Self {
         let mut snapshot = Self::default();
         let mut unusable = BTreeMap::new();
         let mut tables = Vec::new();
@@ -44,6 +47,12 @@ impl Snapshot {
                 snapshot.attachment.unusable.push((ending, error));
             }
         }
+        let files = || snapshot.tables.values();
+        snapshot.attachment.parts_indexes = files().all(|it| it.pages() <= Key::PARTED_PAGE_LIMIT)
+            && files()
+                .map(|it| it.description.guide_bytes())
+                .sum::<usize>()
+                > cache_bytes / WHOLE_GUIDE_SHARE;
         snapshot.attachment.generation = previous.attachment.generation;
         snapshot.attachment.generation += u64::from(snapshot.attachment != previous.attachment);
         snapshot
@@ -98,6 +107,11 @@ impl Snapshot {
 
     fn report(&mut self, path: PathBuf, message: String) {
         self.problems.push(Problem { path, message });
+    }
+
+    pub fn find(&self, key: Key) -> Option<(&Arc<ServedFile>, CacheItem)> {
+        let table = self.tables.get(&key.file())?;
+        Some((table, table.item_of(key)?))
     }
 
     pub fn has(&self, ending: Material, layer: Layer) -> bool {

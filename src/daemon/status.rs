@@ -27,9 +27,11 @@ impl Daemon {
     pub(super) fn status(&self) -> Value {
         let (snapshot, metrics) = (self.library.snapshot.load_full(), &self.metrics);
         let (hits, misses) = (metrics.hits.get(), metrics.misses.get());
-        let (used_bytes, pinned_bytes) = {
+        let (used_bytes, pinned_bytes, [ahead, guessed]) = {
             let cache = self.cache();
-            (cache.used_bytes(), cache.pinned_bytes())
+            let unasked = [cache.payoff.ahead, cache.payoff.guessed];
+            let unasked = unasked.map(|total| json!({"pages": total.read, "used": total.used}));
+            (cache.used_bytes(), cache.pinned_bytes(), unasked)
         };
         let folders = self.folders();
         let (clients, connections) = self.clients.count();
@@ -52,6 +54,7 @@ impl Daemon {
                 "bytes": self.shared.bytes(),
                 "used_bytes": used_bytes,
                 "pinned_bytes": pinned_bytes,
+                "guide_bytes": snapshot.tables.values().map(|it| it.description.guide_bytes()).sum::<usize>(),
             },
             "probes": {
                 "hits": hits,
@@ -65,6 +68,8 @@ impl Daemon {
                 "count": metrics.reads.count(),
                 "bytes": metrics.bytes_read.get(),
                 "pending": self.pending_reads(),
+                "ahead": ahead,
+                "in_reach": guessed,
                 "latency_us": latency(&metrics.reads),
             },
             "faults": {

@@ -57,7 +57,8 @@ impl Description {
         }
     }
 
-    /// The item that `part` is, if the file has it; its layer; and for a page, its guide.
+    /// The item that `part` is, if the file has it; its layer; and for a page or a part of an
+    /// index, its guide.
     pub fn find(&self, file: FileId, part: Part) -> Option<(Item, Layer, Option<Part>)> {
         let item = |len: u64| Item {
             file,
@@ -82,6 +83,11 @@ impl Description {
                     let guide = stream.guide_item().part;
                     Some((item(PAYLOAD_BYTES as u64), stream.layer, Some(guide)))
                 }
+                Part::Head(_) | Part::Index(_) => header.streams.iter().find_map(|stream| {
+                    let (found, layer) = stream.parted_item(part)?;
+                    let guide = matches!(part, Part::Index(_)).then_some(stream.guide_item().part);
+                    Some((item(found.len as u64), layer, guide))
+                }),
                 _ => (header.section(part)).map(|(layer, extent)| (item(extent.len), layer, None)),
             },
         }

@@ -75,12 +75,13 @@ impl LayerTable {
     }
 
     /// All that probes may need of it, as runs: a first item, and how many follow each other.
-    pub fn runs(&self) -> Vec<(Item, u64)> {
+    /// Whole guides are among them even `with_parts`, since older clients know no others.
+    pub fn runs(&self, with_parts: bool) -> Vec<(Item, u64)> {
         let runs = |it: &Stream| {
-            [
-                (it.guide_item(), 1),
-                (it.page_item(it.first_page), it.page_count),
-            ]
+            let parts = [(it.head_item(), 1), (it.part_item(0), it.part_count())];
+            let pages = (it.page_item(it.first_page), it.page_count);
+            let parts = (with_parts && it.is_long()).then_some(parts).into_iter();
+            parts.flatten().chain([(it.guide_item(), 1), pages])
         };
         match self {
             Self::Ebt(_) => self.streams().flat_map(runs).collect(),

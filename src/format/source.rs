@@ -23,6 +23,10 @@ pub enum Part {
     /// What a decoder needs beside the pages. The format numbers a file's guides.
     Guide(u16),
     Statistics(Layer),
+    /// What is left of a long guide without its index.
+    Head(u8),
+    /// A part of such an index.
+    Index(u64),
 }
 
 /// A part of a file, and its length.
@@ -40,6 +44,12 @@ pub trait PageSource {
     /// A source whose memory changes during `read` discards that result, and may call it again.
     /// So `read` gives a result for any bytes at all, and its side effects are safe to repeat.
     fn with_item<R>(&self, item: Item, read: impl FnMut(Racy) -> R) -> Result<R>;
+
+    /// Whether to ask it for a long guide's head and the parts of its index, and not for the whole.
+    #[inline(always)]
+    fn parts_indexes(&self) -> bool {
+        false
+    }
 }
 
 /// Bytes that can be read at any offset.

@@ -149,7 +149,7 @@ impl PageSource for LocalPages {
                 *slot.write().unwrap_or_else(PoisonError::into_inner) = Some((key, page));
                 Ok(result)
             }
-            Part::Statistics(_) => Ok(read(Racy::from(&self.read(item.file, item.part)?))),
+            _ => Ok(read(Racy::from(&self.read(item.file, item.part)?))),
         }
     }
 }

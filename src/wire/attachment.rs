@@ -17,6 +17,8 @@ pub struct Attachment {
     pub files: Vec<(FileId, Description)>,
     /// Endings whose file is damaged or gone.
     pub unusable: Vec<(Material, Error)>,
+    /// Whether to read long guides as heads and parts.
+    pub parts_indexes: bool,
 }
 
 impl Attachment {
@@ -52,6 +54,7 @@ impl Attachment {
             out.extend([stream.layer as u8, stream.side as u8]);
             out.extend((stream.codec as u16).to_le_bytes());
         });
+        out.extend(u32::from(self.parts_indexes).to_le_bytes());
     }
 
     pub(super) fn decode(fields: &mut Fields) -> Result<Self, Refusal> {
@@ -62,12 +65,15 @@ impl Attachment {
                 let (ending, status) = (fields.ending()?, fields.u8()?);
                 Ok((ending, fields.error(status)?))
             })?,
+            parts_indexes: false,
         };
         // The first release's reply ends here.
         if !fields.0.is_empty() {
             fields.list(|fields| attachment.take_syzygy_file(fields))?;
             fields.list(|fields| attachment.take_later_codec(fields))?;
         }
+        // And the second edition's here.
+        attachment.parts_indexes = !fields.0.is_empty() && fields.u32()? & 1 == 1;
         Ok(attachment)
     }
 

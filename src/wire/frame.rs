@@ -24,6 +24,7 @@ impl Kind {
     pub const ATTACH: Self = Self(9);
     pub const WANT: Self = Self(10);
     pub const OPTIONS: Self = Self(11);
+    pub const ROOT: Self = Self(12);
 }
 
 /// Whether a request succeeded, or why not.

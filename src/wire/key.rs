@@ -14,7 +14,12 @@ impl Key {
     /// How many slots may hold a key.
     pub const CANDIDATES: usize = 8;
 
+    /// Only a file of at most this many pages has its indexes in parts.
+    pub const PARTED_PAGE_LIMIT: u64 = 1 << 30;
+
+    const INDEXES: u64 = 1 << 31;
     const GUIDES: u64 = Self::PAGE_LIMIT;
+    const HEADS: u64 = Self::PAGE_LIMIT + 0x20;
     const STATISTICS: u64 = Self::PAGE_LIMIT + 0x200;
 
     #[inline(always)]
@@ -23,17 +28,34 @@ impl Key {
             Part::Page(number) => number,
             Part::Guide(number) => Self::GUIDES + u64::from(number),
             Part::Statistics(layer) => Self::STATISTICS + layer as u64,
+            Part::Head(number) => Self::HEADS + u64::from(number),
+            Part::Index(number) => Self::INDEXES + number,
         };
         Self(u64::from(file.0) << 32 | number)
+    }
+
+    pub fn of(file: FileId, number: u32) -> Self {
+        Self::new(file, Part::Page(number.into()))
+    }
+
+    /// The head of the stream whose guide this is.
+    pub fn head(self) -> Self {
+        Self::new(self.file(), Part::Head(self.0 as u8 % 16))
     }
 
     pub fn file(self) -> FileId {
         FileId((self.0 >> 32) as u32)
     }
 
-    /// What it names in its file, if anything can have that number.
-    pub fn part(self) -> Option<Part> {
+    /// What it names in a file of so many `pages`, if anything can have that number.
+    pub fn part(self, pages: u64) -> Option<Part> {
         match self.0 & u64::from(u32::MAX) {
+            number @ Self::INDEXES..Self::GUIDES if pages <= Self::PARTED_PAGE_LIMIT => {
+                Some(Part::Index(number - Self::INDEXES))
+            }
+            number if (Self::HEADS..Self::HEADS + 16).contains(&number) => {
+                Some(Part::Head((number - Self::HEADS) as u8))
+            }
             number @ ..Self::GUIDES => Some(Part::Page(number)),
             number @ Self::GUIDES..Self::STATISTICS => {
                 Some(Part::Guide((number - Self::GUIDES) as u16))

@@ -87,7 +87,7 @@ impl Reply {
                 Ok((layer, fields.bytes(len as usize)?.to_vec()))
             })?),
             Kind::STATUS => Self::Status(String::from_utf8_lossy(body).into_owned()),
-            Kind::RESCAN | Kind::EJECT => Self::Done,
+            Kind::RESCAN | Kind::EJECT | Kind::ROOT => Self::Done,
             Kind::ATTACH => Self::Attached(Attachment::decode(fields)?),
             Kind::OPTIONS => Self::Options(Options::from_bits(fields.u32()?)),
             _ => return Err(malformed("this is no reply of the Endbase protocol")),

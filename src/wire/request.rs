@@ -99,6 +99,8 @@ pub enum Request<'a> {
     Attach,
     Want(Usage, Cow<'a, [Key]>),
     Options(Options),
+    /// Exactly one.
+    Root(Positions<'a>),
 }
 
 impl<'a> Request<'a> {
@@ -115,6 +117,7 @@ impl<'a> Request<'a> {
             Self::Attach => Kind::ATTACH,
             Self::Want(..) => Kind::WANT,
             Self::Options(_) => Kind::OPTIONS,
+            Self::Root(_) => Kind::ROOT,
         }
     }
 
@@ -150,6 +153,7 @@ impl<'a> Request<'a> {
                 put_list(out, keys, |out, key| out.extend(key.0.to_le_bytes()));
             }
             Self::Options(options) => out.extend(options.to_bytes()),
+            Self::Root(position) => position.put(out),
             Self::Endings | Self::Status | Self::Rescan | Self::Eject(None) | Self::Attach => {}
         });
     }
@@ -189,6 +193,7 @@ impl<'a> Request<'a> {
                 Self::Want(Usage { hits, misses }, keys.into())
             }
             Kind::OPTIONS => Self::Options(Options::from_bits(fields.u32()?)),
+            Kind::ROOT => Self::Root(positions(fields, 1)?),
             Kind(other) => {
                 let message = format!("unknown kind {other}");
                 return Err(Refusal::new(Status::UNKNOWN_KIND, message));

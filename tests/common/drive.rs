@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use fuser::{
     BackgroundSession, FileAttr, FileType, Filesystem, KernelConfig, MountOption, ReplyAttr,
@@ -25,12 +25,17 @@ use tempfile::TempDir;
 const WORKERS: usize = 48;
 const ATTRIBUTE_LIFETIME: Duration = Duration::from_millis(100);
 
+const STICK_LATENCY: Duration = Duration::from_micros(600);
+const STICK_BYTES_PER_SECOND: f64 = 30e6;
+
 /// A file's name, an offset and a length.
 pub type Read = (String, u64, u32);
 
 #[derive(Default)]
 struct State {
     delay: Duration,
+    /// For a stick, when it will have served the reads that it has got.
+    busy_until: Option<Instant>,
     is_failing: bool,
     /// Reads hang in the files whose names start with this.
     hanging: Option<String>,
@@ -59,17 +64,21 @@ impl Controls {
         let number = state.reads.len();
         state.reads.push((name.clone(), offset, len));
         drop(state);
-        let state = self.wait_while(|state| {
+        let mut state = self.wait_while(|state| {
             let prefix = state.hanging.as_ref().filter(|_| number >= state.released);
             prefix.is_some_and(|prefix| name.starts_with(prefix))
         });
-        let (delay, is_failing) = (state.delay, state.is_failing);
+        let (delay, is_failing, now) = (state.delay, state.is_failing, Instant::now());
+        let transfer = Duration::from_secs_f64(f64::from(len) / STICK_BYTES_PER_SECOND);
+        state.busy_until = (state.busy_until).map(|it| it.max(now) + STICK_LATENCY + transfer);
+        let served = state.busy_until.unwrap_or(now);
         drop(state);
         std::thread::sleep(delay);
         let file = File::open(path).ok().filter(|_| !is_failing)?;
         let mut bytes = vec![0; len as usize];
         let count = file.read_at(&mut bytes, offset).ok()?;
         bytes.truncate(count);
+        std::thread::sleep(served.saturating_duration_since(Instant::now()));
         Some(bytes)
     }
 }
@@ -133,6 +142,11 @@ impl Drive {
         self.change(|state| state.delay = delay);
     }
 
+    /// From now on it serves one read at a time, at the speed of a cheap USB stick.
+    pub fn become_stick(&self) {
+        self.change(|state| state.busy_until = Some(Instant::now()));
+    }
+
     /// Whether reads fail with `EIO`.
     pub fn set_failing(&self, is_failing: bool) {
         self.change(|state| state.is_failing = is_failing);
@@ -140,7 +154,12 @@ impl Drive {
 
     /// Whether reads hang. They go on when this is turned off.
     pub fn set_hanging(&self, is_hanging: bool) {
-        self.change(|state| state.hanging = is_hanging.then(String::new));
+        self.change(|state| {
+            if state.hanging.is_none() {
+                state.released = state.reads.len();
+            }
+            state.hanging = is_hanging.then(String::new);
+        });
     }
 
     /// Has the reads of one file hang, until `set_hanging(false)`.
@@ -151,6 +170,11 @@ impl Drive {
     /// Lets the reads that hang now go on. Later ones hang again.
     pub fn release_reads(&self) {
         self.change(|state| state.released = state.reads.len());
+    }
+
+    /// Lets the first of them go on.
+    pub fn release_one_read(&self) {
+        self.change(|state| state.released += 1);
     }
 
     /// Whether looking at files and folders hangs.

@@ -16,7 +16,9 @@ pub fn endbase() -> Command {
     command.env("ENDBASE_SOCKET", nowhere.join("endbase.sock"));
     command
         .env("XDG_RUNTIME_DIR", &nowhere)
-        .env("XDG_DATA_HOME", &nowhere);
+        .env("XDG_DATA_HOME", &nowhere)
+        .env("XDG_CACHE_HOME", &nowhere)
+        .env_remove("CACHE_DIRECTORY");
     command
 }
 

@@ -6,11 +6,14 @@ mod common;
 mod daemon;
 #[path = "../common/drive.rs"]
 mod drive;
+#[path = "../common/stand_ins.rs"]
+mod stand_ins;
 
 mod answers;
 mod cache;
 mod client;
 mod drives;
+mod fetching;
 mod folders;
 mod limits;
 mod load;

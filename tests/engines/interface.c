@@ -50,7 +50,9 @@ static void check_search_probe(void) {
         usleep(1000);
     }
     assert(status == ENDBASE_OK && wdl == ENDBASE_LOSS);
+    assert(endbase_name_root(tables, &position) == ENDBASE_OK);
     position.queens = position.rooks;
+    assert(endbase_name_root(tables, &position) == ENDBASE_ILLEGAL_POSITION);
     assert(endbase_try_wdl(tables, &position, &wdl) == ENDBASE_ILLEGAL_POSITION);
 }
 

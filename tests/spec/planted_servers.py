@@ -19,7 +19,7 @@ from pathlib import Path
 import transcripts
 from connection import HEADER, PROBE, Connection, Fault, Reply
 
-MOVES, ENDINGS, STATUS, OPTIONS = 3, 4, 6, 11
+MOVES, ENDINGS, STATUS, OPTIONS, ROOT = 3, 4, 6, 11, 12
 DRAW = bytes([0, 0, 0, 7]) + bytes(8)
 
 
@@ -77,6 +77,11 @@ PLANTED = [
     Planted("S16", "sends a huge reply", claimed_length=1 << 25),
     Planted("S18", "keeps every option", reply=body(OPTIONS, lambda b: b"\3" + b[1:])),
     Planted("S19", "rounds an exact DTZ", reply=body(PROBE, lambda b: b[:7] + b"\x81" + b[8:])),
+    Planted(
+        "S21",
+        "finds too many pieces in a root",
+        reply=lambda it: replace(it, status=4) if (it.kind, it.status) == (ROOT, 0) else it,
+    ),
     Planted("S17", "counts a batch after its bytes", reply=status(19, 16)),
     Planted(
         "A1", "is a ply off", reply=body(PROBE, lambda b: b.replace(b"\x13\0\0\0", b"\x14\0\0\0"))

@@ -136,6 +136,10 @@ int endbase_parse_fen(const char *fen, endbase_position *position);
  * From a folder it reads the page on the spot. */
 int endbase_try_wdl(const endbase_tables *tables, const endbase_position *position, int32_t *wdl);
 
+/* Call it before each search, with the root, which may have any number of pieces. While its drive
+ * is idle, the daemon then fetches what the search is likely to probe. It never waits. */
+int endbase_name_root(const endbase_tables *tables, const endbase_position *root);
+
 /* The value of a position. Waits at most timeout_ms for the daemon; a folder has no deadline. */
 int endbase_probe(const endbase_tables *tables, const endbase_position *position, unsigned layers,
                   uint32_t timeout_ms, endbase_value *value);

@@ -10,8 +10,10 @@ use endbase::{client, space};
 use log::LevelFilter;
 use toml::{Table, Value};
 
-const KEYS: &str = "dir, socket, cache, pin, socket-mode, socket-group, max-clients, \
+const KEYS: &str = "dir, socket, cache, pin, hot-list, socket-mode, socket-group, max-clients, \
                     read-timeout, rescan-interval and log-level";
+
+const OFF: &str = "off";
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Settings {
@@ -28,6 +30,10 @@ pub struct Settings {
     /// several times
     #[arg(long, value_name = "ENDING")]
     pin: Vec<Pin>,
+    /// A file that lists the pages in use, so that a restart fetches them again; or `off` [default:
+    /// hot.json in your cache folder, unless --socket is given]
+    #[arg(long, value_name = "FILE")]
+    hot_list: Option<PathBuf>,
     /// Who may connect, in octal [default: 660]
     #[arg(long, value_name = "MODE", value_parser = mode)]
     socket_mode: Option<u32>,
@@ -78,6 +84,15 @@ fn level(text: &str) -> Result<LevelFilter, String> {
     text.parse().map_err(why)
 }
 
+/// The service's, or else the user's. That is for the one daemon which has the user's default socket.
+fn cache_folder(has_default_socket: bool) -> Option<PathBuf> {
+    let variable =
+        |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|it| it.is_absolute());
+    let own = || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let is_only_one = has_default_socket && std::env::var_os("ENDBASE_SOCKET").is_none();
+    variable("CACHE_DIRECTORY").or_else(|| Some(own().filter(|_| is_only_one)?.join("endbase")))
+}
+
 /// A value as it would be written after its flag.
 fn text_of(value: &Value) -> Result<String, String> {
     match value {
@@ -122,6 +137,8 @@ impl Settings {
             "socket" => self.socket = Some(path()?),
             "cache" => self.cache = Some(cache_size(&text()?)?),
             "pin" => self.pin.push(text()?.parse()?),
+            "hot-list" if text()? == OFF => self.hot_list = Some(OFF.into()),
+            "hot-list" => self.hot_list = Some(path()?),
             // TOML reads 0o660 as 432, which would pass for another mode.
             "socket-mode" if !value.is_str() => return Err("write it in quotes: \"660\"".into()),
             "socket-mode" => self.socket_mode = Some(mode(&text()?)?),
@@ -150,6 +167,7 @@ impl Settings {
             } else {
                 self.pin
             },
+            hot_list: self.hot_list.or(file.hot_list),
             socket_mode: self.socket_mode.or(file.socket_mode),
             socket_group: self.socket_group.or(file.socket_group),
             max_clients: self.max_clients.or(file.max_clients),
@@ -164,6 +182,11 @@ impl Settings {
             bail!("the configuration names no folder: add a line like dir = [\"/mnt/tables\"]");
         }
         let dirs: Result<_, _> = self.dir.iter().map(absolute).collect();
+        let hot_list = match self.hot_list {
+            Some(path) if path == Path::new(OFF) => None,
+            Some(path) => Some(absolute(path).context("--hot-list")?),
+            None => cache_folder(self.socket.is_none()).map(|folder| folder.join("hot.json")),
+        };
         let socket = self.socket.unwrap_or_else(client::user_socket);
         Ok(Config {
             dirs: dirs.context("--dir")?,
@@ -171,6 +194,7 @@ impl Settings {
             log_level: self.log_level.unwrap_or(LevelFilter::Info),
             cache_bytes: self.cache.unwrap_or(256 << 20),
             socket,
+            hot_list,
             socket_mode: self.socket_mode.unwrap_or(0o660),
             socket_group: self.socket_group,
             max_clients: self.max_clients.unwrap_or(512),

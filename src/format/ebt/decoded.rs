@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::codec;
 use super::codec::guided::{Known, Model};
 use super::records::with_record;
-use super::{Block, FileId, Guide, PageSource, SignSource, Stream};
+use super::{Block, FileId, PageSource, SignSource, Stream};
 use crate::index::{BLOCK_CELLS, Placement};
 use crate::{Color, Layer, Result};
 
@@ -33,9 +33,8 @@ impl Decoded {
         cells: usize,
     ) -> Result<Arc<Self>> {
         let mut values = [0; BLOCK_CELLS];
-        let known = source.with_item(stream.guide_item(), |guide| {
-            let guide = Guide::new(stream, guide);
-            codec::read_start(source, stream, &guide, number, cells, &mut values)
+        let known = stream.with_guide(source, |guide| {
+            codec::read_start(source, stream, guide, number, cells, &mut values)
         })??;
         Ok(Arc::new(Self {
             known,
@@ -46,11 +45,10 @@ impl Decoded {
 
     #[inline(never)]
     fn guided(source: &impl PageSource, stream: &Stream, known: &Known) -> Result<Arc<Self>> {
-        source.with_item(stream.guide_item(), |guide| {
-            let guide = Guide::new(stream, guide);
+        stream.with_guide(source, |guide| {
             let model = Model::parse(guide.model, stream.layout.pieces().len())?;
             let decode = |record: &[u8]| Ok(Box::new(model.decode(known, record)));
-            let symbols = with_record(source, stream, &guide, known.block, decode)?;
+            let symbols = with_record(source, stream, guide, known.block, decode)?;
             Ok(Arc::new(Self {
                 known: BLOCK_CELLS,
                 values: model.numbers(&symbols),
@@ -157,8 +155,8 @@ impl DecodedBlocks {
         signs: SignSource,
     ) -> Result<Arc<Decoded>> {
         let pieces = stream.layout.pieces().len();
-        let chain = source.with_item(stream.guide_item(), |guide| {
-            Model::parse(Guide::new(stream, guide).model, pieces).map(|model| model.chain())
+        let chain = stream.with_guide(source, |guide| {
+            Model::parse(guide.model, pieces).map(|model| model.chain())
         })??;
         let before = match number % chain {
             0 => None,

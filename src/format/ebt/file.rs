@@ -8,7 +8,7 @@ use super::{
     ReadAt, Statistics, check_page,
 };
 use crate::format::open_regular;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Layer, Result};
 
 /// A table and its header. As a [`PageSource`] it reads and checks anew each time.
 pub struct TableFile<R = File> {
@@ -116,8 +116,12 @@ impl<R: ReadAt> TableFile<R> {
     /// The bytes of `part`, and if that is a page, of the next `more` pages.
     pub fn read_part(&self, part: Part, more: u64) -> Result<Vec<u8>> {
         let (layer, extent) = self.header.locate(part, more)?;
-        let read = self.read_extent(extent);
-        read.map_err(|error| {
+        self.read_named(extent, layer, part)
+    }
+
+    /// Reads `extent`, which belongs to `part`, and names that in an error.
+    pub(super) fn read_named(&self, extent: Extent, layer: Layer, part: Part) -> Result<Vec<u8>> {
+        self.read_extent(extent).map_err(|error| {
             let error = match error.kind() {
                 ErrorKind::CorruptTable => error.at(self.header.describe(part)),
                 _ => error,

@@ -8,6 +8,7 @@ pub mod codec;
 mod decoded;
 mod file;
 mod header;
+mod index_parts;
 mod page;
 mod page_index;
 mod records;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Racy, Stream};
+use super::index_parts::{PART_CELL_BYTES, PART_PAGES};
+use super::{PageSource, Racy, Stream};
 use crate::{Error, Result};
 
 /// A view of a stream's guide: the codec's model, then the first cell of each page.
@@ -10,7 +11,8 @@ use crate::{Error, Result};
 pub struct Guide<'a> {
     pub model: Racy<'a>,
     first_cells: Racy<'a>,
-    first_page: u64,
+    /// It is only a head, and `first_cells` are those of the index's parts.
+    is_head: bool,
 }
 
 /// A page of a stream, and the cells that start in it.
@@ -20,16 +22,44 @@ pub struct PageSpan {
     pub page: u64,
     /// The last page's range ends at `u64::MAX`.
     pub cells: Range<u64>,
+    /// The page's four bytes in the model, where the codec has them.
+    pub entry: u32,
+}
+
+#[cold]
+fn no_page() -> Error {
+    Error::corrupt("the index has no page for a cell")
 }
 
 impl<'a> Guide<'a> {
     #[inline]
     pub fn new(stream: &Stream, bytes: Racy<'a>) -> Self {
-        let model_len = bytes.len().saturating_sub(stream.page_count as usize * 8);
+        Self::either(stream, bytes, false)
+    }
+
+    /// From the stream's whole guide, or else from its head.
+    #[inline(always)]
+    pub(super) fn either(stream: &Stream, bytes: Racy<'a>, is_head: bool) -> Self {
+        let count = if is_head {
+            stream.part_count()
+        } else {
+            stream.page_count
+        };
+        let model_len = bytes.len().saturating_sub(count as usize * 8);
         Self {
             model: bytes.take(model_len),
             first_cells: bytes.skip(model_len),
-            first_page: stream.first_page,
+            is_head,
+        }
+    }
+
+    /// How many pages have their entries at the end of `model`, if the codec has such.
+    #[inline(always)]
+    pub(super) fn entry_count(&self) -> u64 {
+        if self.is_head {
+            0
+        } else {
+            self.page_count() as u64
         }
     }
 
@@ -50,18 +80,53 @@ impl<'a> Guide<'a> {
     }
 
     /// The last page whose first cell is at most `cell`.
+    #[inline(always)]
+    pub fn find(&self, source: &impl PageSource, stream: &Stream, cell: u64) -> Result<PageSpan> {
+        let (at, cells) = self.search(cell)?;
+        if self.is_head {
+            return Self::find_in_part(source, stream, at as u64, cell);
+        }
+        let entry = (self.model.len()).saturating_sub(4 * (self.page_count() - at));
+        Ok(PageSpan {
+            page: stream.first_page + at as u64,
+            cells,
+            entry: self.model.u32(entry),
+        })
+    }
+
     #[inline]
-    pub fn find(&self, cell: u64) -> Result<PageSpan> {
+    fn find_in_part(
+        source: &impl PageSource,
+        stream: &Stream,
+        part: u64,
+        cell: u64,
+    ) -> Result<PageSpan> {
+        let found = source.with_item(stream.part_item(part), |bytes| {
+            let index = Guide {
+                model: bytes.skip(PART_CELL_BYTES),
+                first_cells: bytes.take(PART_CELL_BYTES),
+                is_head: false,
+            };
+            let (at, cells) = index.search(cell).ok()?;
+            Some(PageSpan {
+                page: stream.first_page + part * PART_PAGES + at as u64,
+                cells,
+                entry: index.model.u32(4 * at),
+            })
+        })?;
+        found.ok_or_else(no_page)
+    }
+
+    /// The place of the last first cell that is at most `cell`, and the cells up to the next.
+    #[inline]
+    fn search(&self, cell: u64) -> Result<(usize, Range<u64>)> {
         let after = self.pages_up_to(cell);
         let first_cell = |at: usize| (at < self.page_count()).then(|| self.first_cell(at));
         let cells = first_cell(after.wrapping_sub(1)).unwrap_or(u64::MAX)
             ..first_cell(after).unwrap_or(u64::MAX);
         match cells.contains(&cell) {
-            true => Ok(PageSpan {
-                page: self.first_page + after as u64 - 1,
-                cells,
-            }),
-            false => Err(Error::corrupt("the index has no page for a cell")),
+            true => Ok((after - 1, cells)),
+            false => Err(no_page()),
         }
     }
 
@@ -107,7 +172,7 @@ mod tests {
             let guide = Guide {
                 model: Racy::from(&[]),
                 first_cells: Racy::from(&bytes),
-                first_page: 0,
+                is_head: false,
             };
             for cell in 0..=len {
                 let wanted = cells.partition_point(|&first| first <= cell);

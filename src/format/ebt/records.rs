@@ -55,7 +55,7 @@ pub(super) fn with_record<R>(
     block: u64,
     mut decode: impl FnMut(&[u8]) -> Result<R>,
 ) -> Result<R> {
-    let span = guide.find(block * BLOCK_CELLS as u64)?;
+    let span = guide.find(source, stream, block * BLOCK_CELLS as u64)?;
     let skip = block - span.cells.start / BLOCK_CELLS as u64;
     let mut short = [0; SHORT_RECORD_BYTES];
     let copied = source.with_item(stream.page_item(span.page), |payload| {

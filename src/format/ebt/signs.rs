@@ -72,9 +72,8 @@ impl Signs {
         cells.sort_by_key(|(placement, _)| placement.cell);
         let (placements, offsets): (Vec<_>, Vec<_>) = cells.into_iter().unzip();
         let mut numbers = vec![0; placements.len()];
-        source.with_item(outcomes.guide_item(), |guide| {
-            let guide = Guide::new(outcomes, guide);
-            read_ascending(source, outcomes, &guide, &placements, &mut numbers)
+        outcomes.with_guide(source, |guide| {
+            read_ascending(source, outcomes, guide, &placements, &mut numbers)
         })??;
         let mut signs = Self::DRAWN;
         for (offset, number) in offsets.into_iter().zip(numbers) {

@@ -51,6 +51,25 @@ impl Stream {
         }
     }
 
+    /// Calls `read` on its guide, in the form that `source` has.
+    #[inline(always)]
+    pub fn with_guide<R>(
+        &self,
+        source: &impl PageSource,
+        mut read: impl FnMut(&Guide) -> R,
+    ) -> Result<R> {
+        let is_head = source.parts_indexes() && self.is_long();
+        source.with_item(
+            if is_head {
+                self.head_item()
+            } else {
+                self.guide_item()
+            },
+            #[inline(always)]
+            |bytes| read(&Guide::either(self, bytes, is_head)),
+        )
+    }
+
     /// The payload of page `number` of the file.
     #[inline(always)]
     pub fn page_item(&self, number: u64) -> Item {
@@ -78,11 +97,11 @@ impl Stream {
     pub fn read_cell(&self, source: &impl PageSource, placement: &Placement) -> Result<u16> {
         // The error goes round the source, since a nested result is copied byte by byte.
         let mut failure = None;
-        let cell = source.with_item(
-            self.guide_item(),
+        let cell = self.with_guide(
+            source,
             #[inline(always)]
             |guide| {
-                let cell = codec::read_cell(source, self, &Guide::new(self, guide), placement);
+                let cell = codec::read_cell(source, self, guide, placement);
                 failure = None;
                 cell.unwrap_or_else(|error| {
                     failure = Some(error);
@@ -99,8 +118,8 @@ impl Stream {
         block: u64,
         values: &mut Block,
     ) -> Result<()> {
-        source.with_item(self.guide_item(), |guide| {
-            codec::read_block(source, self, &Guide::new(self, guide), block, values)
+        self.with_guide(source, |guide| {
+            codec::read_block(source, self, guide, block, values)
         })?
     }
 }

@@ -62,6 +62,14 @@ extern "C" fn endbase_try_wdl(
     })
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn endbase_name_root(handle: Option<&Handle>, root: Option<&CPosition>) -> c_int {
+    status_of(|| {
+        (required(handle)?.tables).name_root(&required(root)?.checked()?);
+        Ok(())
+    })
+}
+
 #[inline]
 fn value_of(
     handle: Option<&Handle>,

@@ -12,7 +12,7 @@ use std::ops::Range;
 use super::network::{BlockSums, MAX_POSITION_ROWS, Network, SCORE_PER_BIT};
 use super::simd::Kernels;
 use crate::chess::squares_of;
-use crate::format::{Block, Guide, PAYLOAD_BYTES, PageSource, Racy, Stream};
+use crate::format::{Block, Guide, PAYLOAD_BYTES, PageSource, PageSpan, Racy, Stream};
 use crate::index::{BLOCK_CELLS, Placement, Squares};
 use crate::{Error, Result, with_kernels};
 
@@ -156,10 +156,19 @@ impl Ribbon {
     }
 }
 
-/// A network, and four bytes for each page that describe its ribbons.
+/// The ribbons that a page's entry in the model describes.
+#[inline(always)]
+fn ribbons_of(span: &PageSpan) -> Result<[Ribbon; 2]> {
+    let [low, high, seeds @ ..] = span.entry.to_le_bytes();
+    match usize::from(u16::from_le_bytes([low, high])) {
+        split @ ..=PAGE_STARTS => Ok(Ribbon::pair(split, seeds)),
+        _ => Err(Error::corrupt("a ribbon lies outside its page")),
+    }
+}
+
+/// A network. In a file, an entry of four bytes for each page follows it.
 pub struct Model<'a> {
     network: Network<'a>,
-    pages: Racy<'a>,
 }
 
 impl<'a> Model<'a> {
@@ -169,22 +178,16 @@ impl<'a> Model<'a> {
         if network.shape().context_rows != 1 || pages.len() as u64 != 4 * page_count {
             return Err(Error::corrupt("a WDL model's parts do not add up"));
         }
-        Ok(Self { network, pages })
+        Ok(Self { network })
     }
 
     #[inline(always)]
     fn of(stream: &Stream, guide: &Guide<'a>) -> Result<Self> {
-        Self::parse(guide.model, stream.layout.pieces().len(), stream.page_count)
-    }
-
-    /// The ribbons of the stream's page number `page`.
-    #[inline(always)]
-    fn ribbons(&self, page: u64) -> Result<[Ribbon; 2]> {
-        let [low, high, seeds @ ..] = self.pages.u32(4 * page as usize).to_le_bytes();
-        match usize::from(u16::from_le_bytes([low, high])) {
-            split @ ..=PAGE_STARTS => Ok(Ribbon::pair(split, seeds)),
-            _ => Err(Error::corrupt("a ribbon lies outside its page")),
-        }
+        Self::parse(
+            guide.model,
+            stream.layout.pieces().len(),
+            guide.entry_count(),
+        )
     }
 
     fn read_page(
@@ -293,9 +296,9 @@ pub(super) fn read_cell(
     placement: &Placement,
 ) -> Result<u16> {
     let (model, cell) = (Model::of(stream, guide)?, placement.cell);
-    let (network, page) = (&model.network, guide.find(cell)?.page);
-    let ribbons = model.ribbons(page - stream.first_page)?;
-    let outcome = source.with_item(stream.page_item(page), |payload| {
+    let (network, span) = (&model.network, guide.find(source, stream, cell)?);
+    let ribbons = ribbons_of(&span)?;
+    let outcome = source.with_item(stream.page_item(span.page), |payload| {
         with_kernels!(|kernels| {
             let start = ribbons[0].draw(cell).start;
             kernels.prefetch(payload, start);
@@ -317,8 +320,8 @@ pub(crate) fn read_cells(
 ) -> Result<()> {
     let (model, mut done) = (Model::of(stream, guide)?, 0);
     while let Some(next) = placements.get(done) {
-        let span = guide.find(next.cell)?;
-        let ribbons = model.ribbons(span.page - stream.first_page)?;
+        let span = guide.find(source, stream, next.cell)?;
+        let ribbons = ribbons_of(&span)?;
         let end = placements.partition_point(|placement| placement.cell < span.cells.end);
         source.with_item(stream.page_item(span.page), |payload| {
             model.read_page(
@@ -349,8 +352,8 @@ pub(super) fn read_block(
     let base = block * BLOCK_CELLS as u64;
     let mut done = 0;
     while done < BLOCK_CELLS {
-        let span = guide.find(base + done as u64)?;
-        let ribbons = model.ribbons(span.page - stream.first_page)?;
+        let span = guide.find(source, stream, base + done as u64)?;
+        let ribbons = ribbons_of(&span)?;
         let end = (span.cells.end - base).min(BLOCK_CELLS as u64) as usize;
         source.with_item(stream.page_item(span.page), |payload| {
             with_kernels!(|kernels| {
