@@ -37,6 +37,10 @@ enum Part {
     Random,
     /// Warm probes recorded from Ethereal's searches
     Trace,
+    /// Both of those, with the daemon serving the Syzygy files
+    Syzygy,
+    /// Warm probes of KRPvKRP
+    Six,
     /// Four engines on a slow drive, through the daemon
     SlowEndbase,
     /// The same on Fathom
@@ -98,8 +102,13 @@ fn main() -> anyhow::Result<()> {
     for part in args.parts {
         println!("\n{part:?}, with {} endings", tables.endings.len());
         match part {
-            Part::Random => warm::random_positions(&tables),
-            Part::Trace => warm::recorded_search(&tables),
+            Part::Random => warm::random_positions(&tables, tables.ours()),
+            Part::Trace => warm::recorded_search(&tables, tables.ours()),
+            Part::Syzygy => {
+                warm::random_positions(&tables, &tables.syzygy);
+                warm::recorded_search(&tables, &tables.syzygy);
+            }
+            Part::Six => warm::six_pieces(&tables, &args.tables),
             Part::SlowEndbase => slow_drive::endbase(&tables),
             Part::SlowFathom => slow_drive::fathom(&tables),
             Part::Stalls => stalls::table(tables.ours()),

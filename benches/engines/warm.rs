@@ -1,6 +1,7 @@
 //! The time of `tb_probe_wdl` from memory, in Fathom's library and in ours through the daemon.
 
 use std::hint::black_box;
+use std::path::Path;
 use std::time::Instant;
 
 use crate::Tables;
@@ -23,8 +24,12 @@ fn nanoseconds_per_probe(fathom: &Fathom, boards: &[Board]) -> f64 {
 }
 
 /// Prints the median time of each library, over rounds that alternate between them.
-fn compare(tables: &Tables, workloads: impl IntoIterator<Item = (&'static str, Vec<Board>)>) {
-    let daemon = Daemon::start(&[tables.ours()], &[]);
+fn compare(
+    tables: &Tables,
+    served: &Path,
+    workloads: impl IntoIterator<Item = (&'static str, Vec<Board>)>,
+) {
+    let daemon = Daemon::start(&[served], &[]);
     let libraries = [
         &Fathom::ours(&daemon.socket()),
         Fathom::stock(&tables.syzygy),
@@ -47,7 +52,7 @@ fn compare(tables: &Tables, workloads: impl IntoIterator<Item = (&'static str, V
     }
 }
 
-pub fn random_positions(tables: &Tables) {
+pub fn random_positions(tables: &Tables, served: &Path) {
     let mut random = fastrand::Rng::with_seed(1);
     let endings = ENDINGS.map(|name| (name, name.parse().unwrap()));
     let workloads = endings.into_iter().filter_map(|(name, ending)| {
@@ -58,11 +63,11 @@ pub fn random_positions(tables: &Tables) {
         let board = |_| Board::from(&random_position(ending, &mut random));
         Some((name, (0..POSITIONS).map(board).collect()))
     });
-    compare(tables, workloads);
+    compare(tables, served, workloads);
 }
 
 /// The searches run on Fathom, so the trace owes nothing to our library.
-pub fn recorded_search(tables: &Tables) {
+pub fn recorded_search(tables: &Tables, served: &Path) {
     let mut recording = Recording::start(&stock_library(), &tables.syzygy);
     for number in 0..TRACED_SEARCHES {
         recording
@@ -79,5 +84,34 @@ pub fn recorded_search(tables: &Tables) {
         ("Ethereal", boards(3)),
         ("Ethereal, five pieces", boards(5)),
     ];
-    compare(tables, workloads);
+    compare(tables, served, workloads);
+}
+
+/// KRPvKRP from `folder`, for which Fathom need not have the file.
+pub fn six_pieces(tables: &Tables, folder: &Path) {
+    let mut random = fastrand::Rng::with_seed(1);
+    let [six, five] = ["KRPvKRP", "KRPvKR"].map(|name| {
+        let board = |_| Board::from(&random_position(name.parse().unwrap(), &mut random));
+        Vec::from_iter((0..POSITIONS).map(board))
+    });
+    let daemon = Daemon::start(&[folder], &["--cache", "1G"]);
+    let (ours, theirs) = (
+        Fathom::ours(&daemon.socket()),
+        Fathom::stock(&tables.syzygy),
+    );
+    if six.iter().any(|board| ours.wdl(board) == FAILED) {
+        return println!("KRPvKRP has no table");
+    }
+    let mut rounds = [(); ROUNDS].map(|()| {
+        [
+            nanoseconds_per_probe(&ours, &six),
+            nanoseconds_per_probe(theirs, &five),
+        ]
+    });
+    rounds.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
+    let [ours, theirs] = rounds[ROUNDS / 2];
+    println!(
+        "KRPvKRP: {ours:.0} ns, {:.2} of Fathom's {theirs:.0} ns for KRPvKR",
+        ours / theirs
+    );
 }
