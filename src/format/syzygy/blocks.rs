@@ -150,14 +150,16 @@ fn walk(page: Racy, mut at: usize, mut block: u64, mut place: i64) -> (u64, i64,
 #[inline(always)]
 fn find_symbol(section: &SectionGuide, block: &[u8], mut place: usize) -> Option<(usize, usize)> {
     let (starts, codes, runs) = (section.starts(), section.codes(), section.runs());
-    let mut used = 0;
-    while let Some(&bytes) = block
-        .get(used / 8..)?
-        .first_chunk()
-        .filter(|_| used / 8 + 8 < block.len())
-    {
-        let bits = (u64::from_be_bytes(bytes) << (used % 8) >> 32) as u32;
-        let mut length = usize::from(starts.u8((bits >> (32 - START_BITS)) as usize)).clamp(1, 32);
+    let eight_at = |at: usize| block.get(at..)?.first_chunk().map(|it| u64::from_be_bytes(*it));
+    // `window` starts with `held` bits that end where byte `next` begins.
+    let (mut window, mut held, mut next) = (eight_at(0)?, 56, 7);
+    while 8 * next - held < 8 * (block.len() - 8) {
+        // Enough bits are left for this, so the next code need not wait for the refill.
+        let start = starts.u8((window >> (64 - START_BITS)) as usize);
+        window |= eight_at(next).unwrap_or(0) >> held;
+        (next, held) = (next + (63 - held) / 8, held | 56);
+        let bits = (window >> 32) as u32;
+        let mut length = usize::from(start.wrapping_sub(1) % 32) + 1;
         let mut code = codes.u64(8 * (length - 1));
         while bits < code as u32 && length < 32 {
             code = codes.u64(8 * length);
@@ -168,7 +170,7 @@ fn find_symbol(section: &SectionGuide, block: &[u8], mut place: usize) -> Option
         if place < run {
             return (symbol < runs.len()).then_some((symbol, place));
         }
-        (place, used) = (place - run, used + length);
+        (place, window, held) = (place - run, window << length, held - length);
     }
     None
 }
