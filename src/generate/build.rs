@@ -276,7 +276,7 @@ impl Builder<'_> {
             }
             let solution = clock.during(
                 &format!("solving {metric}"),
-                solving_seconds(ending),
+                solving_seconds(ending, metric),
                 |progress| {
                     let journal =
                         (estimate.journal || journal.exists()).then_some(journal.as_path());
@@ -330,7 +330,7 @@ impl Builder<'_> {
         let memory = (estimate.least_memory / 2).max(estimate.cache / 2);
         clock.during(
             &format!("packing {}", cells.layer()),
-            packing_seconds(cells.ending(), self.effort),
+            packing_seconds(cells.ending(), cells.layer(), self.effort),
             |progress| {
                 let job = Job {
                     effort: self.effort,
@@ -379,7 +379,9 @@ impl Builder<'_> {
                 .map_err(in_source)?,
             Some(tables) => {
                 let estimate = Estimate::new(ending, layers, self.effort, memory);
-                let total = layers.iter().count() as f64 * packing_seconds(ending, self.effort);
+                let total = (layers.iter())
+                    .map(|it| packing_seconds(ending, it, self.effort))
+                    .sum();
                 let mut clock = Clock {
                     progress: self.progress,
                     total,

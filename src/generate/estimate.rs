@@ -2,7 +2,7 @@
 
 use crate::index::Layout;
 use crate::pack::Effort;
-use crate::{Layer, Layers, Material, solve};
+use crate::{Color, Layer, Layers, Material, solve};
 
 /// The program itself, the trainer's samples and small buffers.
 const BASE_BYTES: u64 = 32 << 20;
@@ -30,13 +30,27 @@ pub struct Estimate {
     pub core_seconds: f64,
 }
 
-/// Bits for each cell of one side, on average over the five-piece endings.
-fn bits_per_cell(layer: Layer, effort: Effort) -> f64 {
+/// How far one side is ahead, in pawns.
+fn imbalance(ending: Material) -> f64 {
+    let worth = |color| -> f64 {
+        let pieces = ending.side_pieces(color);
+        pieces
+            .map(|piece| [1.0, 3.0, 3.0, 5.0, 9.0, 0.0][piece.role as usize])
+            .sum()
+    };
+    (worth(Color::White) - worth(Color::Black)).abs()
+}
+
+/// Bits for each cell of one side. Those of distances are averages over the five-piece endings.
+fn bits_per_cell(ending: Material, layer: Layer, effort: Effort) -> f64 {
+    // The further one side is ahead, the fewer outcomes differ from their neighbours'.
+    let outcomes = 1.9 * ending.sides().len() as f64 * (-imbalance(ending) / 4.2).exp2();
     match (effort, layer) {
-        (Effort::Quick, Layer::Wdl) => 0.5,
+        (Effort::Quick, Layer::Wdl) => outcomes,
         (Effort::Quick, Layer::Dtz) => 0.4,
         (Effort::Quick, Layer::Dtm) => 2.6,
-        (_, Layer::Wdl) => 0.06,
+        (_, Layer::Wdl) if ending.piece_count() < 6 => 0.035 * outcomes,
+        (_, Layer::Wdl) => 0.075 * outcomes,
         (_, Layer::Dtz) => 0.08,
         (Effort::Default, Layer::Dtm) => 0.21,
         (Effort::Max, Layer::Dtm) => 0.14,
@@ -44,18 +58,25 @@ fn bits_per_cell(layer: Layer, effort: Effort) -> f64 {
 }
 
 /// Core-seconds to solve one metric.
-pub(super) fn solving_seconds(ending: Material) -> f64 {
-    // Six pieces go deeper, and their bitmaps outgrow the processor's caches.
-    let nanoseconds = if ending.piece_count() < 6 { 16.0 } else { 60.0 };
+pub(super) fn solving_seconds(ending: Material, metric: Layer) -> f64 {
+    // Mates of six pieces go deep, and their bitmaps outgrow the processor's caches.
+    let nanoseconds = match (ending.piece_count(), metric) {
+        (6.., Layer::Dtm) => 60.0,
+        _ => 20.0 + 15.0 * ending.pawn_count().min(2) as f64,
+    };
     solve::cell_count(ending) as f64 * nanoseconds * 1e-9
 }
 
 /// Core-seconds to pack one layer.
-pub(super) fn packing_seconds(ending: Material, effort: Effort) -> f64 {
+pub(super) fn packing_seconds(ending: Material, layer: Layer, effort: Effort) -> f64 {
+    let trained = match (ending.piece_count(), layer) {
+        (6.., Layer::Wdl) => 100.0 * ending.sides().len() as f64,
+        _ => 300.0,
+    };
     let nanoseconds = match effort {
         Effort::Quick => 6.0,
-        Effort::Default => 300.0,
-        Effort::Max => 900.0,
+        Effort::Default => trained,
+        Effort::Max => 3.0 * trained,
     };
     Layout::standard(ending).cell_count() as f64 * nanoseconds * 1e-9
 }
@@ -94,7 +115,11 @@ impl Estimate {
         let buffers = threads * bitmap / 12 + cells / 64 * u64::from(ending.pawn_count() > 0) / 2;
         let least_cache = (2 * bitmap).min(1 << 30);
         let least_memory = BASE_BYTES + stage + buffers + least_cache;
-        let logs = 2 * cells;
+        let logs = if layers == Layers::WDL {
+            cells * 2 / 5
+        } else {
+            2 * cells
+        };
         let most_cache = if ending.piece_count() < 6 {
             FIVE_PIECE_CACHE_BYTES.min(8 * cells)
         } else {
@@ -105,18 +130,22 @@ impl Estimate {
         let cache = (least_cache + spare / 2).min(most_cache);
         let cache = if journal { cache } else { most_cache };
         let table_cells = Layout::standard(ending).cell_count() as f64;
-        let size = |layer| (table_cells * bits_per_cell(layer, effort) / 8.0) as u64 + 4096;
+        let size = |layer| (table_cells * bits_per_cell(ending, layer, effort) / 8.0) as u64 + 4096;
         let bytes = layers.iter().map(size).sum();
+        let solving = analyses(layers).map(|(metric, _)| solving_seconds(ending, metric));
+        let packing = layers
+            .iter()
+            .map(|layer| packing_seconds(ending, layer, effort));
         Self {
             least_memory,
             memory: least_memory - least_cache + cache + if journal { 0 } else { logs },
             cache,
             journal,
-            scratch: 2 * bytes + if journal { logs } else { 0 },
+            // Pages wait there, and so do finished layers while others are made.
+            scratch: bytes * layers.iter().count().min(2) as u64 + if journal { logs } else { 0 },
             bytes,
             largest_layer: layers.iter().map(size).max().unwrap_or(0),
-            core_seconds: analyses(layers).count() as f64 * solving_seconds(ending)
-                + layers.iter().count() as f64 * packing_seconds(ending, effort),
+            core_seconds: solving.chain(packing).sum(),
         }
     }
 }

@@ -150,7 +150,12 @@ fn walk(page: Racy, mut at: usize, mut block: u64, mut place: i64) -> (u64, i64,
 #[inline(always)]
 fn find_symbol(section: &SectionGuide, block: &[u8], mut place: usize) -> Option<(usize, usize)> {
     let (starts, codes, runs) = (section.starts(), section.codes(), section.runs());
-    let eight_at = |at: usize| block.get(at..)?.first_chunk().map(|it| u64::from_be_bytes(*it));
+    let eight_at = |at: usize| {
+        block
+            .get(at..)?
+            .first_chunk()
+            .map(|it| u64::from_be_bytes(*it))
+    };
     // `window` starts with `held` bits that end where byte `next` begins.
     let (mut window, mut held, mut next) = (eight_at(0)?, 56, 7);
     while 8 * next - held < 8 * (block.len() - 8) {
