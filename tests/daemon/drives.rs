@@ -232,7 +232,7 @@ fn a_drive_is_pulled_out_and_comes_back_and_is_ejected_and_comes_back() {
 
 #[test]
 #[ignore = "needs root"]
-fn a_page_that_four_clients_want_is_read_once_and_with_no_read_ahead() {
+fn a_page_that_four_clients_want_is_read_once() {
     let tables = copy_of(&["KQvKR"]);
     let drive = Drive::mount(tables.path());
     drive.set_delay(Duration::from_millis(2));
@@ -259,13 +259,26 @@ fn a_page_that_four_clients_want_is_read_once_and_with_no_read_ahead() {
         }
     });
     let reads = drive.reads();
+    assert!(reads.len() <= 3 + cases.len(), "{reads:?}");
+    // The kernel would hide a second read from the drive, but not from this count.
+    eventually("each page has been read once", || {
+        daemon.count("/reads/bytes") <= daemon.count("/cache/used_bytes")
+    });
+}
+
+#[test]
+#[ignore = "needs root"]
+fn probes_that_wait_have_nothing_read_ahead() {
+    let tables = copy_of(&["KQvKR"]);
+    let drive = Drive::mount(tables.path());
+    let daemon = Daemon::start(&[drive.path()], &[]);
+    let client = daemon.client();
+    for (position, value) in sample(&["KQvKR"], 60, Layers::WDL) {
+        assert_eq!(client.probe_wdl(&position), Ok(value.wdl));
+    }
+    let reads = drive.reads();
     assert_eq!(reads.iter().collect::<HashSet<_>>().len(), reads.len());
     assert!(reads.iter().all(|&(_, _, len)| len <= 8192), "{reads:?}");
-    assert!(reads.len() <= 3 + cases.len());
-    assert_eq!(
-        daemon.count("/reads/count") * 4096,
-        daemon.count("/cache/used_bytes")
-    );
 }
 
 #[test]
