@@ -86,6 +86,9 @@ class ServiceTest(unittest.TestCase):
         self.assertEqual(made - allowed_calls(), set())
         families = set(re.findall(r"\bsocket(?:pair)?\((\w+)", trace))
         self.assertEqual(families, set(settings("RestrictAddressFamilies")))
+        cache = self.scratch / "cache" / settings("CacheDirectory")[0]
+        self.assertTrue((cache / "hot.json").exists())
+        trace = "\n".join(line for line in trace.splitlines() if f'"{cache}' not in line)
         for forbidden in [
             r"PROT_WRITE\|PROT_EXEC|mprotect\(.*PROT_EXEC",
             r"\bopen(at)?\(.*O_(WRONLY|RDWR|CREAT)|\b(mkdir|unlink|rename)",
@@ -114,6 +117,9 @@ class ServiceTest(unittest.TestCase):
         script = 'export WATCHDOG_PID=$$; exec strace -D -f -o "$0" "$@"'
         command: list[str | Path] = ["systemd-socket-activate", "--listen", address]
         command += ["-E", f"NOTIFY_SOCKET={manager.getsockname()}"]
+        cache = self.scratch / "cache" / settings("CacheDirectory")[0]
+        cache.mkdir(parents=True)
+        command += ["-E", f"CACHE_DIRECTORY={cache}"]
         command += ["-E", "WATCHDOG_USEC=400000", "sh", "-c", script, trace, PROGRAM]
         command += [*shlex.split(arguments)[1:], "--dir", drive, "--pin", "KRvK"]
         daemon = self.enterContext(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
