@@ -91,7 +91,7 @@ class ServiceTest(unittest.TestCase):
         trace = "\n".join(line for line in trace.splitlines() if f'"{cache}' not in line)
         for forbidden in [
             r"PROT_WRITE\|PROT_EXEC|mprotect\(.*PROT_EXEC",
-            r"\bopen(at)?\(.*O_(WRONLY|RDWR|CREAT)|\b(mkdir|unlink|rename)",
+            r"\bopen(at)?\(.*O_(WRONLY|RDWR|CREAT)|\b(mkdir|unlink|rename)\w*\(",
             r'"/proc/(?!self|thread-self)',
         ]:
             self.assertIsNone(re.search(forbidden, trace))
