@@ -20,12 +20,14 @@ mod metrics;
 mod payoff;
 mod pins;
 mod problem;
+mod readers;
 mod roots;
 mod scanner;
 mod served;
 mod service;
 mod snapshot;
 mod status;
+mod summaries;
 mod watch;
 mod wishes;
 

@@ -1,6 +1,5 @@
 //! One table file that is served, and the items that the cache can hold of it.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -18,6 +17,7 @@ use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 use super::lock;
 use super::mapping::Mapping;
 use super::metrics::Metrics;
+use super::summaries::Summaries;
 use crate::format::{
     ContentId, Description, FileId, Header, OpenedFile, PAGE_BYTES, Part, ReadAt, Stream,
     TableFile, open_regular,
@@ -25,8 +25,6 @@ use crate::format::{
 use crate::wire::Key;
 use crate::{Error, ErrorKind, Layer, Result};
 
-/// So many parts of an index fit one read of 128 KiB.
-const PARTS_PER_PIECE: u64 = 46;
 /// How long a failed read makes a file count as having just failed.
 const WARINESS: Duration = Duration::from_secs(10);
 
@@ -149,8 +147,7 @@ pub(super) struct ServedFile {
     is_suspect: AtomicBool,
     first_fault: OnceLock<Error>,
     last_failure: Mutex<Option<Instant>>,
-    /// For each long stream, the first cell of each part of its index, as far as they are read.
-    summaries: Mutex<HashMap<Key, Vec<u8>>>,
+    summaries: Summaries,
 }
 
 impl ServedFile {
@@ -185,7 +182,7 @@ impl ServedFile {
             is_suspect: AtomicBool::new(false),
             first_fault: OnceLock::new(),
             last_failure: Mutex::default(),
-            summaries: Mutex::default(),
+            summaries: Summaries::default(),
         })
     }
 
@@ -223,36 +220,14 @@ impl ServedFile {
             return self.opened.read(&bytes, item.part, more);
         };
         let table = TableFile::with_header(bytes, header.clone());
-        if let Part::Index(number) = item.part {
-            let first = number - stream.first_page;
-            return table.read_index_parts(stream, first..first + 1 + more);
-        }
-        while self.unsummarised_bytes(item) > 0 {
-            self.summarise(&table, stream, item.key)?;
-        }
-        let summary = lock(&self.summaries)[&item.key].clone();
-        table.read_head(stream, &summary)
+        self.summaries.read(&table, stream, item.part, more)
     }
 
     /// How much of its index has still to be read before `item` can be, if it is a head.
     pub fn unsummarised_bytes(&self, item: &CacheItem) -> u64 {
         let head = matches!(item.part, Part::Head(_)).then(|| self.parted_stream(item.part));
-        head.flatten().map_or(0, |(_, stream)| {
-            let known = lock(&self.summaries).get(&item.key).map_or(0, Vec::len);
-            stream.index_bytes_after(known as u64 / 8)
-        })
-    }
-
-    fn summarise(&self, table: &TableFile<impl ReadAt>, stream: &Stream, head: Key) -> Result<()> {
-        let known = lock(&self.summaries).entry(head).or_default().len();
-        let first = known as u64 / 8;
-        let more = table.read_summary(stream, first..first + PARTS_PER_PIECE)?;
-        let mut summaries = lock(&self.summaries);
-        // Another reader may have been quicker.
-        if let Some(summary) = summaries.get_mut(&head).filter(|it| it.len() == known) {
-            summary.extend(more);
-        }
-        Ok(())
+        head.flatten()
+            .map_or(0, |it| self.summaries.unread_bytes(it.1))
     }
 
     /// Reads a further piece of the index that the head `item` needs. It gives no bytes.
@@ -265,7 +240,7 @@ impl ServedFile {
         self.accounted(item, 0, metrics, advance, |bytes| {
             if let Some((header, stream)) = self.parted_stream(item.part) {
                 let table = TableFile::with_header(bytes, header.clone());
-                self.summarise(&table, stream, item.key)?;
+                self.summaries.read_piece(&table, stream)?;
             }
             Ok(Vec::new())
         })

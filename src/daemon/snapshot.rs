@@ -47,12 +47,9 @@ impl Snapshot {
                 snapshot.attachment.unusable.push((ending, error));
             }
         }
-        let files = || snapshot.tables.values();
-        snapshot.attachment.parts_indexes = files().all(|it| it.pages() <= Key::PARTED_PAGE_LIMIT)
-            && files()
-                .map(|it| it.description.guide_bytes())
-                .sum::<usize>()
-                > cache_bytes / WHOLE_GUIDE_SHARE;
+        let may_part = (snapshot.tables.values()).all(|it| it.pages() <= Key::PARTED_PAGE_LIMIT);
+        snapshot.attachment.parts_indexes =
+            may_part && snapshot.guide_bytes() > cache_bytes / WHOLE_GUIDE_SHARE;
         snapshot.attachment.generation = previous.attachment.generation;
         snapshot.attachment.generation += u64::from(snapshot.attachment != previous.attachment);
         snapshot
@@ -107,6 +104,10 @@ impl Snapshot {
 
     fn report(&mut self, path: PathBuf, message: String) {
         self.problems.push(Problem { path, message });
+    }
+
+    pub fn guide_bytes(&self) -> usize {
+        (self.tables.values().map(|it| it.description.guide_bytes())).sum()
     }
 
     pub fn find(&self, key: Key) -> Option<(&Arc<ServedFile>, CacheItem)> {

@@ -54,7 +54,7 @@ impl Daemon {
                 "bytes": self.shared.bytes(),
                 "used_bytes": used_bytes,
                 "pinned_bytes": pinned_bytes,
-                "guide_bytes": snapshot.tables.values().map(|it| it.description.guide_bytes()).sum::<usize>(),
+                "guide_bytes": snapshot.guide_bytes(),
             },
             "probes": {
                 "hits": hits,

@@ -16,7 +16,7 @@ pub const PAGE_BYTES: usize = 4096;
 pub struct FileId(pub u32);
 
 /// A piece of a file that is read and kept as a whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     /// By its number in the file.
     Page(u64),
