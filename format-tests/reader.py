@@ -65,7 +65,7 @@ PAGE, PAYLOAD = 4096, 4092
 HEADER = struct.Struct("<8sHH4xQQ16s")
 SECTION = struct.Struct("<HHBBH8sQQQQ")
 LAYERS_SERVED = {0: (WDL, DTZ, DTM), 1: (WDL, DTZ, DTM), 2: (WDL,), 3: (DTZ, DTM)}
-LAYERS_SERVED |= {4: (DTZ, DTM), 5: (DTM,)}
+LAYERS_SERVED |= {4: (DTZ, DTM), 5: (DTM,), 6: (WDL,)}
 
 
 def strength(side: str) -> list[int]:
@@ -179,7 +179,7 @@ class Stream:
     @cached_property
     def decoder(self) -> Decoder:
         codecs = constant_codec, lz4_codec, outcome_codec, context_codec, guided_codec, guided_codec
-        return codecs[self.codec](self)
+        return (*codecs, regional_codec)[self.codec](self)
 
     def find_page(self, cell: int) -> int:
         """The cell's page, counted from the stream's first."""
@@ -482,7 +482,10 @@ def outcome_codec(stream: Stream) -> Decoder:
     net = Network(stream.model, len(stream.order))
     entries = stream.model[net.size :]
     require(net.context_rows == 1 and len(entries) == 4 * stream.own_pages, "K9")
+    return ranked_by(net, entries, stream)
 
+
+def ranked_by(net: Network, entries: bytes, stream: Stream) -> Decoder:
     def number(cell: int, s: list[int]) -> int:
         page = stream.find_page(cell)
         split, filter_seed, correction_seed = struct.unpack_from("<HBB", entries, 4 * page)
@@ -498,6 +501,27 @@ def outcome_codec(stream: Stream) -> Decoder:
                 return choices[place]
             filter_word >>= margin
         return choices[4]
+
+    return number
+
+
+# codecs.md: Regional
+
+
+def regional_codec(stream: Stream) -> Decoder:
+    require(stream.order[0] in "Pp", "K15")
+    share, surplus = divmod(len(stream.model) - 4 * stream.own_pages, 24)
+    require(share > 0 and surplus == 0, "K16")
+    lead = stream.order.count(stream.order[0]) - 1
+
+    @cache
+    def decoder(region: int) -> Decoder:
+        net = Network(stream.model[share * region :][:share], len(stream.order) - 1)
+        require(net.context_rows == 1 and net.size == share, "K17")
+        return ranked_by(net, stream.model[24 * share :], stream)
+
+    def number(cell: int, s: list[int]) -> int:
+        return decoder(6 * file(s[lead]) + rank(s[lead]) - 1)(cell, s[:lead] + s[lead + 1 :])
 
     return number
 

@@ -18,7 +18,7 @@ import file_cases
 import transcripts
 from findings import Finding, report
 
-LATEST_EDITION = 3
+LATEST_EDITION = 4
 
 Test = Callable[[], list[Finding]]
 

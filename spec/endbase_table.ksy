@@ -217,3 +217,4 @@ enums:
     3: context
     4: guided
     5: halved
+    6: regional

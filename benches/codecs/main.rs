@@ -59,6 +59,9 @@ enum Part {
         /// Store DTM at half resolution
         #[arg(long)]
         halve: bool,
+        /// Whether WDL with pawns gets a network for each square of the lead pawn
+        #[arg(long)]
+        regions: Option<bool>,
     },
 }
 
@@ -86,6 +89,7 @@ fn main() -> anyhow::Result<()> {
             work,
             chain,
             halve,
+            regions,
         } => {
             let layer = layer.iter().next().context("name a layer")?;
             ensure!(
@@ -112,6 +116,7 @@ fn main() -> anyhow::Result<()> {
                         work,
                         chain,
                         is_halved: halve,
+                        regions,
                     },
                     Instant::now(),
                 );

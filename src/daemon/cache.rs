@@ -146,11 +146,8 @@ impl Cache {
             return;
         };
         let guide = (item.guide).map(|whole| {
-            if self.holds(whole) {
-                whole
-            } else {
-                whole.head()
-            }
+            let mut forms = [whole].into_iter().chain(whole.heads());
+            forms.find(|&form| self.holds(form)).unwrap_or(whole)
         });
         guide.map(|guide| self.touch(guide));
         while self.free.len() < frames {

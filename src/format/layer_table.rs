@@ -81,7 +81,13 @@ impl LayerTable {
             let parts = [(it.head_item(), 1), (it.part_item(0), it.part_count())];
             let pages = (it.page_item(it.first_page), it.page_count);
             let parts = (with_parts && it.is_long()).then_some(parts).into_iter();
-            parts.flatten().chain([(it.guide_item(), 1), pages])
+            let networks = it.network_items().map(|network| (network, 1));
+            Vec::from_iter(
+                parts
+                    .flatten()
+                    .chain(networks)
+                    .chain([(it.guide_item(), 1), pages]),
+            )
         };
         match self {
             Self::Ebt(_) => self.streams().flat_map(runs).collect(),

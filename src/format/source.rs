@@ -27,6 +27,8 @@ pub enum Part {
     Head(u8),
     /// A part of such an index.
     Index(u64),
+    /// The network of one region of a WDL stream: 32 times the side, and the region.
+    Network(u8),
 }
 
 /// A part of a file, and its length.

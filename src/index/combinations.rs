@@ -50,6 +50,11 @@ pub(super) fn pawn_square(number: u8) -> u8 {
     rank * 8 + if number & 1 == 1 { folded } else { 7 - folded }
 }
 
+/// The sets of `size` lead pawns whose highest number is below `2 * half`.
+pub(super) fn lead_sets_below(size: usize, half: usize) -> u32 {
+    LEAD_BASE[size - 1][half]
+}
+
 /// The place of an ascending set among all sets of its size, in colexicographic order.
 #[inline]
 pub(super) fn rank(ascending: &[u8]) -> u32 {

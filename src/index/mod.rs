@@ -2,9 +2,11 @@
 
 mod combinations;
 mod layout;
+mod regions;
 mod symmetry;
 
 pub use layout::{Layout, Line, Placement};
+pub use regions::{LeadPawn, REGIONS};
 pub use symmetry::Symmetry;
 
 /// The most pieces that the format can describe.

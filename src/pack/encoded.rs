@@ -229,7 +229,10 @@ impl EncodedStream {
 impl PageSource for EncodedStream {
     fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
         let Part::Page(number) = item.part else {
-            return Ok(read(Racy::from(&self.guide)));
+            let Extent { offset, len } = self.stream.extent_of(item.part).unwrap_or_default();
+            return Ok(read(Racy::from(
+                &self.guide[offset as usize..][..len as usize],
+            )));
         };
         let mut payload = [0; PAYLOAD_BYTES];
         self.pages

@@ -1,8 +1,9 @@
 //! A trained codec, as the writer sees it. A new one is a module beside this, and an arm of [`of`].
 
+use super::estimate::Estimate;
 use super::guided::Distances;
-use super::outcome::Outcomes;
-use super::sample::{Sample, View};
+use super::outcome::{Outcomes, Regional};
+use super::sample::View;
 use super::train::Course;
 use super::{Effort, EncodedStream, Job};
 use crate::{Layer, Result};
@@ -20,11 +21,18 @@ pub(super) struct Allowance {
     pub worth: u64,
 }
 
+impl Allowance {
+    /// The evaluations to train for, by what a model can save.
+    pub fn work(&self, estimate: &Estimate) -> f64 {
+        (self.pace * (estimate.bytes + 5e3).powf(0.7)).min(30.0 * estimate.cells + 1e5)
+    }
+}
+
 /// Writes one stream.
 pub(super) trait Encoder {
     fn allowance(&self, effort: Effort) -> Allowance;
 
-    fn train(&self, sample: &Sample, course: &Course, job: &Job) -> Vec<u8>;
+    fn train(&self, course: &Course, job: &Job) -> Result<Vec<u8>>;
 
     /// `None` if the values do not suit the codec.
     fn encode(&self, model: &[u8], job: &Job) -> Result<Option<EncodedStream>>;
@@ -33,10 +41,16 @@ pub(super) trait Encoder {
     fn sampled_bytes(&self, model: &[u8]) -> Result<f64>;
 }
 
-/// The encoder for `view`, if a model can hold its values.
-pub(super) fn of<'a>(view: View<'a>) -> Option<Box<dyn Encoder + 'a>> {
-    Some(match view.cells.layer() {
-        Layer::Wdl => Box::new(Outcomes(view)),
+/// The encoder for `view`, if a model can hold its values. `regions` overrules the choice by size.
+pub(super) fn of<'a>(
+    view: View<'a>,
+    estimate: &Estimate,
+    regions: Option<bool>,
+) -> Option<Box<dyn Encoder + 'a>> {
+    let regional = Regional::new(view).filter(|it| regions.unwrap_or(it.pays(estimate)));
+    Some(match (view.cells.layer(), regional) {
+        (Layer::Wdl, Some(regional)) => Box::new(regional),
+        (Layer::Wdl, None) => Box::new(Outcomes::new(view)),
         _ => Box::new(Distances::new(view)?),
     })
 }

@@ -89,8 +89,13 @@ impl Job<'_> {
 
 /// Encodes the sides of a layer that are to be stored, and checks that each decodes to `cells`.
 pub fn pack_layer(cells: &dyn Cells, job: &Job) -> Result<Vec<EncodedStream>> {
+    pack_layer_by(&Recipe::default(), cells, job)
+}
+
+/// Likewise, with some choices made in the writer's place.
+pub fn pack_layer_by(recipe: &Recipe, cells: &dyn Cells, job: &Job) -> Result<Vec<EncodedStream>> {
     if job.effort != Effort::Quick && cells.layer() != Layer::Wdl {
-        let encode = |job: &Job| trained::encode(order::choose(cells, job.effort)?, job);
+        let encode = |job: &Job| trained::encode(order::choose(cells, job.effort)?, recipe, job);
         return Ok(vec![checked(cells, job, encode)?]);
     }
     let sides = plain::stored_sides(cells);
@@ -99,7 +104,7 @@ pub fn pack_layer(cells: &dyn Cells, job: &Job) -> Result<Vec<EncodedStream>> {
         let view = View::natural(cells, side);
         let encode = |job: &Job| match job.effort {
             Effort::Quick => plain::encode(&view, job),
-            _ => trained::encode(Candidate::of(view)?, job),
+            _ => trained::encode(Candidate::of(view)?, recipe, job),
         };
         job.part(share(done)..share(done + 1), |job| {
             checked(cells, job, encode)

@@ -92,7 +92,7 @@ impl<'a> Candidate<'a> {
                 estimate: None,
             });
         }
-        let blocks = 4 * view.layout.block_count().isqrt();
+        let blocks = 4 * view.block_count().isqrt();
         Ok(Self::judge(view, &Sample::take(&view, blocks.min(512))?))
     }
 

@@ -1,5 +1,6 @@
 //! Some of a stream's blocks, held in memory to learn from.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -7,7 +8,7 @@ use rayon::prelude::*;
 use super::{ANY, Cells, signed};
 use crate::format::Block;
 use crate::format::codec::lz4;
-use crate::index::{BLOCK_CELLS, Layout};
+use crate::index::{BLOCK_CELLS, Layout, LeadPawn};
 use crate::{Color, Layer, Result};
 
 /// One side to move in one order of the pieces.
@@ -20,6 +21,8 @@ pub(super) struct View<'a> {
     pub chain: u64,
     /// Whether its model gets DTM at half resolution.
     pub is_halved: bool,
+    /// The one region that samples come from, if not from all.
+    pub region: Option<usize>,
 }
 
 impl<'a> View<'a> {
@@ -34,7 +37,20 @@ impl<'a> View<'a> {
             layout,
             chain: 1,
             is_halved: false,
+            region: None,
         }
+    }
+
+    fn blocks(&self) -> Range<u64> {
+        match LeadPawn::of(&self.layout).zip(self.region) {
+            Some((lead, region)) => lead.blocks(&self.layout, region),
+            None => 0..self.layout.block_count(),
+        }
+    }
+
+    /// Those that samples come from.
+    pub fn block_count(&self) -> u64 {
+        self.blocks().end - self.blocks().start
     }
 
     /// A block as the layer's trained codec takes it.
@@ -94,7 +110,7 @@ impl Sample {
     /// same parts of their source.
     pub fn take_each(views: &[View], wanted: u64) -> Result<Vec<Self>> {
         let chain = views[0].chain;
-        let chains = |view: &View| view.layout.block_count().div_ceil(chain);
+        let chains = |view: &View| view.block_count().div_ceil(chain);
         let count = views
             .iter()
             .map(chains)
@@ -105,8 +121,9 @@ impl Sample {
             let within = u64::from(random.u32(..));
             for (at, view) in views.iter().enumerate() {
                 let [start, end] = [part, part + 1].map(|part| part * chains(view) / count);
-                let first = chain * (start + (((end - start) * within) >> 32));
-                let end = view.layout.block_count().min(first + chain);
+                let first =
+                    view.blocks().start + chain * (start + (((end - start) * within) >> 32));
+                let end = view.blocks().end.min(first + chain);
                 places.extend((first..end).map(|block| (at, block)));
             }
         }

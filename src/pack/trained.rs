@@ -4,7 +4,7 @@ use super::encoder::{self, Allowance, Encoder};
 use super::estimate::Estimate;
 use super::memo::Memo;
 use super::order::{self, Candidate};
-use super::sample::{Sample, View};
+use super::sample::View;
 use super::train::Course;
 use super::{Cells, EncodedStream, Job, plain};
 use crate::format::codec::network::Shape;
@@ -14,7 +14,7 @@ use crate::{Color, Layer, Result};
 /// Up to here a model may cost more than it saves, so LZ4 is tried too.
 const SMALL_STREAM_BLOCKS: u64 = 2048;
 
-/// Choices to make in the writer's place, for a [`Trial`].
+/// Choices to make in the writer's place, for a [`Trial`] or a test.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Recipe {
     /// The bytes from one row of weights to the next. The width follows from it.
@@ -25,6 +25,8 @@ pub struct Recipe {
     pub chain: Option<u64>,
     /// Whether DTM is stored at half resolution.
     pub is_halved: bool,
+    /// Whether WDL with pawns has a network for each region.
+    pub regions: Option<bool>,
 }
 
 /// A model that was trained and then measured on sampled blocks, to try an idea quickly.
@@ -79,12 +81,14 @@ impl<'a> Plan<'a> {
         if view.cells.layer() != Layer::Wdl {
             view.chain = (recipe.chain).unwrap_or_else(|| order::chain(&view.layout, job.effort));
         }
-        let (encoder, patience) = (encoder::of(view)?, job.effort.patience());
-        let Allowance {
+        let (encoder, patience) = (
+            encoder::of(view, &estimate, recipe.regions)?,
+            job.effort.patience(),
+        );
+        let allowance @ Allowance {
             context_rows,
             widest,
             model_share,
-            pace,
             ..
         } = encoder.allowance(job.effort);
         let shape = |stride: usize| Shape {
@@ -102,12 +106,12 @@ impl<'a> Plan<'a> {
             .into_iter()
             .find(fits)
             .unwrap_or(shape(2));
-        let work = (pace * (estimate.bytes + 5e3).powf(0.7)).min(30.0 * estimate.cells + 1e5);
         let course = Course {
             shape: recipe.stride.map_or(largest, |stride| shape(stride.into())),
-            work: recipe.work.unwrap_or(patience * work),
+            work: recipe.work.unwrap_or(patience * allowance.work(&estimate)),
             cells: estimate.cells,
             memory: job.memory / 2,
+            block_memory: estimate.block_memory,
         };
         Some(Self {
             view,
@@ -118,12 +122,7 @@ impl<'a> Plan<'a> {
     }
 
     fn train(&self, job: &Job) -> Result<Vec<u8>> {
-        let Self { view, course, .. } = self;
-        let sweeps = 2.0 * course.work / course.cells.max(1.0);
-        let wanted = (sweeps * view.layout.block_count() as f64) as u64;
-        let affordable = course.memory as f64 / self.estimate.block_memory.max(1024.0);
-        let sample = Sample::take(view, wanted.min(affordable as u64).max(16))?;
-        Ok(self.encoder.train(&sample, course, job))
+        self.encoder.train(&self.course, job)
     }
 
     fn encode(&self, job: &Job) -> Result<Option<EncodedStream>> {
@@ -134,9 +133,9 @@ impl<'a> Plan<'a> {
 }
 
 /// Encodes a stream with the codec that suits it best.
-pub(super) fn encode(candidate: Candidate, job: &Job) -> Result<EncodedStream> {
+pub(super) fn encode(candidate: Candidate, recipe: &Recipe, job: &Job) -> Result<EncodedStream> {
     let view = candidate.view;
-    let plan = Plan::new(&candidate, &Recipe::default(), job);
+    let plan = Plan::new(&candidate, recipe, job);
     let worth = plan
         .as_ref()
         .map_or(0, |it| it.encoder.allowance(job.effort).worth);
@@ -149,7 +148,7 @@ pub(super) fn encode(candidate: Candidate, job: &Job) -> Result<EncodedStream> {
         && candidate
             .estimate
             .is_some_and(|estimate| estimate.bytes < blocks as f64);
-    if blocks > SMALL_STREAM_BLOCKS && !is_sparse {
+    if (blocks > SMALL_STREAM_BLOCKS && !is_sparse) || recipe.regions == Some(true) {
         return Ok(trained);
     }
     let plain = job.part(1.0..1.0, |job| plain::encode(&view, job))?;

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{OnceLock, PoisonError, RwLock};
 
 use super::local_guides::{Home, LocalGuides};
 use crate::format::{
@@ -20,6 +20,20 @@ struct LocalFile {
     /// The place of its page 0 if all files stood in a row.
     base: u64,
     guides: [Home; 8],
+    /// Only a file with regions needs the room.
+    networks: OnceLock<Box<[Home; 64]>>,
+}
+
+impl LocalFile {
+    #[inline(always)]
+    fn home(&self, part: Part) -> &Home {
+        let networks = || Box::new([const { Home::new() }; 64]);
+        match part {
+            Part::Guide(number) => &self.guides[usize::from(number) % 8],
+            Part::Network(number) => &self.networks.get_or_init(networks)[usize::from(number)],
+            _ => unreachable!("only guides and networks have homes"),
+        }
+    }
 }
 
 type Slot = RwLock<Option<(u64, Vec<u8>)>>;
@@ -56,6 +70,7 @@ impl LocalPages {
                 held: None,
                 base,
                 guides: Default::default(),
+                networks: OnceLock::new(),
             }
         });
         let files = files.collect();
@@ -122,8 +137,8 @@ impl PageSource for LocalPages {
     fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
         let file = &self.files[item.file.0 as usize];
         match item.part {
-            Part::Guide(number) => {
-                let home = &file.guides[usize::from(number) % file.guides.len()];
+            Part::Guide(_) | Part::Network(_) => {
+                let home = file.home(item.part);
                 let fetched;
                 let guide = match home.get() {
                     Some(guide) => guide,

@@ -46,7 +46,7 @@ impl Attachment {
                 Description::Ebt(header) => &header.streams[..],
                 Description::Syzygy(_) => &[],
             };
-            let later = streams.iter().filter(|it| it.codec.is_guided());
+            let later = streams.iter().filter(|it| it.codec.edition() > 1);
             later.map(move |stream| (place, stream))
         });
         put_list(out, &Vec::from_iter(later), |out, (place, stream)| {
@@ -143,7 +143,7 @@ fn put_file(out: &mut Vec<u8>, (id, description): &(FileId, Description)) {
     };
     // A client would take the layer for absent if it did not know the codec. So it misses instead.
     for stream in &mut header.streams {
-        if stream.codec.is_guided() {
+        if stream.codec.edition() > 1 {
             stream.codec = Codec::Lz4;
         }
     }

@@ -20,6 +20,7 @@ impl Key {
     const INDEXES: u64 = 1 << 31;
     const GUIDES: u64 = Self::PAGE_LIMIT;
     const HEADS: u64 = Self::PAGE_LIMIT + 0x20;
+    const NETWORKS: u64 = Self::PAGE_LIMIT + 0x40;
     const STATISTICS: u64 = Self::PAGE_LIMIT + 0x200;
 
     #[inline(always)]
@@ -30,6 +31,7 @@ impl Key {
             Part::Statistics(layer) => Self::STATISTICS + layer as u64,
             Part::Head(number) => Self::HEADS + u64::from(number),
             Part::Index(number) => Self::INDEXES + number,
+            Part::Network(number) => Self::NETWORKS + u64::from(number),
         };
         Self(u64::from(file.0) << 32 | number)
     }
@@ -38,9 +40,9 @@ impl Key {
         Self::new(file, Part::Page(number.into()))
     }
 
-    /// The head of the stream whose guide this is.
-    pub fn head(self) -> Self {
-        Self::new(self.file(), Part::Head(self.0 as u8 % 16))
+    /// Where the head of the stream whose guide this is may be, by the edition of its codec.
+    pub fn heads(self) -> [Self; 2] {
+        [0, 16].map(|first| Self::new(self.file(), Part::Head(first + self.0 as u8 % 16)))
     }
 
     pub fn file(self) -> FileId {
@@ -53,8 +55,9 @@ impl Key {
             number @ Self::INDEXES..Self::GUIDES if pages <= Self::PARTED_PAGE_LIMIT => {
                 Some(Part::Index(number - Self::INDEXES))
             }
-            number if (Self::HEADS..Self::HEADS + 16).contains(&number) => {
-                Some(Part::Head((number - Self::HEADS) as u8))
+            number @ Self::HEADS..Self::NETWORKS => Some(Part::Head((number - Self::HEADS) as u8)),
+            number if (Self::NETWORKS..Self::NETWORKS + 64).contains(&number) => {
+                Some(Part::Network((number - Self::NETWORKS) as u8))
             }
             number @ ..Self::GUIDES => Some(Part::Page(number)),
             number @ Self::GUIDES..Self::STATISTICS => {

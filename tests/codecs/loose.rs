@@ -22,7 +22,7 @@ impl Loose {
     pub fn stream(&self) -> Stream {
         Stream {
             file: FileId::default(),
-            layer: if self.codec == Codec::Outcome {
+            layer: if self.codec.has_ribbons() {
                 Layer::Wdl
             } else {
                 Layer::Dtm
@@ -30,7 +30,10 @@ impl Loose {
             side: Color::White,
             codec: self.codec,
             layout: self.order.parse().unwrap(),
-            guide: Extent::default(),
+            guide: Extent {
+                offset: 0,
+                len: (self.model.len() + 8 * self.pages.len()) as u64,
+            },
             first_page: 0,
             page_count: self.pages.len() as u64,
         }
@@ -72,7 +75,9 @@ impl PageSource for Loose {
     fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
         let Part::Page(number) = item.part else {
             let first_cells: Vec<u64> = self.pages.iter().map(|page| page.0).collect();
-            return Ok(read(Racy::from(&Guide::encode(&self.model, &first_cells))));
+            let guide = Guide::encode(&self.model, &first_cells);
+            let Extent { offset, len } = self.stream().extent_of(item.part).unwrap();
+            return Ok(read(Racy::from(&guide[offset as usize..][..len as usize])));
         };
         let (start, mut payload) = (&self.pages[number as usize].1, [0; PAYLOAD_BYTES]);
         payload[..start.len()].copy_from_slice(start);
@@ -116,6 +121,23 @@ pub fn example_outcomes() -> Loose {
         order: "KkR",
         model,
         pages: vec![(0, payload)],
+    }
+}
+
+pub fn example_regional() -> Loose {
+    let (network, outcomes) = (example_network(2, 1), example_outcomes());
+    let (head, rows) = network.split_at(320 + 16 * 32);
+    let of_region = |region| {
+        head.iter()
+            .copied()
+            .chain(rows.iter().map(move |byte| byte + region))
+    };
+    let entry = outcomes.model.last_chunk::<4>().unwrap();
+    Loose {
+        codec: Codec::Regional,
+        order: "PKk",
+        model: (0..24).flat_map(of_region).chain(*entry).collect(),
+        ..outcomes
     }
 }
 

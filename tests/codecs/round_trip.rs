@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use endbase::format::codec::Codec;
 use endbase::format::{Block, DecodedBlocks, PageSource, Signs, Stream};
 use endbase::index::{BLOCK_CELLS, Layout, Placement};
-use endbase::pack::{ANY, Cells, Effort, EncodedStream, Job, pack_layer, signed};
+use endbase::pack::{ANY, Cells, Effort, EncodedStream, Job, Recipe, pack_layer_by, signed};
 use endbase::{Color, Depths, Layer, Material, Result, SideDepths};
 
 /// The same values for each side, wherever its cells are live.
@@ -18,6 +18,7 @@ struct MadeUp {
     values: Vec<u16>,
     depths: Depths,
     reads: AtomicU64,
+    recipe: Recipe,
 }
 
 impl MadeUp {
@@ -45,7 +46,13 @@ impl MadeUp {
             values,
             depths: Depths([depths.clone(), depths]),
             reads: AtomicU64::new(0),
+            recipe: Recipe::default(),
         }
+    }
+
+    fn with_regions(mut self) -> Self {
+        self.recipe.regions = Some(true);
+        self
     }
 
     /// Every distance is that of a loss.
@@ -74,7 +81,7 @@ impl MadeUp {
             memory,
             progress: &progress,
         };
-        let streams = pack_layer(self, &job).unwrap();
+        let streams = pack_layer_by(&self.recipe, self, &job).unwrap();
         let heard = heard.into_inner().unwrap();
         assert!(heard.is_sorted() && heard.last() == Some(&1.0), "{heard:?}");
         streams
@@ -199,6 +206,14 @@ fn outcomes_come_back_from_order_to_pure_noise() {
 }
 
 #[test]
+fn outcomes_come_back_from_the_regions_of_one_lead_pawn_and_of_two() {
+    for order in ["PKk", "PPKk"] {
+        let cells = patterned(Layer::Wdl, order, 5, 0.002, 0.1).with_regions();
+        assert_eq!(cells.round_trip(Effort::Default, MEMORY), Codec::Regional);
+    }
+}
+
+#[test]
 fn distances_come_back_from_order_to_pure_noise() {
     for (layer, order, limit, noise, free) in [
         (Layer::Dtm, "KkQ", 530, 1.0, 0.0),
@@ -258,7 +273,8 @@ fn contents(encoded: &EncodedStream) -> Vec<Vec<u8>> {
     let stream = &encoded.stream;
     let pages = stream.pages().map(|page| stream.page_item(page));
     let read = |item| encoded.with_item(item, |bytes| bytes.to_vec()).unwrap();
-    pages.chain([stream.guide_item()]).map(read).collect()
+    let guides = stream.network_items().chain([stream.guide_item()]);
+    pages.chain(guides).map(read).collect()
 }
 
 #[test]
@@ -293,9 +309,10 @@ fn packing_takes_up_the_steps_that_are_whole_and_writes_the_same_bytes() {
 
 #[test]
 fn the_bytes_do_not_depend_on_the_number_of_threads() {
-    for layer in [Layer::Wdl, Layer::Dtm] {
-        let cells = patterned(layer, "KkQ", 5, 0.3, 0.1);
-        let [one, three] = [1, 3].map(|threads| {
+    let noisy = |layer, order| patterned(layer, order, 5, 0.3, 0.1);
+    let regional = noisy(Layer::Wdl, "PKk").with_regions();
+    for cells in [noisy(Layer::Wdl, "KkQ"), noisy(Layer::Dtm, "KkQ"), regional] {
+        let [one, five] = [1, 5].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new()
                 .num_threads(threads)
                 .build()
@@ -306,6 +323,6 @@ fn the_bytes_do_not_depend_on_the_number_of_threads() {
             assert_ne!(encoded.stream.codec, Codec::Lz4);
             contents(&encoded)
         });
-        assert!(one == three, "{layer}");
+        assert!(one == five, "{} of {}", cells.layer, cells.layout);
     }
 }

@@ -1,44 +1,40 @@
-//! What the daemon reads that nobody waits for, and long guides in parts.
+//! What the daemon reads that nobody waits for.
 
 use std::fs;
-use std::iter::repeat;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
-use endbase::format::codec::Codec;
-use endbase::format::{Description, FileId, Guide, PAGE_BYTES, Part, Racy, Stream, TableFile};
-use endbase::pack::{StreamBuilder, write_table};
+use endbase::format::{FileId, Part, Stream, TableFile};
 use endbase::wire::{Key, Request, SharedCache, Usage};
-use endbase::{Color, ErrorKind, Layer, Layers, Position, Tablebase};
+use endbase::{Color, Layer, Layers, Position, Tablebase};
 
-use crate::common::{small_tables, syzygy_tables};
+use crate::common::syzygy_tables;
 use crate::daemon::{Daemon, eventually};
 use crate::drive::Drive;
 use crate::raw::{Raw, encoded};
 use crate::stand_ins::stand_ins;
-use crate::{KQVKR_SET, copy_of, kind_of, sample};
+use crate::{KQVKR_SET, copy_of, sample};
 
-fn stream_of(folder: &Path, ending: &str, layer: Layer) -> Stream {
+pub fn stream_of(folder: &Path, ending: &str, layer: Layer) -> Stream {
     let table = TableFile::open(&folder.join(format!("{ending}.ebt")), FileId(1)).unwrap();
     *table.header().stream(layer, Color::White).unwrap()
 }
 
 /// A client that asks for the pages of a daemon's only file by their numbers.
-struct Wisher {
-    raw: Raw,
-    cache: SharedCache,
+pub struct Wisher {
+    pub raw: Raw,
+    pub cache: SharedCache,
 }
 
 impl Wisher {
-    fn of(daemon: &Daemon) -> Self {
+    pub fn of(daemon: &Daemon) -> Self {
         let mut raw = Raw::greeted(&daemon.socket());
         let cache = SharedCache::open(&raw.attach().1).unwrap();
         Self { raw, cache }
     }
 
     /// Returns once the daemon has heard it.
-    fn want(&mut self, pages: impl IntoIterator<Item = u64>) {
+    pub fn want(&mut self, pages: impl IntoIterator<Item = u64>) {
         let keys = pages
             .into_iter()
             .map(|it| Key::new(FileId(1), Part::Page(it)));
@@ -46,7 +42,7 @@ impl Wisher {
         self.raw.status_of(&encoded(&Request::Endings));
     }
 
-    fn has(&self, page: u64) -> bool {
+    pub fn has(&self, page: u64) -> bool {
         (self.cache.visit(Key::new(FileId(1), Part::Page(page)), 0)).is_some()
     }
 }
@@ -204,136 +200,6 @@ fn a_file_that_is_no_hot_list_is_left_alone() {
     daemon.await_log("leaving the hot list");
     assert!(daemon.stop().success());
     assert_eq!(fs::read_to_string(notes).unwrap(), "mine");
-}
-
-/// A trained table of the kit, with each page repeated for many short spans of its cells.
-fn with_long_trained_streams(ending: &str, folder: &Path) {
-    let kit = Path::new(env!("CARGO_MANIFEST_DIR")).join("format-tests/files/default");
-    let name = format!("{ending}.ebt");
-    let table = TableFile::open(&kit.join(&name), FileId(0)).unwrap();
-    let streams = table.header().streams_of(Layer::Wdl).map(|stream| {
-        assert_eq!(stream.codec, Codec::Outcome);
-        let bytes = table.read_extent(stream.guide).unwrap();
-        let (
-            guide,
-            Stream {
-                side,
-                codec,
-                layout,
-                ..
-            },
-        ) = (Guide::new(stream, Racy::from(&bytes)), *stream);
-        let mut model = bytes[..bytes.len() - 12 * stream.page_count as usize].to_vec();
-        let mut builder = StreamBuilder::new(Layer::Wdl, side, codec, layout, folder).unwrap();
-        let (mut cell, mut random) = (0, fastrand::Rng::with_seed(1));
-        while cell < layout.cell_count() {
-            let span = guide.find(&table, stream, cell).unwrap();
-            builder
-                .push_page(cell, &table.read_page(span.page).unwrap())
-                .unwrap();
-            model.extend(span.entry.to_le_bytes());
-            cell = span
-                .cells
-                .end
-                .min(cell + random.u64(1..layout.cell_count() / 500));
-        }
-        builder.finish(&model).unwrap()
-    });
-    let streams = Vec::from_iter(streams);
-    write_table(
-        &folder.join(name),
-        table.header().ending,
-        &streams,
-        &Default::default(),
-    )
-    .unwrap();
-}
-
-/// Rule M9.
-#[test]
-fn a_head_and_its_parts_are_as_specified_and_give_the_same_values() {
-    let tables = tempfile::tempdir().unwrap();
-    with_long_trained_streams("KPvK", tables.path());
-    let stream = stream_of(tables.path(), "KPvK", Layer::Wdl);
-    let daemon = Daemon::start(&[tables.path()], &["--cache", "256K"]);
-    let mut wisher = Wisher::of(&daemon);
-    assert!(wisher.raw.attach().0.parts_indexes);
-    let client = daemon.client();
-    client.connect().unwrap();
-    for (position, value) in sample(&["KPvK"], 3000, Layers::WDL) {
-        assert_eq!(client.probe_wdl(&position), Ok(value.wdl));
-        assert_eq!(client.probe_wdl(&position), Ok(value.wdl));
-    }
-    assert!(!wisher.has(0xffff_0000));
-
-    let mut item = |number: u64, len: usize| {
-        wisher.want([number]);
-        eventually("it has come", || wisher.has(number));
-        wisher
-            .cache
-            .visit(Key(1 << 32 | number), len)
-            .unwrap()
-            .1
-            .to_vec()
-    };
-    let (whole, pages) = (
-        item(0xffff_0000, stream.guide.len as usize),
-        stream.page_count as usize,
-    );
-    let (model, rest) = whole.split_at(whole.len() - 12 * pages);
-    let (entries, cells) = rest.split_at(4 * pages);
-    let firsts = cells.chunks(8 * 340).flat_map(|part| &part[..8]);
-    let head = Vec::from_iter(model.iter().chain(firsts).copied());
-    assert!(pages > 2 * 340 && item(0xffff_0020, head.len()) == head);
-    for part in 0..pages.div_ceil(340) {
-        let cells = cells[8 * 340 * part..]
-            .iter()
-            .chain(repeat(&0xff))
-            .take(8 * 341);
-        let entries = entries[4 * 340 * part..]
-            .iter()
-            .chain(repeat(&0))
-            .take(4 * 340);
-        let found = item(0x8000_0000 + stream.first_page + part as u64, 4088);
-        assert!(found.iter().eq(cells.chain(entries)), "part {part}");
-    }
-}
-
-#[test]
-fn distances_are_the_same_from_guides_in_parts_and_a_pin_has_both_forms() {
-    let daemon = Daemon::start(&[small_tables()], &["--cache", "1M"]);
-    assert!(Raw::greeted(&daemon.socket()).attach().0.parts_indexes);
-    let client = daemon.client();
-    for (position, value) in sample(&["KRvKP", "KQvKP", "KPvKP"], 600, Layers::ALL) {
-        assert_eq!(client.probe(&position, Layers::ALL), Ok(value));
-    }
-    let table = TableFile::open(&small_tables().join("KRvKP.ebt"), FileId(1)).unwrap();
-    let layer = Description::Ebt(table.header().clone()).layer_table(FileId(1), Layer::Dtm);
-    let runs = Vec::from_iter(layer.runs(true).into_iter().map(|run| run.0));
-    let stream = layer.stream(Color::White).unwrap();
-    let forms = [stream.guide_item(), stream.head_item(), stream.part_item(0)];
-    assert!(forms.iter().all(|item| runs.contains(item)));
-}
-
-#[test]
-fn a_damaged_index_fails_its_head() {
-    let tables = copy_of(&["KRvKP"]);
-    let stream = stream_of(tables.path(), "KRvKP", Layer::Dtm);
-    assert!(stream.is_long());
-    let file = fs::File::options()
-        .write(true)
-        .open(tables.path().join("KRvKP.ebt"));
-    let page = stream.guide.pages().start + 1;
-    (file
-        .unwrap()
-        .write_all_at(b"damage", page * PAGE_BYTES as u64))
-    .unwrap();
-    let daemon = Daemon::start(&[tables.path()], &["--cache", "128K"]);
-    let position = "8/8/8/8/8/k7/p7/2K4R w".parse().unwrap();
-    let won = "8/p7/k7/8/8/8/8/2K4R w".parse().unwrap();
-    assert!(daemon.client().probe_wdl(&position).is_ok());
-    let probed = daemon.client().probe(&won, Layers::DTM);
-    assert_eq!(kind_of(probed), Some(ErrorKind::CorruptTable));
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod client;
 mod drives;
 mod fetching;
 mod folders;
+mod guides;
 mod limits;
 mod load;
 mod protocol;

@@ -164,6 +164,22 @@ class ReleasedTest(unittest.TestCase):
             for value, truth in zip(alone, truths, strict=True):
                 self.assertEqual((value["wdl"], value["dtm"]), (truth["wdl"], None))
 
+    def test_clients_on_regional_outcomes(self):
+        folder, socket = self.scratch / "tables", self.scratch / "socket"
+        regional = HERE.parents[1] / "format-tests/files/regional"
+        shutil.copytree(regional, folder)
+        for ending in "KQvK", "KRvK", "KBvK", "KNvK":
+            shutil.copy(TABLES / f"{ending}.ebt", folder)
+        run([TODAY, "generate", "KPvK", "--dir", folder])
+        boards = list(random_boards("KPvK", 60))
+        truths = values(TODAY, TABLES, boards)
+        with daemon(folder, socket):
+            for name, (command, environment) in CLIENTS.items():
+                with self.subTest(name):
+                    lines = run([*command, socket], boards, **environment)
+                    for line, board, truth in zip(lines, boards, truths, strict=True):
+                        self.check_line(line, board, truth, is_whole=True)
+
     def test_tables_that_the_released_program_writes(self):
         released, folder = OLD_LIBRARIES / "endbase", self.scratch / "tables"
         run([released, "generate", "--pieces", "3", "--effort", "quick", "--dir", folder])

@@ -245,13 +245,13 @@ impl Header {
         self.streams_of(layer).find(|stream| stream.side == side)
     }
 
-    /// The layer of a guide or of statistics, and where they lie.
+    /// The layer of a guide, a network or statistics, and where they lie.
     pub fn section(&self, part: Part) -> Option<(Layer, Extent)> {
-        let guides = (self.streams.iter()).map(|it| (it.guide_item().part, it.layer, it.guide));
-        let statistics =
-            (self.statistics.iter()).map(|it| (Part::Statistics(it.layer), it.layer, it.extent));
-        let (_, layer, extent) = guides.chain(statistics).find(|found| found.0 == part)?;
-        Some((layer, extent))
+        let guides = (self.streams.iter()).filter_map(|it| Some((it.layer, it.extent_of(part)?)));
+        let statistics = (self.statistics.iter()).filter(|it| Part::Statistics(it.layer) == part);
+        guides
+            .chain(statistics.map(|it| (it.layer, it.extent)))
+            .next()
     }
 
     /// The layer of `part`, and where it lies: if it is a page, with the next `more` pages.
@@ -277,7 +277,7 @@ impl Header {
     pub fn describe(&self, part: Part) -> String {
         let has = |it: &&Stream| match part {
             Part::Page(number) => it.pages().contains(&number),
-            _ => it.guide_item().part == part,
+            _ => it.extent_of(part).is_some(),
         };
         (self.streams.iter().find(has)).map_or("statistics".to_owned(), Stream::to_string)
     }

@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use super::codec::Codec;
 use super::{Extent, Item, Part, ReadAt, Stream, TableFile};
 use crate::{Layer, Result};
 
@@ -34,20 +33,22 @@ impl Stream {
     /// The bytes that the codec's model has for each page, at its end.
     #[inline(always)]
     pub(super) fn entry_bytes(&self) -> u64 {
-        4 * u64::from(self.codec == Codec::Outcome)
+        4 * u64::from(self.codec.has_ribbons())
     }
 
     /// The length of the model without those.
     #[inline(always)]
     fn model_bytes(&self) -> u64 {
-        (self.guide.len).saturating_sub((8 + self.entry_bytes()) * self.page_count)
+        (self.guide_extent().len).saturating_sub((8 + self.entry_bytes()) * self.page_count)
     }
 
     #[inline(always)]
     pub fn head_item(&self) -> Item {
+        // A client that knows heads and not the codec has to miss here too.
+        let first = 16 * u8::from(self.codec.edition() > 3);
         Item {
             file: self.file,
-            part: Part::Head(2 * self.layer as u8 + self.side as u8),
+            part: Part::Head(first + 2 * self.layer as u8 + self.side as u8),
             len: (self.model_bytes() + 8 * self.part_count()) as usize,
         }
     }
@@ -78,8 +79,9 @@ impl Stream {
 impl<R: ReadAt> TableFile<R> {
     /// The `bytes` of the stream's guide, as far as it has them.
     fn read_of_guide(&self, stream: &Stream, bytes: Range<u64>) -> Result<Vec<u8>> {
-        let [start, end] = [bytes.start, bytes.end].map(|at| at.min(stream.guide.len));
-        let (offset, len) = (stream.guide.offset + start, end - start);
+        let guide = stream.guide_extent();
+        let [start, end] = [bytes.start, bytes.end].map(|at| at.min(guide.len));
+        let (offset, len) = (guide.offset + start, end - start);
         self.read_named(
             Extent { offset, len },
             stream.layer,
@@ -88,7 +90,10 @@ impl<R: ReadAt> TableFile<R> {
     }
 
     fn read_first_cells(&self, stream: &Stream, pages: Range<u64>) -> Result<Vec<u8>> {
-        let start = stream.guide.len.saturating_sub(8 * stream.page_count);
+        let start = stream
+            .guide_extent()
+            .len
+            .saturating_sub(8 * stream.page_count);
         self.read_of_guide(stream, start + 8 * pages.start..start + 8 * pages.end)
     }
 

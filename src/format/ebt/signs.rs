@@ -1,6 +1,6 @@
 //! Which cells of a block are won and which are lost, as WDL tells a distance codec.
 
-use super::codec::{Codec, outcome};
+use super::codec::outcome;
 use super::{Guide, PageSource, Stream, WDL_CELL_LIMIT};
 use crate::chess::squares_of;
 use crate::index::{BLOCK_CELLS, Layout, Placement, Squares};
@@ -94,7 +94,7 @@ fn read_ascending(
     numbers: &mut [u16],
 ) -> Result<()> {
     let blocks = || placements.chunk_by(|a, b| a.block() == b.block());
-    if stream.codec == Codec::Outcome && blocks().all(|cells| cells.len() < WHOLE_BLOCK_CELLS) {
+    if stream.codec.has_ribbons() && blocks().all(|cells| cells.len() < WHOLE_BLOCK_CELLS) {
         return outcome::read_cells(source, stream, guide, placements, numbers);
     }
     let (mut values, mut numbers) = ([0; BLOCK_CELLS], numbers.iter_mut());

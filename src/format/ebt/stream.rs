@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::codec::{self, Codec};
 use super::{Extent, FileId, Guide, Item, PAGE_BYTES, PAYLOAD_BYTES, PageSource, Part};
 use crate::chess::Color;
-use crate::index::{BLOCK_CELLS, Layout, Placement};
+use crate::index::{BLOCK_CELLS, Layout, Placement, REGIONS};
 use crate::{Layer, Position, Result};
 
 /// The values of a block's cells. Cells that are not live hold anything.
@@ -40,15 +40,60 @@ impl Stream {
         self.page_count * page + (self.guide.len * page).div_ceil(PAYLOAD_BYTES as u64)
     }
 
+    /// The length of each network that serves one region; 0 if it has none such.
+    #[inline(always)]
+    pub(super) fn network_bytes(&self) -> u64 {
+        match self.codec {
+            Codec::Regional => self.guide.len.saturating_sub(12 * self.page_count) / REGIONS as u64,
+            _ => 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn network_item(&self, region: usize) -> Item {
+        Item {
+            file: self.file,
+            part: Part::Network(32 * self.side as u8 + region as u8),
+            len: self.network_bytes() as usize,
+        }
+    }
+
+    /// The items that are cut off the front of its guide, since a search needs few of them.
+    pub fn network_items(&self) -> impl Iterator<Item = Item> {
+        let count = if self.network_bytes() > 0 { REGIONS } else { 0 };
+        (0..count).map(|region| self.network_item(region))
+    }
+
+    /// The guide without those.
+    #[inline(always)]
+    pub(super) fn guide_extent(&self) -> Extent {
+        let networks = REGIONS as u64 * self.network_bytes();
+        Extent {
+            offset: self.guide.offset + networks,
+            len: self.guide.len - networks,
+        }
+    }
+
     #[inline(always)]
     pub fn guide_item(&self) -> Item {
         // A client that cannot decode the stream looks under the first number, and has to miss.
-        let first = 16 * u16::from(self.codec.is_guided());
+        let first = 16 * u16::from(self.codec.edition() > 1);
         Item {
             file: self.file,
             part: Part::Guide(first + 2 * self.layer as u16 + self.side as u16),
-            len: self.guide.len as usize,
+            len: self.guide_extent().len as usize,
         }
+    }
+
+    /// Where `part` lies, if it is this stream's guide or one of its networks.
+    pub fn extent_of(&self, part: Part) -> Option<Extent> {
+        if part == self.guide_item().part {
+            return Some(self.guide_extent());
+        }
+        let region = self.network_items().position(|item| item.part == part)? as u64;
+        let len = self.network_bytes();
+        let offset = self.guide.offset + region * len;
+        Some(Extent { offset, len })
     }
 
     /// Calls `read` on its guide, in the form that `source` has.

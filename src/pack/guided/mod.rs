@@ -193,7 +193,8 @@ impl Encoder for Distances<'_> {
         }
     }
 
-    fn train(&self, sample: &Sample, course: &Course, job: &Job) -> Vec<u8> {
+    fn train(&self, course: &Course, job: &Job) -> Result<Vec<u8>> {
+        let sample = course.sample(&self.view)?;
         let count = (course.work as usize / BLOCK_CELLS / 50).clamp(4, 256);
         let symbols = |at| self.alphabet.symbols(&sample.block(at).values);
         let settings = Settings {
@@ -202,17 +203,10 @@ impl Encoder for Distances<'_> {
             loss_symbols: self.alphabet.loss_symbols(),
             axes: axes::choose(&Vec::from_iter((0..count.min(sample.len())).map(symbols))),
         };
-        let mut tail = Vec::new();
-        settings.encode(&mut tail);
-        self.alphabet.encode(&mut tail);
-        train::train(
-            self,
-            sample,
-            course,
-            &tail,
-            [Some(0.0); OUTPUTS],
-            job.progress,
-        )
+        let mut model = train::untrained(course.shape, [Some(0.0); OUTPUTS]);
+        settings.encode(&mut model);
+        self.alphabet.encode(&mut model);
+        Ok(train::train(self, &sample, course, &model, job.progress))
     }
 
     /// `None` if the values are so irregular that a block does not fit a record.

@@ -1,7 +1,10 @@
 //! Writing a WDL stream as a network and its exceptions.
 
 mod pages;
+mod regional;
 mod ribbon;
+
+pub(super) use regional::Regional;
 
 use super::encoder::{Allowance, Encoder};
 use super::memo::Memo;
@@ -13,7 +16,7 @@ use crate::format::codec::Codec;
 use crate::format::codec::network::{OUTPUTS, Scores};
 use crate::format::codec::outcome::{Model, OUTCOMES, Ranking};
 use crate::format::{Block, PAGE_BYTES};
-use crate::index::{BLOCK_CELLS, Squares};
+use crate::index::{BLOCK_CELLS, LeadPawn, REGIONS, Squares};
 use crate::{Layer, Result};
 
 /// The cells that hold a value, as [`crate::index::Layout::live_cells`] gives cells.
@@ -61,11 +64,44 @@ impl Example for Labelled {
     }
 }
 
-pub(super) struct Outcomes<'a>(pub View<'a>);
+#[derive(Clone, Copy)]
+pub(super) struct Outcomes<'a> {
+    view: View<'a>,
+    /// The pawn that picks the network, if there is one for each region.
+    lead: Option<LeadPawn>,
+}
 
-impl Outcomes<'_> {
-    fn model<'a>(&self, network: &'a [u8]) -> Model<'a> {
-        Model::parse(network, self.0.layout.pieces().len(), 0).expect("a model of our own")
+/// A stream's only network, or those of its regions.
+struct Judges<'a> {
+    outcomes: Outcomes<'a>,
+    networks: &'a [u8],
+}
+
+impl Judges<'_> {
+    fn rank_block(&self, block: u64, wanted: &[u64; 64], rankings: &mut [Ranking; BLOCK_CELLS]) {
+        let outer = self.outcomes.view.layout.outer_squares(block);
+        let network = self.outcomes.lead.map_or(self.networks, |lead| {
+            let len = self.networks.len() / REGIONS;
+            &self.networks[len * lead.region(&outer)..][..len]
+        });
+        self.outcomes
+            .model(network)
+            .rank_block(&outer, wanted, rankings);
+    }
+}
+
+impl<'a> Outcomes<'a> {
+    pub fn new(view: View<'a>) -> Self {
+        Self { view, lead: None }
+    }
+
+    fn model<'b>(&self, network: &'b [u8]) -> Model<'b> {
+        let pieces = self.view.layout.pieces().len();
+        let model = match self.lead {
+            None => Model::parse(network, pieces, 0),
+            Some(lead) => Model::of_region(network, pieces, lead),
+        };
+        model.expect("a model of our own")
     }
 }
 
@@ -76,20 +112,21 @@ impl Teacher for Outcomes<'_> {
     const MOST_THINNING: u32 = 3;
 
     fn gather(&self, model: &[u8], block: &Sampled, sieve: &mut Sieve<Labelled>) {
-        let (layout, values) = (&self.0.layout, &block.values);
+        let (layout, values) = (&self.view.layout, &block.values);
         let (outer, mut stored) = (layout.outer_squares(block.number), stored_cells(values));
         stored
             .iter_mut()
             .zip(sieve.pick_cells())
             .for_each(|(stored, picked)| *stored &= picked);
         let mut rankings = [Ranking::default(); BLOCK_CELLS];
-        self.model(model).rank_block(&outer, &stored, &mut rankings);
+        let model = self.model(model);
+        model.rank_block(&outer, &stored, &mut rankings);
         for (line, &columns) in stored.iter().enumerate() {
             for cell in squares_of(columns).map(|column| 64 * line + usize::from(column)) {
                 let (outcome, ranking) = (values[cell], rankings[cell]);
                 let confidence = ranking.margin(0) * u32::from(outcome == ranking.outcome(0));
                 sieve.offer(confidence, |weight| Labelled {
-                    squares: layout.with_inner(outer, cell),
+                    squares: model.seen(layout.with_inner(outer, cell)),
                     outcome,
                     weight,
                 });
@@ -111,28 +148,33 @@ impl Encoder for Outcomes<'_> {
         }
     }
 
-    fn train(&self, sample: &Sample, course: &Course, job: &Job) -> Vec<u8> {
-        let counts = self.0.cells.depths().0[self.0.side as usize].outcomes();
+    fn train(&self, course: &Course, job: &Job) -> Result<Vec<u8>> {
+        let counts = self.view.cells.depths().0[self.view.side as usize].outcomes();
         let most = counts.iter().fold(1, |most, &count| count.max(most));
         let biases = std::array::from_fn(|outcome| {
             let count = counts.get(outcome).filter(|&&count| count > 0)?;
             Some(-((most / count).ilog2() as f32) / 2.0)
         });
-        train::train(self, sample, course, &[], biases, job.progress)
+        let (sample, first) = (
+            course.sample(&self.view)?,
+            train::untrained(course.shape, biases),
+        );
+        Ok(train::train(self, &sample, course, &first, job.progress))
     }
 
-    fn encode(&self, network: &[u8], job: &Job) -> Result<Option<EncodedStream>> {
-        let view @ View { side, layout, .. } = self.0;
-        let mut builder =
-            StreamBuilder::new(Layer::Wdl, side, Codec::Outcome, layout, job.scratch)?;
-        let memo = Memo::new(job, &view, ("pages", network));
-        let entries = pages::write(&view, &self.model(network), &memo, &mut builder, job)?;
-        builder.finish(&[network, &entries].concat()).map(Some)
+    fn encode(&self, networks: &[u8], job: &Job) -> Result<Option<EncodedStream>> {
+        let (view @ View { side, layout, .. }, outcomes) = (self.view, *self);
+        let codec = self.lead.map_or(Codec::Outcome, |_| Codec::Regional);
+        let mut builder = StreamBuilder::new(Layer::Wdl, side, codec, layout, job.scratch)?;
+        let memo = Memo::new(job, &view, ("pages", networks));
+        let entries = pages::write(&Judges { outcomes, networks }, &memo, &mut builder, job)?;
+        builder.finish(&[networks, &entries].concat()).map(Some)
     }
 
-    fn sampled_bytes(&self, network: &[u8]) -> Result<f64> {
-        let (view, model) = (&self.0, self.model(network));
-        let bytes = |it: &Sampled| pages::expected_bytes(view, &model, it.number, &it.values);
-        Ok(Sample::take(view, 4000)?.total(bytes))
+    fn sampled_bytes(&self, networks: &[u8]) -> Result<f64> {
+        let outcomes = *self;
+        let judges = Judges { outcomes, networks };
+        let bytes = |it: &Sampled| pages::expected_bytes(&judges, it.number, &it.values);
+        Ok(Sample::take(&self.view, 4000)?.total(bytes))
     }
 }

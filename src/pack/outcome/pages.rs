@@ -5,14 +5,14 @@ use std::ops::Range;
 use byteorder::{ByteOrder, LE};
 use rayon::prelude::*;
 
+use super::Judges;
 use super::ribbon::{Demand, solve};
 use crate::Result;
 use crate::chess::{squares_of, squares_where};
-use crate::format::codec::outcome::{Model, OUTCOMES, PAGE_STARTS, Ranking, Ribbon};
+use crate::format::codec::outcome::{OUTCOMES, PAGE_STARTS, Ranking, Ribbon};
 use crate::format::{Block, PAGE_BYTES, PAYLOAD_BYTES, Payload};
 use crate::index::BLOCK_CELLS;
 use crate::pack::memo::Memo;
-use crate::pack::sample::View;
 use crate::pack::{Job, StreamBuilder};
 use crate::with_kernels;
 
@@ -67,15 +67,25 @@ struct Judged {
 }
 
 /// The bytes of pages that a block is expected to take.
-pub(super) fn expected_bytes(view: &View, model: &Model, block: u64, values: &Block) -> f64 {
-    let bits: f32 = judge_block(view, model, block, values).costs.iter().sum();
+pub(super) fn expected_bytes(judges: &Judges, block: u64, values: &Block) -> f64 {
+    let bits: f32 = judge_block(judges, block, values).costs.iter().sum();
     f64::from(bits / PAGE_BITS) * PAGE_BYTES as f64
 }
 
-fn judge_block(view: &View, model: &Model, block: u64, values: &Block) -> Box<Judged> {
+fn judge_block(judges: &Judges, block: u64, values: &Block) -> Box<Judged> {
     let mut rankings = [Ranking::default(); BLOCK_CELLS];
     let stored = super::stored_cells(values);
-    model.rank_block(&view.layout.outer_squares(block), &stored, &mut rankings);
+    judges.rank_block(block, &stored, &mut rankings);
+    with_kernels!(|_| compare(block, values, &stored, &rankings))
+}
+
+#[inline(always)]
+fn compare(
+    block: u64,
+    values: &Block,
+    stored: &[u64; 64],
+    rankings: &[Ranking; BLOCK_CELLS],
+) -> Box<Judged> {
     let chance = |margin: u32| f32::from_bits((127 - margin) << 23);
     let lines = values
         .as_chunks::<64>()
@@ -246,19 +256,14 @@ impl Waiting {
     }
 
     /// Judges the blocks before `end`, and takes out the pages that their lines complete.
-    fn advance(
-        &mut self,
-        view: &View,
-        model: &Model,
-        end: u64,
-        most_lines: u64,
-    ) -> Result<Vec<Page>> {
+    fn advance(&mut self, judges: &Judges, end: u64, most_lines: u64) -> Result<Vec<Page>> {
+        let view = &judges.outcomes.view;
         let next = self.first / 64 + self.blocks.len() as u64;
         let judged = (0..(end - next) as usize).into_par_iter();
         let judged = judged.with_min_len(16).map(|at| {
             let (block, mut values) = (next + at as u64, [0; BLOCK_CELLS]);
             view.read(block, &mut values)?;
-            Ok(judge_block(view, model, block, &values))
+            Ok(judge_block(judges, block, &values))
         });
         self.blocks.extend(judged.collect::<Result<Vec<_>>>()?);
         let (mut spans, mut start) = (Vec::new(), self.first);
@@ -284,13 +289,12 @@ impl Waiting {
 
 /// Adds the stream's pages to `builder`, and returns their entries for the model.
 pub(super) fn write(
-    view: &View,
-    model: &Model,
+    judges: &Judges,
     memo: &Memo,
     builder: &mut StreamBuilder,
     job: &Job,
 ) -> Result<Vec<u8>> {
-    let blocks = view.layout.block_count();
+    let blocks = judges.outcomes.view.layout.block_count();
     let affordable = (job.memory / 4 / JUDGED_BYTES).max(16);
     let batch = affordable.min(BATCH_PER_THREAD * rayon::current_num_threads() as u64);
     let most_lines = 64 * affordable.min(MAX_PAGE_BLOCKS);
@@ -299,7 +303,7 @@ pub(super) fn write(
         let end = blocks.min(first + batch);
         // A step is the first line that it leaves waiting, and then its pages.
         let step = memo.recall((waiting.first, end), || {
-            let pages = waiting.advance(view, model, end, most_lines)?;
+            let pages = waiting.advance(judges, end, most_lines)?;
             let mut step = waiting.first.to_le_bytes().to_vec();
             for page in pages {
                 step.extend(page.first_cell.to_le_bytes());

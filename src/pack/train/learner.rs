@@ -7,69 +7,47 @@ use byteorder::{ByteOrder, LE};
 use rayon::prelude::*;
 
 use super::Example;
-use super::gradients::{Backward, HIDDEN_ONE, HeadGradients, WEIGHT_ONE, add_scaled};
-use super::weights::{Span, Step, Weights};
+use super::gradients::{BYTE_LIMIT, Backward, Gradient, HIDDEN_ONE, Picks, WEIGHT_ONE};
+use super::rows::{Batch, Rows};
+use super::weights::{Step, Weights, round};
 use crate::format::codec::network::{
     HIDDEN, HIDDEN_BIASES, Network, OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUTS, SCORE_PER_BIT, Shape,
 };
 use crate::with_kernels;
 
 const OUTPUT_WEIGHT_ONE: f32 = (SCORE_PER_BIT << OUTPUT_SHIFT) as f32 / HIDDEN_ONE;
-const BYTE_LIMIT: f32 = 127.0 / WEIGHT_ONE;
 
 /// A step of this many examples is shared among threads. It is cut up in the same way for any number
 /// of them, so that sums are rounded alike.
-const SHARED_BATCH: usize = 1024;
-const SHARD_EXAMPLES: usize = 96;
-const SPAN_WEIGHTS: usize = 1 << 14;
+const SHARED_BATCH: usize = 768;
+const SHARD_EXAMPLES: usize = 128;
 
-/// The low 16 bits of the integer nearest to a small `number`. Unlike a cast, it vectorises.
-#[inline(always)]
-fn round(number: f32) -> i16 {
-    (number + 12_582_912.0).to_bits() as i16
-}
-
-#[inline(always)]
-fn round_rows(values: &[f32], bytes: &mut [u8]) {
-    for (byte, value) in bytes.iter_mut().zip(values) {
-        *byte = round(value * WEIGHT_ONE) as u8 ^ 128;
+/// A network with random weights. `biases` are the outputs' first scores in bits, or `None` for
+/// those that never come true.
+pub(in crate::pack) fn untrained(shape: Shape, biases: [Option<f32>; OUTPUTS]) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut noise = |spread: f32| (2.0 * random.f32() - 1.0) * spread;
+    let mut network = shape.blank_network();
+    network[shape.head_len()..].fill_with(|| round(noise(0.1) * WEIGHT_ONE) as u8 ^ 128);
+    let mut learner = Learner::new(&network, shape.pieces);
+    let spread = (3.0 / shape.width as f32).sqrt();
+    learner.hidden.values.fill_with(|| noise(spread));
+    learner.hidden_biases.values.fill(0.5);
+    for (output, first) in biases.into_iter().enumerate() {
+        learner.output_biases.values[output] = first.unwrap_or(-500.0);
+        let weights = &mut learner.outputs.values[output * HIDDEN..][..HIDDEN];
+        weights.fill_with(|| noise(0.5) * f32::from(first.is_some()));
     }
-}
-
-#[inline(always)]
-fn add_row<const WIDTH: usize>(span: &mut Span, start: usize, gradient: &[f32; WIDTH]) {
-    let sums = span.gradients[start..].first_chunk_mut();
-    add_scaled(sums.expect("a whole row"), gradient, 1.0);
-}
-
-fn backward<'a>(
-    model: &'a [u8],
-    shape: Shape,
-    hidden: &'a Weights,
-    outputs: &'a Weights,
-) -> Backward<'a> {
-    Backward {
-        network: (Network::parse(model, shape.pieces).expect("a network of our own")).0,
-        hidden: &hidden.values,
-        outputs: &outputs.values,
-    }
-}
-
-/// What one thread's examples say of the rows.
-#[derive(Default)]
-struct Shard {
-    /// For each example, the gradient of each of its rows.
-    gradients: Vec<f32>,
-    /// For each span, where a row starts in it and where its gradient does.
-    uses: Vec<Vec<(u16, u16)>>,
+    learner.round_head();
+    learner.model().to_vec()
 }
 
 pub(super) struct Learner {
     shape: Shape,
-    /// The network, then whatever else its model holds.
+    /// From `start` on, which is on a cache line: the network, then whatever else its model holds.
     model: Vec<u8>,
     start: usize,
-    rows: Weights,
+    rows: Rows,
     /// By hidden unit, then by unit.
     hidden: Weights,
     hidden_biases: Weights,
@@ -77,49 +55,43 @@ pub(super) struct Learner {
     outputs: Weights,
     output_biases: Weights,
     steps: u32,
-    shards: Vec<Shard>,
+}
+
+fn network_of(model: &[u8], pieces: usize) -> Network<'_> {
+    Network::parse(model, pieces)
+        .expect("a network of our own")
+        .0
 }
 
 impl Learner {
-    /// `biases` are the outputs' first scores in bits, or `None` for those that never come true.
-    pub fn new(shape: Shape, tail: &[u8], biases: [Option<f32>; OUTPUTS]) -> Self {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut noise = |spread: f32| (2.0 * random.f32() - 1.0) * spread;
-        let bytes = [&shape.blank_network(), tail].concat();
-        let mut model = Vec::<u8>::with_capacity(bytes.len() + 63);
+    /// Goes on from `first`, whose network has so many `pieces`.
+    pub fn new(first: &[u8], pieces: usize) -> Self {
+        let shape = *network_of(first, pieces).shape();
+        let mut model = Vec::<u8>::with_capacity(first.len() + 63);
         let start = model.as_ptr().addr().wrapping_neg() % 64;
         model.resize(start, 0);
-        model.extend(bytes);
-        let spread = (3.0 / shape.width as f32).sqrt();
-        let mut learner = Self {
+        model.extend(first);
+        let word = |at: usize| f32::from(LE::read_i16(&first[at..]));
+        Self {
             shape,
             model,
             start,
-            rows: Weights::new(shape.rows_len(), BYTE_LIMIT, || noise(0.1)),
-            hidden: Weights::new(HIDDEN * shape.width, BYTE_LIMIT, || noise(spread)),
-            hidden_biases: Weights::new(HIDDEN, 30.0, || 0.5),
-            outputs: Weights::new(OUTPUTS * HIDDEN, 30.0, || noise(0.5)),
-            output_biases: Weights::new(OUTPUTS, 500.0, || 0.0),
+            rows: Rows::new(shape, &first[shape.head_len()..]),
+            hidden: Weights::new(HIDDEN * shape.width, BYTE_LIMIT, |at| {
+                let byte = first[Shape::hidden_weight(at % shape.width, at / shape.width)];
+                f32::from(byte as i8) / WEIGHT_ONE
+            }),
+            hidden_biases: Weights::new(HIDDEN, 30.0, |at| {
+                word(HIDDEN_BIASES + 2 * at) / HIDDEN_ONE
+            }),
+            outputs: Weights::new(OUTPUTS * HIDDEN, 30.0, |at| {
+                word(Shape::output_weight(at % HIDDEN, at / HIDDEN)) / OUTPUT_WEIGHT_ONE
+            }),
+            output_biases: Weights::new(OUTPUTS, 500.0, |at| {
+                word(OUTPUT_BIASES + 2 * at) / SCORE_PER_BIT as f32
+            }),
             steps: 0,
-            shards: Vec::new(),
-        };
-        let weights = learner.outputs.values.chunks_mut(HIDDEN);
-        for ((bias, weights), first) in learner
-            .output_biases
-            .values
-            .iter_mut()
-            .zip(weights)
-            .zip(biases)
-        {
-            *bias = first.unwrap_or(-500.0);
-            if first.is_none() {
-                weights.fill(0.0);
-            }
         }
-        let rows = &mut learner.model[start + shape.head_len()..];
-        round_rows(&learner.rows.values, rows);
-        learner.round_head();
-        learner
     }
 
     pub fn model(&self) -> &[u8] {
@@ -128,9 +100,23 @@ impl Learner {
 
     /// Takes a step for each `batch` examples, at a rate that moves from `rates[0]` to `rates[1]`.
     pub fn learn(&mut self, examples: &[impl Example], batch: usize, rates: [f32; 2]) {
-        let steps = examples.len().div_ceil(batch);
+        match self.shape.width {
+            32 => self.learn_with::<32>(examples, batch, rates),
+            64 => self.learn_with::<64>(examples, batch, rates),
+            _ => self.learn_with::<128>(examples, batch, rates),
+        }
+    }
+
+    fn learn_with<const WIDTH: usize>(
+        &mut self,
+        examples: &[impl Example],
+        batch: usize,
+        rates: [f32; 2],
+    ) {
+        let steps = examples.len().div_ceil(batch).max(1);
+        let (mut picks, mut gradients) = (vec![[0; _]; batch], vec![Gradient([0.0; WIDTH]); batch]);
         for (done, examples) in examples
-            .chunks(examples.len().div_ceil(steps.max(1)).max(1))
+            .chunks(examples.len().div_ceil(steps).max(1))
             .enumerate()
         {
             self.steps += 1;
@@ -139,123 +125,62 @@ impl Learner {
                 rate: rate * (self.steps as f32 / 30.0).min(1.0),
                 renewal: (1.0 / self.steps as f32).max(0.002),
             };
-            // Rows that overlap would straddle the spans.
-            let is_shared = batch >= SHARED_BATCH && self.shape.position_stride == self.shape.width;
-            match self.shape.width {
-                32 => self.step::<32>(examples, step, is_shared),
-                64 => self.step::<64>(examples, step, is_shared),
-                _ => self.step::<128>(examples, step, is_shared),
-            }
+            let (picks, gradients) = (
+                &mut picks[..examples.len()],
+                &mut gradients[..examples.len()],
+            );
+            self.step(examples, picks, gradients, step, batch >= SHARED_BATCH);
         }
     }
 
-    fn step<const WIDTH: usize>(&mut self, examples: &[impl Example], step: Step, is_shared: bool) {
-        let heads = match is_shared {
-            true => self.step_rows_together::<WIDTH>(examples, step),
-            false => vec![self.step_rows_alone(examples, step)],
+    /// The threads first share the examples, and then the rows.
+    fn step<const WIDTH: usize>(
+        &mut self,
+        examples: &[impl Example],
+        picks: &mut [Picks],
+        gradients: &mut [Gradient<WIDTH>],
+        step: Step,
+        is_shared: bool,
+    ) {
+        let backward = Backward {
+            network: network_of(self.model(), self.shape.pieces),
+            hidden: &self.hidden.values,
+            outputs: &self.outputs.values,
         };
+        let mut heads = match is_shared {
+            false => vec![backward.run(examples, picks, gradients)],
+            true => {
+                let shards = (
+                    examples.par_chunks(SHARD_EXAMPLES),
+                    picks.par_chunks_mut(SHARD_EXAMPLES),
+                    gradients.par_chunks_mut(SHARD_EXAMPLES),
+                );
+                let run = |(examples, picks, gradients)| backward.run(examples, picks, gradients);
+                shards.into_par_iter().map(run).collect()
+            }
+        };
+        let batch = Batch {
+            picks,
+            slots: self.shape.pieces * (self.shape.pieces + 1) / 2 + examples[0].context().len(),
+            gradients,
+            step,
+            is_shared,
+        };
+        (self.rows).step(
+            &batch,
+            &mut self.model[self.start + self.shape.head_len()..],
+        );
         with_kernels!(|_| {
-            let mut layers = [
-                self.hidden.all(),
-                self.hidden_biases.all(),
-                self.outputs.all(),
-                self.output_biases.all(),
-            ];
-            for head in &heads {
-                layers[0].add_gradients(head.hidden.as_flattened());
-                layers[1].add_gradients(&head.hidden_biases);
-                layers[2].add_gradients(head.outputs.as_flattened());
-                layers[3].add_gradients(&head.output_biases);
+            let (head, others) = heads.split_first_mut().expect("a shard");
+            for other in others {
+                head.add(other);
             }
-            for layer in &mut layers {
-                layer.step(step);
-            }
+            self.hidden.step(head.hidden.as_flattened(), step);
+            self.hidden_biases.step(&head.hidden_biases, step);
+            self.outputs.step(head.outputs.as_flattened(), step);
+            self.output_biases.step(&head.output_biases, step);
             self.round_head();
         });
-    }
-
-    fn step_rows_alone<const WIDTH: usize>(
-        &mut self,
-        examples: &[impl Example],
-        step: Step,
-    ) -> HeadGradients<WIDTH> {
-        let mut span = self.rows.all();
-        let backward = backward(
-            &self.model[self.start..],
-            self.shape,
-            &self.hidden,
-            &self.outputs,
-        );
-        let head = backward.run(
-            examples,
-            #[inline(always)]
-            |rows, gradient| {
-                for &row in rows {
-                    add_row(&mut span, row as usize, gradient);
-                }
-            },
-        );
-        let bytes = &mut self.model[self.start + self.shape.head_len()..];
-        with_kernels!(|_| {
-            span.step(step);
-            round_rows(span.values, bytes);
-        });
-        head
-    }
-
-    /// The threads first share the examples, and then the rows.
-    fn step_rows_together<const WIDTH: usize>(
-        &mut self,
-        examples: &[impl Example],
-        step: Step,
-    ) -> Vec<HeadGradients<WIDTH>> {
-        let (len, count) = (
-            self.shape.rows_len(),
-            examples.len().div_ceil(SHARD_EXAMPLES),
-        );
-        self.shards.resize_with(count, Shard::default);
-        let backward = backward(
-            &self.model[self.start..],
-            self.shape,
-            &self.hidden,
-            &self.outputs,
-        );
-        let shards = examples.par_chunks(SHARD_EXAMPLES).zip(&mut self.shards);
-        let heads = shards.map(|(examples, Shard { gradients, uses })| {
-            gradients.clear();
-            uses.resize_with(len.div_ceil(SPAN_WEIGHTS), Vec::new);
-            uses.iter_mut().for_each(Vec::clear);
-            backward.run(
-                examples,
-                #[inline(always)]
-                |rows, gradient| {
-                    for &row in rows {
-                        let (span, at) = (row as usize / SPAN_WEIGHTS, row as usize % SPAN_WEIGHTS);
-                        uses[span].push((at as u16, gradients.len() as u16));
-                    }
-                    gradients.extend_from_slice(gradient);
-                },
-            )
-        });
-        let heads = heads.collect();
-        let bytes = &mut self.model[self.start + self.shape.head_len()..][..len];
-        let mut rest = self.rows.all();
-        let spans =
-            (bytes.chunks_mut(SPAN_WEIGHTS)).map(|bytes| (rest.split_off(bytes.len()), bytes));
-        let spans = Vec::from_iter(spans).into_par_iter().enumerate();
-        spans.for_each(|(number, (mut span, bytes))| {
-            with_kernels!(|_| {
-                for Shard { gradients, uses } in &self.shards {
-                    for &(at, from) in &uses[number] {
-                        let gradient = gradients[from.into()..].first_chunk::<WIDTH>();
-                        add_row(&mut span, at.into(), gradient.expect("a whole gradient"));
-                    }
-                }
-                span.step(step);
-                round_rows(span.values, bytes);
-            })
-        });
-        heads
     }
 
     #[inline(always)]
@@ -305,7 +230,7 @@ mod tests {
     }
 
     #[test]
-    fn a_shared_step_moves_the_rows_as_one_thread_does() {
+    fn shared_steps_do_not_depend_on_the_number_of_threads() {
         let mut random = fastrand::Rng::with_seed(1);
         let mut example = |_| Random([0; 8].map(|_| random.u8(..64)), [0, random.u16(1..9)]);
         let examples = Vec::from_iter((0..1000).map(&mut example));
@@ -316,15 +241,29 @@ mod tests {
             context_stride: 64,
             context_rows: 9,
         };
-        let learnt = |threads, batch: usize, steps| {
-            let mut learner = Learner::new(shape, &[], [Some(0.0); OUTPUTS]);
+        let learnt = |threads, steps| {
+            let mut learner = Learner::new(&untrained(shape, [Some(0.0); OUTPUTS]), 6);
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-            let learn = |_| learner.learn(&examples, batch, [0.5; 2]);
+            let learn = |_| learner.learn(&examples, SHARED_BATCH, [0.5; 2]);
             pool.unwrap().install(|| (0..steps).for_each(learn));
-            learner.rows.values
+            learner.model().to_vec()
         };
-        assert!(learnt(1, 1000, 1) == learnt(3, SHARED_BATCH, 1));
-        assert!(learnt(1, SHARED_BATCH, 9) == learnt(3, SHARED_BATCH, 9));
-        assert!(learnt(1, SHARED_BATCH, 9) != learnt(1, SHARED_BATCH, 1));
+        assert!(learnt(1, 9) == learnt(3, 9));
+        assert!(learnt(1, 9) != learnt(1, 1));
+    }
+
+    #[test]
+    fn a_learner_starts_from_the_very_model_that_it_is_given() {
+        let shape = Shape {
+            pieces: 4,
+            width: 128,
+            position_stride: 5,
+            context_stride: 7,
+            context_rows: 3,
+        };
+        let model = [&untrained(shape, [Some(-1.5); OUTPUTS])[..], b"tail"].concat();
+        let mut learner = Learner::new(&model, 4);
+        learner.learn(&[Random([1, 2, 3, 4, 0, 0, 0, 0], [0, 2])], 64, [0.0; 2]);
+        assert!(learner.model() == model);
     }
 }

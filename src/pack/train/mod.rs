@@ -7,18 +7,21 @@
 
 mod gradients;
 mod learner;
+mod rows;
 mod weights;
 
 use rayon::prelude::*;
 
-use super::sample::{Sample, Sampled};
+use super::sample::{Sample, Sampled, View};
+use crate::Result;
 use crate::format::codec::network::{OUTPUTS, SCORE_PER_BIT, Scores, Shape};
 use crate::index::{BLOCK_CELLS, Squares};
 use learner::Learner;
+pub(super) use learner::untrained;
 
 const LEAST_ROUNDS: f64 = 8.0;
 const MOST_EXAMPLES: usize = 1_500_000;
-const FIRST_RATE: f64 = 0.005;
+const FIRST_RATE: f64 = 0.0035;
 
 /// One evaluation of a network, and what it should have said.
 pub(super) trait Example: Send + Sync {
@@ -95,6 +98,18 @@ pub(super) struct Course {
     pub cells: f64,
     /// The bytes that examples may take.
     pub memory: u64,
+    /// Those that a sample takes for each block.
+    pub block_memory: f64,
+}
+
+impl Course {
+    /// As many blocks as it has time and memory for.
+    pub fn sample(&self, view: &View) -> Result<Sample> {
+        let sweeps = 2.0 * self.work / self.cells.max(1.0);
+        let wanted = (sweeps * view.block_count() as f64) as u64;
+        let affordable = self.memory as f64 / self.block_memory.max(1024.0);
+        Sample::take(view, wanted.min(affordable as u64).max(16))
+    }
 }
 
 struct Round<E> {
@@ -165,23 +180,21 @@ impl<E> Round<E> {
     }
 }
 
-/// Trains a model: a network, then `tail`. `biases` are the outputs' first scores in bits, or
-/// `None` for those that never come true.
+/// Trains the network that starts the model `first`, and returns that model.
 pub(super) fn train<T: Teacher>(
     teacher: &T,
     sample: &Sample,
     course: &Course,
-    tail: &[u8],
-    biases: [Option<f32>; OUTPUTS],
+    first: &[u8],
     progress: &(dyn Fn(f64) + Sync),
 ) -> Vec<u8> {
-    let mut learner = Learner::new(course.shape, tail, biases);
+    let mut learner = Learner::new(first, course.shape.pieces);
     if sample.len() == 0 {
         return learner.model().to_vec();
     }
     let most = (course.memory as usize / 4 / size_of::<T::Example>()).clamp(1 << 12, MOST_EXAMPLES);
     let share = course.work / LEAST_ROUNDS;
-    let batch = ((course.work / T::LEARNING_COST).sqrt() / 6.0).clamp(64.0, 1536.0) as usize;
+    let batch = ((course.work / T::LEARNING_COST).sqrt() / 12.0).clamp(64.0, 1024.0) as usize;
     let rounds_per_sweep = course.cells / share.min(most as f64 * T::LEARNING_COST);
     let thinning = (rounds_per_sweep as u64)
         .max(1)

@@ -1,24 +1,4 @@
-//! Floating-point weights, and the Adam optimiser's step.
-
-/// Weights of one kind, with the state of the optimiser.
-pub(super) struct Weights {
-    pub values: Vec<f32>,
-    gradients: Aligned,
-    means: Vec<f32>,
-    squares: Vec<f32>,
-    limit: f32,
-}
-
-/// Numbers that start on a cache line, so that no vector of a row straddles two.
-struct Aligned(Vec<f32>, usize);
-
-impl Aligned {
-    fn new(len: usize) -> Self {
-        let numbers = vec![0.0f32; len + 15];
-        let start = numbers.as_ptr().addr().wrapping_neg() % 64 / 4;
-        Self(numbers, start)
-    }
-}
+//! Floating-point weights of the layers after the rows, and the Adam optimiser's step.
 
 /// The constants of one step.
 #[derive(Clone, Copy)]
@@ -28,20 +8,42 @@ pub(super) struct Step {
     pub renewal: f32,
 }
 
-/// Some neighbouring weights, for one thread to move.
-pub(super) struct Span<'a> {
-    pub values: &'a mut [f32],
-    pub gradients: &'a mut [f32],
-    means: &'a mut [f32],
-    squares: &'a mut [f32],
+impl Step {
+    /// Renews a weight's mean `square`, and gives the factor for its gradient. A few percent do
+    /// not matter here, so the root comes from the bits, alike on every processor.
+    #[inline(always)]
+    pub fn scale(self, square: &mut f32, gradient: f32) -> f32 {
+        // The tiny term keeps idle weights clear of subnormal numbers, which are slow.
+        *square += self.renewal * (gradient * gradient - *square) + 1e-10;
+        self.rate * f32::from_bits(0x5f37_59df - (square.to_bits() >> 1))
+    }
+}
+
+/// Unlike `clamp`, it is two instructions.
+#[inline(always)]
+pub(super) fn within(limit: f32, value: f32) -> f32 {
+    let value = if value < limit { value } else { limit };
+    if value > -limit { value } else { -limit }
+}
+
+/// The low 16 bits of the integer nearest to a small `number`. Unlike a cast, it vectorises.
+#[inline(always)]
+pub(super) fn round(number: f32) -> i16 {
+    (number + 12_582_912.0).to_bits() as i16
+}
+
+/// Weights of one kind, with the state of the optimiser.
+pub(super) struct Weights {
+    pub values: Vec<f32>,
+    means: Vec<f32>,
+    squares: Vec<f32>,
     limit: f32,
 }
 
 impl Weights {
-    pub fn new(len: usize, limit: f32, initial: impl FnMut() -> f32) -> Self {
+    pub fn new(len: usize, limit: f32, initial: impl FnMut(usize) -> f32) -> Self {
         Self {
-            values: std::iter::repeat_with(initial).take(len).collect(),
-            gradients: Aligned::new(len),
+            values: (0..len).map(initial).collect(),
             means: vec![0.0; len],
             squares: vec![0.0; len],
             limit,
@@ -49,50 +51,12 @@ impl Weights {
     }
 
     #[inline(always)]
-    pub fn all(&mut self) -> Span<'_> {
-        Span {
-            gradients: &mut self.gradients.0[self.gradients.1..][..self.values.len()],
-            values: &mut self.values,
-            means: &mut self.means,
-            squares: &mut self.squares,
-            limit: self.limit,
-        }
-    }
-}
-
-impl<'a> Span<'a> {
-    /// Takes the first `len` weights off it.
-    pub fn split_off(&mut self, len: usize) -> Self {
-        let front = |all: &mut &'a mut [f32]| all.split_off_mut(..len).expect("so many weights");
-        Self {
-            values: front(&mut self.values),
-            gradients: front(&mut self.gradients),
-            means: front(&mut self.means),
-            squares: front(&mut self.squares),
-            limit: self.limit,
-        }
-    }
-
-    #[inline(always)]
-    pub fn add_gradients(&mut self, terms: &[f32]) {
-        for (gradient, term) in self.gradients.iter_mut().zip(terms) {
-            *gradient += term;
-        }
-    }
-
-    #[inline(always)]
-    pub fn step(&mut self, Step { rate, renewal }: Step) {
-        let state = self.means.iter_mut().zip(&mut *self.squares);
-        let weights = self.values.iter_mut().zip(&mut *self.gradients);
-        let limit = self.limit;
-        for ((value, gradient), (mean, square)) in weights.zip(state) {
-            // The tiny terms keep idle weights clear of subnormal numbers, which are slow.
-            *mean += 0.1 * (*gradient - *mean) + 1e-20;
-            *square += renewal * (*gradient * *gradient - *square) + 1e-20;
-            let moved = *value - rate * *mean / (square.sqrt() + 1e-4);
-            let moved = if moved < limit { moved } else { limit };
-            *value = if moved > -limit { moved } else { -limit };
-            *gradient = 0.0;
+    pub fn step(&mut self, gradients: &[f32], step: Step) {
+        let (state, limit) = (self.means.iter_mut().zip(&mut self.squares), self.limit);
+        for ((value, &gradient), (mean, square)) in self.values.iter_mut().zip(gradients).zip(state)
+        {
+            *mean += 0.1 * (gradient - *mean) + 1e-20;
+            *value = within(limit, *value - *mean * step.scale(square, gradient));
         }
     }
 }

@@ -1,9 +1,10 @@
-"""Makes the kit's second set of cases, from the specification and with none of the library's code.
+"""Makes the kit's later cases, from the specification and with none of the library's code.
 
 Usage: python tests/spec/second_writer TABLES TRAINED OUT, with format-tests/ on PYTHONPATH.
 
-TABLES has every ending of up to four pieces, and KBBvKN. TRAINED has KRvKN at default effort, and
-KRvK at max. The kit is frozen, so this runs only to try out a new case.
+TABLES has every ending of up to four pieces, and KBBvKN. TRAINED has KRvKN at default effort,
+KRvK at max, and KPvK's WDL with regions.
+The kit is frozen, so this runs only to try out a new case.
 """
 
 import sys
@@ -14,6 +15,7 @@ import broken_streams
 import codec_edges
 import guided
 import invented
+import regional
 import true_cases
 from excerpt import Truth
 
@@ -21,6 +23,7 @@ from excerpt import Truth
 def main(tables: str, trained: str, out: str) -> None:
     truth = Truth(Path(tables))
     others = [module.make() for module in (invented, codec_edges, broken_headers, broken_streams)]
+    others.append(regional.make(Path(tables), Path(trained)))
     for cases in true_cases.make(truth), guided.make(Path(tables), Path(trained)), *others:
         for case in cases:
             case.save(Path(out))

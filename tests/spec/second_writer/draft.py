@@ -11,7 +11,7 @@ from pathlib import Path
 from file_cases import Json
 from reader import DTM, DTZ, HEADER, MAGIC, PAGE, PAYLOAD, SECTION, WDL
 
-CONSTANT, LZ4, OUTCOME, CONTEXT, GUIDED, HALVED = range(6)
+CONSTANT, LZ4, OUTCOME, CONTEXT, GUIDED, HALVED, REGIONAL = range(7)
 WHITE, BLACK = 0, 1
 
 

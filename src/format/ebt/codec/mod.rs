@@ -26,6 +26,8 @@ pub enum Codec {
     Guided = 4,
     /// Guided DTM at half its resolution. A search of two plies finds the rest.
     Halved = 5,
+    /// As `Outcome`, with a network for each square of the lead pawn.
+    Regional = 6,
 }
 
 impl Codec {
@@ -37,6 +39,7 @@ impl Codec {
             Self::Context,
             Self::Guided,
             Self::Halved,
+            Self::Regional,
         ]
         .get(usize::from(number))
         .copied()
@@ -50,20 +53,37 @@ impl Codec {
             Self::Context => "context",
             Self::Guided => "guided",
             Self::Halved => "halved",
+            Self::Regional => "regional",
         }
     }
 
-    /// Whether its blocks are decoded with WDL's help. The first release knows no such codec.
+    /// Whether its blocks are decoded with WDL's help.
     #[inline(always)]
     pub fn is_guided(self) -> bool {
         matches!(self, Self::Guided | Self::Halved)
+    }
+
+    /// Whether its pages hold the exceptions to a network's ranking of the outcomes.
+    #[inline(always)]
+    pub fn has_ribbons(self) -> bool {
+        matches!(self, Self::Outcome | Self::Regional)
+    }
+
+    /// The edition of the specification that brought it.
+    #[inline(always)]
+    pub fn edition(self) -> u8 {
+        match self {
+            Self::Constant | Self::Lz4 | Self::Outcome | Self::Context => 1,
+            Self::Guided | Self::Halved => 2,
+            Self::Regional => 4,
+        }
     }
 
     /// Whether a stream of `layer` may use it.
     pub fn serves(self, layer: Layer) -> bool {
         match self {
             Self::Constant | Self::Lz4 => true,
-            Self::Outcome => layer == Layer::Wdl,
+            Self::Outcome | Self::Regional => layer == Layer::Wdl,
             Self::Context | Self::Guided => layer != Layer::Wdl,
             Self::Halved => layer == Layer::Dtm,
         }
@@ -87,6 +107,7 @@ pub(super) fn read_cell(
     // Unwrapping here keeps the value in a register, where a whole result is copied byte by byte.
     Ok(match stream.codec {
         Codec::Outcome => outcome::read_cell(source, stream, guide, placement)?,
+        Codec::Regional => outcome::read_regional_cell(source, stream, guide, placement)?,
         Codec::Constant => constant(guide)?,
         Codec::Lz4 => read_lz4_cell(source, stream, guide, placement)?,
         Codec::Context | Codec::Guided | Codec::Halved => {
@@ -152,7 +173,9 @@ pub(crate) fn read_start(
         Codec::Lz4 => with_record(source, stream, guide, block, |record| {
             lz4::decode(record, values)
         })?,
-        Codec::Outcome => outcome::read_block(source, stream, guide, block, values)?,
+        Codec::Outcome | Codec::Regional => {
+            outcome::read_block(source, stream, guide, block, values)?
+        }
         Codec::Context => {
             let model = context::Model::parse(guide.model, stream.layout.pieces().len())?;
             let lines = cells.div_ceil(64);

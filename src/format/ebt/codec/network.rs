@@ -65,13 +65,13 @@ impl Shape {
     }
 
     #[inline(always)]
-    fn square_row(&self, piece: usize, squares: &Squares) -> Row {
+    pub fn square_row(&self, piece: usize, squares: &Squares) -> Row {
         let row = Self::rows_before(piece) + usize::from(squares[piece] & 63);
         (row * self.position_stride) as Row
     }
 
     #[inline(always)]
-    fn pair_row(&self, piece: usize, earlier: usize, squares: &Squares) -> Row {
+    pub fn pair_row(&self, piece: usize, earlier: usize, squares: &Squares) -> Row {
         let table = Self::rows_before(piece) + 64 + BEARINGS * earlier;
         ((table + bearing(squares[piece], squares[earlier])) * self.position_stride) as Row
     }
@@ -94,6 +94,25 @@ impl Shape {
         rows[0] = self.square_row(piece, squares);
         for earlier in 0..partners {
             rows[1 + earlier] = self.pair_row(piece, earlier, squares);
+        }
+    }
+
+    /// This shape with strides of one, in which a row's start is its number.
+    #[inline(always)]
+    pub fn numbering(&self) -> Self {
+        Self {
+            position_stride: 1,
+            context_stride: 1,
+            ..*self
+        }
+    }
+
+    /// The start of the row with this number.
+    #[inline(always)]
+    pub fn row(&self, number: usize) -> usize {
+        match number.checked_sub(Self::rows_before(self.pieces)) {
+            Some(context) => self.context_row(context) as usize,
+            None => number * self.position_stride,
         }
     }
 

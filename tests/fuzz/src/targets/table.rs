@@ -8,7 +8,7 @@ use endbase::format::{
     Description, Extent, FileId, Header, MemoryTable, PAGE_BYTES, PAYLOAD_BYTES, Stream, seal_page,
 };
 use endbase::index::Squares;
-use endbase::index::{BLOCK_CELLS, Layout};
+use endbase::index::{BLOCK_CELLS, Layout, REGIONS};
 use endbase::probe::{Catalog, Prober};
 use endbase::{Color, ErrorKind, Layer, Layers, Position, Result, Setup, Square};
 
@@ -63,6 +63,7 @@ fn cooked(kind: u8, choice: u8, recipe: &[u8]) -> Vec<u8> {
     let symbols = 1 + usize::from(u16::from_le_bytes([low, high]) % 4096);
     let (codec, layer, context_rows, tail) = match kind % 3 {
         0 => (Codec::Lz4, Layer::Dtz, 0, 0),
+        1 if kind >= 128 => (Codec::Regional, Layer::Wdl, 1, 12),
         1 => (Codec::Outcome, Layer::Wdl, 1, 12),
         _ if kind >= 128 => (
             [Codec::Guided, Codec::Halved][usize::from(kind % 2)],
@@ -78,7 +79,7 @@ fn cooked(kind: u8, choice: u8, recipe: &[u8]) -> Vec<u8> {
         ),
     };
     let shape = Shape {
-        pieces: layout.pieces().len(),
+        pieces: layout.pieces().len() - usize::from(codec == Codec::Regional),
         width: 32 << (kind / 3 % 3),
         position_stride: usize::from(strides % 8),
         context_stride: usize::from(strides / 32),
@@ -88,7 +89,11 @@ fn cooked(kind: u8, choice: u8, recipe: &[u8]) -> Vec<u8> {
     let mut guide = shape.blank_network();
     let weights = guide.len() - 6;
     guide.splice(6.., take(weights + tail));
-    if codec == Codec::Outcome {
+    if codec == Codec::Regional {
+        let others = guide[..guide.len() - tail].repeat(REGIONS - 1);
+        guide.splice(..0, others);
+    }
+    if codec.has_ribbons() {
         // Most splits are then within their page.
         guide
             .iter_mut()

@@ -1,22 +1,21 @@
 //! Kernels for x86-64 with AVX2 and carry-less multiplication.
 #![allow(unsafe_code)]
 
-use std::arch::asm;
+mod network;
+
 use std::arch::x86_64::*;
 
 use super::{Kernels, ROW_TERMS, row_terms};
 use crate::format::Racy;
 use crate::format::codec::network::{
-    Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, MAX_POSITION_ROWS,
-    OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Shape, Sums, UNIT_MAX, UNIT_SHIFT,
+    Activity, Line, LineScores, MAX_POSITION_ROWS, Row, Scores, Shape, Sums,
 };
 use crate::index::Squares;
+pub(super) use network::load;
+use network::{add_rows, line_scores, scores};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Avx2(());
-
-/// The sums of 32 units: the even ones, then the odd ones.
-type Lanes = [__m256i; 2];
 
 impl Avx2 {
     pub(super) fn detect() -> Option<Self> {
@@ -69,6 +68,18 @@ impl Kernels for Avx2 {
                 32 => scores::<1>(head, table, partial, rows, activity),
                 64 => scores::<2>(head, table, partial, rows, activity),
                 _ => scores::<4>(head, table, partial, rows, activity),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn line_scores(self, width: usize, head: Racy, table: Racy, line: Line, out: &mut LineScores) {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe {
+            match width {
+                32 => line_scores::<1>(head, table, line, out),
+                64 => line_scores::<2>(head, table, line, out),
+                _ => line_scores::<4>(head, table, line, out),
             }
         }
     }
@@ -174,148 +185,4 @@ impl Kernels for Avx2 {
 fn vector(bytes: &[u8; 32]) -> __m256i {
     // SAFETY: the sizes are equal, and any bits are a valid vector.
     unsafe { std::mem::transmute(*bytes) }
-}
-
-/// 32 bytes that may be changing, as [`Racy`] loads them.
-///
-/// # Safety
-/// They are readable from byte `at` of `start`.
-#[inline]
-#[target_feature(enable = "avx2")]
-pub(super) unsafe fn load(start: *const u8, at: usize) -> __m256i {
-    let vector;
-    // SAFETY: the caller vouches for the bytes, and the instruction only loads them.
-    unsafe {
-        asm!("vmovdqu {}, [{} + {}]", out(ymm_reg) vector, in(reg) start, in(reg) at,
-            options(nostack, readonly, preserves_flags));
-    }
-    vector
-}
-
-/// # Safety
-/// As for [`load`], with 64 bytes.
-#[inline]
-#[target_feature(enable = "avx2")]
-unsafe fn load_two(start: *const u8) -> [__m256i; 2] {
-    let (first, second);
-    // SAFETY: the caller vouches for the bytes, and the instructions only load them.
-    unsafe {
-        asm!("vmovdqu {0}, [{2}]", "vmovdqu {1}, [{2} + 32]",
-            out(ymm_reg) first, out(ymm_reg) second, in(reg) start,
-            options(nostack, readonly, preserves_flags));
-    }
-    [first, second]
-}
-
-#[inline(always)]
-fn lanes(sums: &Sums) -> &[Lanes; 4] {
-    // SAFETY: the sizes are equal, `Sums` is aligned to 64, and any bits are valid for both.
-    unsafe { &*std::ptr::from_ref(sums).cast() }
-}
-
-/// Adds bytes without widening them: whole 16-bit words in one sum and their high bytes in
-/// another, from which the low bytes' sum follows.
-///
-/// # Safety
-/// The processor has AVX2.
-#[inline(always)]
-unsafe fn sum_rows<const N: usize>(table: Racy, partial: &[&Sums], rows: &[Row]) -> [Lanes; N] {
-    let last = table.len().checked_sub(32 * N).expect("a table has a row");
-    // SAFETY: the caller vouches for AVX2, and a row that starts by `last` ends within `table`.
-    unsafe {
-        let mut sums = [[_mm256_setzero_si256(); 2]; N];
-        for &row in rows {
-            let row = (row as usize).min(last);
-            for (at, [words, odd]) in sums.iter_mut().enumerate() {
-                let weights = load(table.as_ptr().add(32 * at), row);
-                *words = _mm256_add_epi16(*words, weights);
-                *odd = _mm256_add_epi16(*odd, _mm256_srli_epi16::<8>(weights));
-            }
-        }
-        let excess = _mm256_set1_epi16((rows.len() << 7) as i16);
-        for (at, [even, odd]) in sums.iter_mut().enumerate() {
-            *even = _mm256_sub_epi16(
-                _mm256_sub_epi16(*even, excess),
-                _mm256_slli_epi16::<8>(*odd),
-            );
-            *odd = _mm256_sub_epi16(*odd, excess);
-            for part in partial {
-                *even = _mm256_add_epi16(*even, lanes(part)[at][0]);
-                *odd = _mm256_add_epi16(*odd, lanes(part)[at][1]);
-            }
-        }
-        sums
-    }
-}
-
-#[target_feature(enable = "avx2")]
-fn add_rows<const N: usize>(table: Racy, start: &Sums, rows: &[Row], sums: &mut Sums) {
-    // SAFETY: AVX2 is enabled here, and `Sums` is aligned and has room for four `Lanes`.
-    unsafe { *std::ptr::from_mut(sums).cast() = sum_rows::<N>(table, &[start], rows) }
-}
-
-/// # Safety
-/// The processor has AVX2.
-#[inline(always)]
-unsafe fn scores<const N: usize>(
-    head: Racy,
-    table: Racy,
-    partial: &[&Sums],
-    rows: &[Row],
-    activity: &mut Activity,
-) -> Scores {
-    assert!(head.len() >= HIDDEN_WEIGHTS + HIDDEN * 32 * N);
-    let head = head.as_ptr();
-    // SAFETY: the caller vouches for AVX2, each load lies within the head, and the casts are
-    // between plain data of equal size.
-    unsafe {
-        let zero = _mm256_setzero_si256();
-        let (ones, most) = (_mm256_set1_epi16(1), _mm256_set1_epi16(UNIT_MAX));
-        let units = activity.units.as_chunks_mut::<32>().0;
-        for (units, mut pair) in units.iter_mut().zip(sum_rows::<N>(table, partial, rows)) {
-            for half in &mut pair {
-                let shifted = _mm256_srai_epi16::<UNIT_SHIFT>(*half);
-                *half = _mm256_min_epi16(_mm256_max_epi16(shifted, zero), most);
-            }
-            let bytes = _mm256_or_si256(pair[0], _mm256_slli_epi16::<8>(pair[1]));
-            *units = std::mem::transmute::<__m256i, [u8; 32]>(bytes);
-        }
-        // Broadcasts from memory are free, and the shuffles that the compiler prefers are not.
-        let units = std::hint::black_box(&activity.units)[..32 * N]
-            .as_chunks()
-            .0;
-        let mut hidden = [zero; 2];
-        for (group, &four) in units.iter().enumerate() {
-            let weights = load_two(head.add(HIDDEN_WEIGHTS + 64 * group));
-            for (sum, weights) in hidden.iter_mut().zip(weights) {
-                let pairs =
-                    _mm256_maddubs_epi16(_mm256_set1_epi32(i32::from_le_bytes(four)), weights);
-                *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, ones));
-            }
-        }
-        // A sum is at most 2^21 before the shift, so it may saturate only after the bias.
-        let biases = load(head, HIDDEN_BIASES);
-        let biases = [
-            _mm256_castsi256_si128(biases),
-            _mm256_extracti128_si256::<1>(biases),
-        ];
-        for (sum, bias) in hidden.iter_mut().zip(biases) {
-            let shifted = _mm256_srai_epi32::<HIDDEN_SHIFT>(*sum);
-            *sum = _mm256_add_epi32(shifted, _mm256_cvtepi16_epi32(bias));
-        }
-        let hidden =
-            _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi32(hidden[0], hidden[1]));
-        let hidden = _mm256_min_epu16(hidden, _mm256_set1_epi16(HIDDEN_MAX));
-        activity.hidden = std::mem::transmute::<__m256i, [i16; HIDDEN]>(hidden);
-        let pairs =
-            std::mem::transmute::<[i16; HIDDEN], [i32; 8]>(*std::hint::black_box(&activity.hidden));
-        let mut outputs = zero;
-        for (pair, two) in pairs.into_iter().enumerate() {
-            let weights = load(head, OUTPUT_WEIGHTS + 32 * pair);
-            outputs = _mm256_add_epi32(outputs, _mm256_madd_epi16(_mm256_set1_epi32(two), weights));
-        }
-        let biases = _mm256_extracti128_si256::<1>(load(head, OUTPUT_BIASES / 32 * 32));
-        let outputs = _mm256_srai_epi32::<OUTPUT_SHIFT>(outputs);
-        std::mem::transmute(_mm256_add_epi32(outputs, _mm256_cvtepi16_epi32(biases)))
-    }
 }
