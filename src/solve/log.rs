@@ -34,6 +34,7 @@ pub(super) fn records(mut log: &[u8]) -> impl Iterator<Item = Record<'_>> {
 }
 
 /// Reads a record's words in ascending order.
+#[derive(Clone, Copy)]
 pub(super) struct Entries<'a> {
     record: Record<'a>,
     at: usize,
@@ -217,12 +218,22 @@ dispatch! {
 }
 
 dispatch! {
-    /// Raises each cell of `log` to its score there.
+    /// Raises each cell of `log` to its score there. All records pass over one stretch of words
+    /// before the next, so that it stays in the processor's cache.
     pub(super) fn raise_to_log<V>(log: &[u8], scores: &mut [Scores]) {
-        for record in records(log) {
-            let mut entries = record.entries();
-            while let Some((word, cells)) = entries.next::<V>() {
-                V::raise(&mut scores[word], cells, record.score);
+        const STRETCH_WORDS: usize = 1024;
+        let mut cursors = Vec::new();
+        for mut entries in records(log).map(Record::entries) {
+            cursors.push((entries.next::<V>(), entries));
+        }
+        for end in (1..=scores.len().div_ceil(STRETCH_WORDS)).map(|stretch| stretch * STRETCH_WORDS) {
+            for cursor in &mut cursors {
+                let (mut next, mut entries) = *cursor;
+                while let Some((word, cells)) = next.filter(|&(word, _)| word < end) {
+                    V::raise(&mut scores[word], cells, entries.record.score);
+                    next = entries.next::<V>();
+                }
+                *cursor = (next, entries);
             }
         }
     }

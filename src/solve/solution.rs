@@ -1,7 +1,7 @@
 //! A finished analysis, read block by block in any order of the pieces.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::journal::{Key, Kind};
 use super::log::raise_to_log;
@@ -44,6 +44,8 @@ struct Regions {
     held: HashMap<Region, Arc<[Expanded]>>,
     oldest_first: VecDeque<Region>,
     slices: usize,
+    /// The memory of dropped slices. Fresh memory would cost as much as filling it does.
+    spare: Vec<Vec<Scores>>,
 }
 
 /// The scores of an ending in one metric.
@@ -141,8 +143,12 @@ impl Solution {
         }
     }
 
+    fn regions(&self) -> MutexGuard<'_, Regions> {
+        self.regions.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn region(&self, region: Region) -> Arc<[Expanded]> {
-        let mut regions = self.regions.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut regions = self.regions();
         if let Some(held) = regions.held.get(&region) {
             return held.clone();
         }
@@ -151,7 +157,10 @@ impl Solution {
         while regions.slices + slices > limit
             && let Some(oldest) = regions.oldest_first.pop_front()
         {
-            regions.held.remove(&oldest);
+            if let Some(dropped) = regions.held.remove(&oldest).as_mut().and_then(Arc::get_mut) {
+                let memory = dropped.iter_mut().filter_map(|slice| slice.take()?.ok());
+                regions.spare.extend(memory);
+            }
             regions.slices -= self.slices_within(oldest.reach);
         }
         let places = match region.reach {
@@ -184,7 +193,9 @@ impl Solution {
                 },
                 &mut log,
             )?;
-            let mut scores = vec![[NONE; 64]; self.analysis.geometry.rows() * 64];
+            let mut scores = self.regions().spare.pop().unwrap_or_default();
+            scores.clear();
+            scores.resize(self.analysis.geometry.rows() * 64, [NONE; 64]);
             raise_to_log(&log, &mut scores);
             Ok(scores)
         });
