@@ -95,7 +95,10 @@ pub fn pack_layer(cells: &dyn Cells, job: &Job) -> Result<Vec<EncodedStream>> {
 /// Likewise, with some choices made in the writer's place.
 pub fn pack_layer_by(recipe: &Recipe, cells: &dyn Cells, job: &Job) -> Result<Vec<EncodedStream>> {
     if job.effort != Effort::Quick && cells.layer() != Layer::Wdl {
-        let encode = |job: &Job| trained::encode(order::choose(cells, job.effort)?, recipe, job);
+        let encode = |job: &Job| {
+            let chosen = job.part(0.0..0.15, |job| order::choose(cells, job))?;
+            job.part(0.15..1.0, |job| trained::encode(chosen, recipe, job))
+        };
         return Ok(vec![checked(cells, job, encode)?]);
     }
     let sides = plain::stored_sides(cells);

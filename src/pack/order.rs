@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::estimate::{Estimate, estimate};
 use super::sample::{Sample, View};
-use super::{Cells, Effort, plain};
+use super::{Cells, Effort, Job, plain};
 use crate::index::Layout;
 use crate::{Color, Layer, Piece, Result, Role};
 
@@ -131,7 +131,8 @@ fn source(view: &View) -> (usize, bool, bool) {
 }
 
 /// Tries every side and order on a few blocks, then the best third on thrice as many, and so on.
-pub(super) fn choose(cells: &dyn Cells, effort: Effort) -> Result<Candidate<'_>> {
+pub(super) fn choose<'a>(cells: &'a dyn Cells, job: &Job) -> Result<Candidate<'a>> {
+    let (effort, mut sweeps) = (job.effort, 0.0);
     let sides = cells.ending().sides();
     if let Some(&side) = sides
         .iter()
@@ -155,6 +156,9 @@ pub(super) fn choose(cells: &dyn Cells, effort: Effort) -> Result<Candidate<'_>>
         for views in views.chunk_by(|a, b| source(a) == source(b)) {
             let samples = views.par_iter().zip(Sample::take_each(views, blocks)?);
             tried.par_extend(samples.map(|(&view, sample)| Candidate::judge(view, &sample)));
+            // Their number is unknown until the end.
+            sweeps += 1.0;
+            (job.progress)(sweeps / (sweeps + 6.0));
         }
         tried.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
         if tried.len() <= 6 {
