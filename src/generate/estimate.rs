@@ -1,8 +1,8 @@
 //! What one ending is likely to take. The rates are those of a server core of about 2024.
 
-use crate::index::Layout;
+use super::difficulty::{self, distinct_cells};
 use crate::pack::Effort;
-use crate::{Color, Layer, Layers, Material, solve};
+use crate::{Layer, Layers, Material, solve};
 
 /// The program itself, the trainer's samples and small buffers.
 const BASE_BYTES: u64 = 32 << 20;
@@ -30,30 +30,21 @@ pub struct Estimate {
     pub core_seconds: f64,
 }
 
-/// How far one side is ahead, in pawns.
-fn imbalance(ending: Material) -> f64 {
-    let worth = |color| -> f64 {
-        let pieces = ending.side_pieces(color);
-        pieces
-            .map(|piece| [1.0, 3.0, 3.0, 5.0, 9.0, 0.0][piece.role as usize])
-            .sum()
-    };
-    (worth(Color::White) - worth(Color::Black)).abs()
-}
-
-/// Bits for each cell of one side. Those of distances are averages over the five-piece endings.
+/// Bits for each distinct cell of one side.
 fn bits_per_cell(ending: Material, layer: Layer, effort: Effort) -> f64 {
-    // The further one side is ahead, the fewer outcomes differ from their neighbours'.
-    let outcomes = 1.9 * ending.sides().len() as f64 * (-imbalance(ending) / 4.2).exp2();
+    let outcomes = 2.2 * ending.sides().len() as f64 * difficulty::of_outcomes(ending);
+    let distances = difficulty::of_distances(ending);
+    // Most wins with pawns reach a pawn's move soon.
+    let to_zeroing = distances * if ending.pawn_count() > 0 { 0.4 } else { 1.0 };
     match (effort, layer) {
         (Effort::Quick, Layer::Wdl) => outcomes,
-        (Effort::Quick, Layer::Dtz) => 0.4,
-        (Effort::Quick, Layer::Dtm) => 2.6,
+        (Effort::Quick, Layer::Dtz) => 4.0 * to_zeroing,
+        (Effort::Quick, Layer::Dtm) => 9.0 * distances,
         (_, Layer::Wdl) if ending.piece_count() < 6 => 0.035 * outcomes,
-        (_, Layer::Wdl) => 0.075 * outcomes,
-        (_, Layer::Dtz) => 0.08,
-        (Effort::Default, Layer::Dtm) => 0.21,
-        (Effort::Max, Layer::Dtm) => 0.14,
+        (_, Layer::Wdl) => 0.07 * outcomes,
+        (_, Layer::Dtz) => 0.2 * to_zeroing,
+        (Effort::Default, Layer::Dtm) => 0.36 * distances,
+        (Effort::Max, Layer::Dtm) => 0.25 * distances,
     }
 }
 
@@ -61,7 +52,7 @@ fn bits_per_cell(ending: Material, layer: Layer, effort: Effort) -> f64 {
 pub(super) fn solving_seconds(ending: Material, metric: Layer) -> f64 {
     // Mates of six pieces go deep, and their bitmaps outgrow the processor's caches.
     let nanoseconds = match (ending.piece_count(), metric) {
-        (6.., Layer::Dtm) => 60.0,
+        (6.., Layer::Dtm) => 65.0,
         _ => 20.0 + 15.0 * ending.pawn_count().min(2) as f64,
     };
     solve::cell_count(ending) as f64 * nanoseconds * 1e-9
@@ -69,16 +60,23 @@ pub(super) fn solving_seconds(ending: Material, metric: Layer) -> f64 {
 
 /// Core-seconds to pack one layer.
 pub(super) fn packing_seconds(ending: Material, layer: Layer, effort: Effort) -> f64 {
-    let trained = match (ending.piece_count(), layer) {
-        (6.., Layer::Wdl) => 100.0 * ending.sides().len() as f64,
-        _ => 300.0,
+    let trained = match layer {
+        Layer::Wdl => {
+            let training = if ending.pawn_count() > 0 {
+                240.0
+            } else {
+                130.0
+            };
+            ending.sides().len() as f64 * (50.0 + training * difficulty::of_outcomes(ending))
+        }
+        _ => 40.0 + 360.0 * difficulty::of_distances(ending),
     };
     let nanoseconds = match effort {
-        Effort::Quick => 6.0,
+        Effort::Quick => 8.0,
         Effort::Default => trained,
         Effort::Max => 3.0 * trained,
     };
-    Layout::standard(ending).cell_count() as f64 * nanoseconds * 1e-9
+    distinct_cells(ending) * nanoseconds * 1e-9
 }
 
 /// The metrics to solve for `layers`, each with the layers that it gives.
@@ -129,7 +127,7 @@ impl Estimate {
         let journal = ending.piece_count() >= 6 || spare < logs + most_cache;
         let cache = (least_cache + spare / 2).min(most_cache);
         let cache = if journal { cache } else { most_cache };
-        let table_cells = Layout::standard(ending).cell_count() as f64;
+        let table_cells = distinct_cells(ending);
         let size = |layer| (table_cells * bits_per_cell(ending, layer, effort) / 8.0) as u64 + 4096;
         let bytes = layers.iter().map(size).sum();
         let solving = analyses(layers).map(|(metric, _)| solving_seconds(ending, metric));

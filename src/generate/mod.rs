@@ -1,6 +1,7 @@
 //! Making tables: what a request needs, and each ending from analysis to file.
 
 mod build;
+mod difficulty;
 mod estimate;
 mod plan;
 mod usefulness;

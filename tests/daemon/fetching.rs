@@ -1,10 +1,11 @@
 //! What the daemon reads that nobody waits for.
 
 use std::fs;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
-use endbase::format::{FileId, Part, Stream, TableFile};
+use endbase::format::{FileId, PAGE_BYTES, Part, Stream, TableFile};
 use endbase::wire::{Key, Request, SharedCache, Usage};
 use endbase::{Color, Layer, Layers, Position, Tablebase};
 
