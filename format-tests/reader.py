@@ -65,7 +65,8 @@ PAGE, PAYLOAD = 4096, 4092
 HEADER = struct.Struct("<8sHH4xQQ16s")
 SECTION = struct.Struct("<HHBBH8sQQQQ")
 LAYERS_SERVED = {0: (WDL, DTZ, DTM), 1: (WDL, DTZ, DTM), 2: (WDL,), 3: (DTZ, DTM)}
-LAYERS_SERVED |= {4: (DTZ, DTM), 5: (DTM,), 6: (WDL,)}
+LAYERS_SERVED |= {4: (DTZ, DTM), 5: (DTM,)}
+LAYERS_SERVED |= {6: (WDL,)}
 
 
 def strength(side: str) -> list[int]:
@@ -517,7 +518,7 @@ def regional_codec(stream: Stream) -> Decoder:
     @cache
     def decoder(region: int) -> Decoder:
         net = Network(stream.model[share * region :][:share], len(stream.order) - 1)
-        require(net.context_rows == 1 and net.size == share, "K17")
+        require((net.context_rows, net.size) == (1, share), "K17")
         return ranked_by(net, stream.model[24 * share :], stream)
 
     def number(cell: int, s: list[int]) -> int:
