@@ -51,6 +51,6 @@ pub(super) fn of<'a>(
     Some(match (view.cells.layer(), regional) {
         (Layer::Wdl, Some(regional)) => Box::new(regional),
         (Layer::Wdl, None) => Box::new(Outcomes::new(view)),
-        _ => Box::new(Distances::new(view)?),
+        _ => Box::new(Distances::new(view, estimate)?),
     })
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 pub(super) use alphabet::{Alphabet, signs_of};
 
 use super::encoder::{Allowance, Encoder};
+use super::estimate::Estimate;
 use super::sample::{Sample, Sampled, View};
 use super::train::{self, Course, Example, Sieve, Teacher, odds};
 use super::{Effort, EncodedStream, Job, StreamBuilder};
@@ -23,6 +24,8 @@ use crate::{Result, with_kernels};
 
 /// For each cell in which two lines differ in sign. A different number costs 28 to 40.
 const SIGN_CHARGE: u8 = 16;
+/// The guessed size from which the default effort pays for the widest network.
+const LARGE_STREAM_BYTES: f64 = 6e8;
 
 /// The answer to `guess` for a cell whose symbol is `truth`.
 #[inline(always)]
@@ -71,12 +74,16 @@ impl Example for Answered {
 pub(super) struct Distances<'a> {
     view: View<'a>,
     alphabet: Alphabet,
+    is_large: bool,
 }
 
 impl<'a> Distances<'a> {
-    pub fn new(view: View<'a>) -> Option<Self> {
-        let alphabet = Alphabet::of(&view)?;
-        Some(Self { view, alphabet })
+    pub fn new(view: View<'a>, estimate: &Estimate) -> Option<Self> {
+        Some(Self {
+            view,
+            alphabet: Alphabet::of(&view)?,
+            is_large: estimate.bytes >= LARGE_STREAM_BYTES,
+        })
     }
 
     /// Calls `visit` with each guess that a decoder will make for `cells`, and its answer.
@@ -184,9 +191,10 @@ impl Teacher for Distances<'_> {
 
 impl Encoder for Distances<'_> {
     fn allowance(&self, effort: Effort) -> Allowance {
+        let is_wide = self.is_large || effort == Effort::Max;
         Allowance {
             context_rows: SYMBOL_ROWS + self.alphabet.len(),
-            widest: if effort == Effort::Max { 128 } else { 64 },
+            widest: if is_wide { 128 } else { 64 },
             model_share: 0.1,
             pace: 1e3,
             worth: 0,

@@ -142,7 +142,7 @@ impl Encoder for Outcomes<'_> {
             // A probe pays for every unit, and its speed comes before size.
             widest: 64,
             model_share: 0.15,
-            pace: 5e3,
+            pace: 5.7e3,
             // An LZ4 probe expands a whole block.
             worth: 2 * PAGE_BYTES as u64,
         }
