@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use endbase::generate::{Builder, Request, Step};
 use endbase::pack::Effort;
 use endbase::{Layers, Material, space};
@@ -47,16 +47,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .dir
         .or_else(endbase::client::default_data_dir)
         .context("HOME is not set: name a folder with --dir")?;
-    let steps = request.plan(&present(&dir)?);
-    if let Some(smaller) = steps
-        .iter()
-        .find(|step| args.only && !request.endings.contains(&step.ending))
-    {
-        let Step { ending, layers, .. } = smaller;
-        bail!(
-            "{ending} is needed first: make it with `endbase generate {ending} --layers {layers} --dir {}`",
-            dir.display()
-        );
+    let mut steps = request.plan(&present(&dir)?);
+    if args.only {
+        for smaller in steps.extract_if(.., |step| !request.endings.contains(&step.ending)) {
+            // A capture or promotion zeroes the count, so a smaller ending's DTZ is never read.
+            let (ending, layers) = (smaller.ending, smaller.layers.without(Layers::DTZ));
+            ensure!(
+                layers.is_empty(),
+                "{ending} is needed first: make it with `endbase generate {ending} --layers {layers} --dir {}`",
+                dir.display()
+            );
+        }
     }
     check_memory(&request, &steps)?;
     if !args.force {

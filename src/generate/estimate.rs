@@ -48,6 +48,17 @@ fn bits_per_cell(ending: Material, layer: Layer, effort: Effort) -> f64 {
     }
 }
 
+/// The size of the solver's logs, in memory or in a journal.
+fn log_bytes(ending: Material, layers: Layers) -> u64 {
+    let per_cell = match ending.piece_count() {
+        _ if layers == Layers::WDL => 0.4,
+        // These may have to fit in memory, so this is a bound and no average.
+        ..6 => 2.0,
+        _ => 0.75 + 0.5 * difficulty::of_distances(ending),
+    };
+    (solve::cell_count(ending) as f64 * per_cell) as u64
+}
+
 /// Core-seconds to solve one metric.
 pub(super) fn solving_seconds(ending: Material, metric: Layer) -> f64 {
     // Mates of six pieces go deep, and their bitmaps outgrow the processor's caches.
@@ -113,11 +124,7 @@ impl Estimate {
         let buffers = threads * bitmap / 12 + cells / 64 * u64::from(ending.pawn_count() > 0) / 2;
         let least_cache = (2 * bitmap).min(1 << 30);
         let least_memory = BASE_BYTES + stage + buffers + least_cache;
-        let logs = if layers == Layers::WDL {
-            cells * 2 / 5
-        } else {
-            2 * cells
-        };
+        let logs = log_bytes(ending, layers);
         let most_cache = if ending.piece_count() < 6 {
             FIVE_PIECE_CACHE_BYTES.min(8 * cells)
         } else {

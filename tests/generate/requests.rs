@@ -6,6 +6,14 @@ use tempfile::TempDir;
 
 use crate::{assert_usual, common, fails_saying, generate, names, succeeds};
 
+/// The steps of `endbase plan`.
+fn plan(args: &[&str]) -> Vec<serde_json::Value> {
+    let mut command = common::endbase();
+    let output = command.args(["plan", "--json"]).args(args).output();
+    let plan: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    plan["steps"].as_array().unwrap().clone()
+}
+
 #[test]
 fn an_ending_brings_its_smaller_ones_and_a_second_run_skips_them() {
     let folder = TempDir::new().unwrap();
@@ -36,6 +44,19 @@ fn impossible_requests_are_refused_before_anything_is_written() {
         fails_saying(&mut generate(&folder, args), words);
     }
     assert!(!folder.exists());
+}
+
+#[test]
+fn only_asks_the_smaller_endings_for_the_layers_that_are_read() {
+    let folder = TempDir::new().unwrap();
+    let only = |layer| generate(folder.path(), &["KPvK", "--only", "--layers", layer]);
+    succeeds(&mut generate(folder.path(), &["KPvK", "--layers", "wdl"]));
+    let before = fs::read(folder.path().join("KQvK.ebt")).unwrap();
+    succeeds(&mut only("dtz"));
+    assert!(fs::read(folder.path().join("KQvK.ebt")).unwrap() == before);
+    fails_saying(&mut only("dtm"), "--layers dtm");
+    succeeds(&mut generate(folder.path(), &["KPvK", "--layers", "dtm"]));
+    assert_usual(folder.path(), "KPvK");
 }
 
 #[test]
@@ -70,16 +91,7 @@ fn a_damaged_smaller_ending_stops_the_work_and_is_named() {
 
 #[test]
 fn a_plan_lists_each_ending_after_those_it_needs_and_leaves_out_what_is_there() {
-    let steps = |args: &[&str]| {
-        let output = common::endbase()
-            .args(["plan", "--json"])
-            .args(args)
-            .output()
-            .unwrap();
-        let plan: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-        plan["steps"].as_array().unwrap().clone()
-    };
-    let all = steps(&["--pieces", "6", "--memory", "20G", "--threads", "2"]);
+    let all = plan(&["--pieces", "6", "--memory", "20G", "--threads", "2"]);
     assert_eq!(all.len(), 510);
     for (at, step) in all.iter().enumerate() {
         let is_earlier = |need| all[..at].iter().any(|earlier| &earlier["ending"] == need);
@@ -89,7 +101,7 @@ fn a_plan_lists_each_ending_after_those_it_needs_and_leaves_out_what_is_there() 
         );
         assert!(step["memory_bytes"].as_u64().unwrap() <= 20 << 30, "{step}");
     }
-    let rest = steps(&["KBBvKN", "--dir", common::small_tables().to_str().unwrap()]);
+    let rest = plan(&["KBBvKN", "--dir", common::small_tables().to_str().unwrap()]);
     assert_eq!(
         rest.iter().map(|step| &step["ending"]).collect::<Vec<_>>(),
         ["KBBvKN"]
@@ -98,14 +110,6 @@ fn a_plan_lists_each_ending_after_those_it_needs_and_leaves_out_what_is_there() 
 
 #[test]
 fn six_pieces_are_planned_with_the_most_useful_first() {
-    let plan = |args: &[&str]| {
-        let output = common::endbase()
-            .args(["plan", "--json"])
-            .args(args)
-            .output();
-        let plan: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
-        plan["steps"].as_array().unwrap().clone()
-    };
     let (all, ten, some) = (
         plan(&["--pieces", "6"]),
         plan(&["--commonest", "10"]),
@@ -124,4 +128,35 @@ fn six_pieces_are_planned_with_the_most_useful_first() {
     assert!(ten.iter().any(|it| it["ending"] == "KRPvKBP") && ten.len() < 450);
     let bytes: u64 = some.iter().map(|it| it["bytes"].as_u64().unwrap()).sum();
     assert!(all.starts_with(&some) && some.len() > place("KRPvKRP") && bytes <= 60 << 30);
+}
+
+#[test]
+fn estimates_are_within_a_factor_of_two_of_real_runs() {
+    const ALL: &str = "wdl,dtz,dtm";
+    const NONE: f64 = 0.0;
+    // Megabytes of table and of scratch, and seconds on two Zen 3 cores.
+    for (ending, layers, effort, measured) in [
+        ("KRBvKR", ALL, "default", [1.74, NONE, 34.0]),
+        ("KBBvKN", ALL, "default", [8.1, NONE, 57.0]),
+        ("KQRvKR", ALL, "default", [4.4, NONE, 58.0]),
+        ("KRPvKR", ALL, "default", [18.6, NONE, 170.0]),
+        ("KRNvKNN", ALL, "default", [576.0, 7.7e3, 2520.0]),
+        ("KQNvKRB", "dtm", "default", [434.0, 8.5e3, 1933.0]),
+        ("KNNNPvK", "wdl,dtm", "default", [151.0, 24e3, 1920.0]),
+        ("KQNNNvK", "wdl,dtm", "quick", [NONE, 4.2e3, NONE]),
+        ("KRRvKRR", "wdl", "quick", [540.0, 2.6e3, 50.0]),
+        ("KQRvKQR", "wdl", "quick", [1.8e3, 5.6e3, 132.0]),
+        ("KRRvKRP", "wdl", "quick", [3.8e3, 11.6e3, 350.0]),
+        ("KRBvKRP", "wdl", "quick", [13.9e3, 21e3, NONE]),
+    ] {
+        let machine = ["--threads", "2", "--memory", "19G"];
+        let request = [ending, "--layers", layers, "--effort", effort];
+        let step = plan(&[&request[..], &machine].concat()).pop().unwrap();
+        let fields = [("bytes", 1e6), ("scratch_bytes", 1e6), ("seconds", 1.0)];
+        for ((field, unit), measured) in fields.into_iter().zip(measured) {
+            let ratio = step[field].as_f64().unwrap() / unit / measured;
+            let is_near = (0.5..=2.0).contains(&ratio);
+            assert!(measured == NONE || is_near, "{ending} {field}: {ratio}");
+        }
+    }
 }
