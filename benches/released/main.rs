@@ -26,6 +26,8 @@ const LINES: usize = 12;
 enum Part {
     /// Processor seconds to make each ending at default effort, beside its smaller ones
     Generate,
+    /// Processor seconds of a first `serve`, until it has made its tables
+    Serve,
     /// Processor seconds of `line` from some won positions
     Line,
     /// Nanoseconds for a warm WDL probe of the older tables, in a folder and through a daemon
@@ -39,9 +41,10 @@ struct Args {
     #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], required = true)]
     builds: Vec<PathBuf>,
     /// A folder of tables for each
-    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], required = true)]
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], default_values = ["old", "new"])]
     tables: Vec<PathBuf>,
-    #[arg(long, value_delimiter = ',', required = true)]
+    /// For all parts but `serve`
+    #[arg(long, value_delimiter = ',')]
     endings: Vec<Material>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
@@ -57,23 +60,52 @@ fn report(what: impl std::fmt::Display, [old, new]: [f64; 2]) {
     println!("| {what} | {old:.1} | {new:.1} | {:.2} |", new / old);
 }
 
+/// The processor time of the programs that `run` starts and waits for.
+fn processor_seconds(run: impl FnOnce()) -> f64 {
+    let used = || {
+        let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
+        (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+    };
+    let before = used();
+    run();
+    used() - before
+}
+
 impl Args {
+    fn endbase(&self, build: usize) -> Command {
+        Command::new(self.builds[build].join("endbase"))
+    }
+
     /// The processor time of each build's program.
     fn seconds(&self, words: [&str; 2]) -> [f64; 2] {
-        let used = || {
-            let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
-            (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
-        };
         [0, 1].map(|at| {
-            let (before, mut command) = (used(), Command::new(self.builds[at].join("endbase")));
-            let output = command
-                .args(words)
-                .arg("--dir")
-                .arg(&self.tables[at])
-                .output()
-                .unwrap();
-            assert!(output.status.success(), "{output:?}");
-            used() - before
+            processor_seconds(|| {
+                let mut command = self.endbase(at);
+                command.args(words).arg("--dir").arg(&self.tables[at]);
+                let output = command.output().unwrap();
+                assert!(output.status.success(), "{output:?}");
+            })
+        })
+    }
+
+    fn first_serves(&self) -> [f64; 2] {
+        [0, 1].map(|at| {
+            let home = tempfile::tempdir().unwrap();
+            let is_made = |it: &Material| home.path().join(format!("endbase/{it}.ebt")).exists();
+            processor_seconds(|| {
+                let mut daemon = (self.endbase(at).args(["serve", "--socket"]))
+                    .arg(home.path().join("socket"))
+                    .env("XDG_DATA_HOME", home.path())
+                    .stdout(Stdio::null())
+                    .stderr(Stdio::null())
+                    .spawn()
+                    .unwrap();
+                while !Material::all_up_to(4).iter().all(is_made) {
+                    assert!(daemon.try_wait().unwrap().is_none(), "`serve` has stopped");
+                    std::thread::sleep(Duration::from_millis(100));
+                }
+                daemon.kill().and_then(|()| daemon.wait()).unwrap();
+            })
         })
     }
 
@@ -113,7 +145,7 @@ impl Args {
         let home = tempfile::tempdir().unwrap();
         let sockets = ["old", "new"].map(|name| home.path().join(name));
         let daemons = [0, 1].map(|at| {
-            let mut command = Command::new(self.builds[at].join("endbase"));
+            let mut command = self.endbase(at);
             command
                 .args(["serve", "--log-level", "error", "--dir"])
                 .arg(&self.tables[0]);
@@ -138,11 +170,15 @@ impl Args {
 fn main() {
     let args = Args::parse();
     println!("| | Old | New | Ratio |\n|---|---|---|---|");
-    for &ending in &args.endings {
-        match args.part {
-            Part::Generate => report(ending, args.seconds(["generate", &ending.to_string()])),
-            Part::Line => report(ending, args.lines(ending)),
-            Part::Probe => {
+    let endings = args.endings.iter().copied();
+    match args.part {
+        Part::Generate => {
+            endings.for_each(|it| report(it, args.seconds(["generate", &it.to_string()])))
+        }
+        Part::Serve => report("First `serve`", args.first_serves()),
+        Part::Line => endings.for_each(|it| report(it, args.lines(it))),
+        Part::Probe => {
+            for ending in endings {
                 report(
                     format_args!("{ending}, folder"),
                     args.probes(ending, [&args.tables[0]; 2]),
