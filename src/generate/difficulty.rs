@@ -43,3 +43,11 @@ pub(super) fn of_distances(ending: Material) -> f64 {
         _ => ((6.0 - ahead) / 5.5).exp2().min(1.0),
     }
 }
+
+/// Likewise for DTZ. Most wins with pawns reach a pawn's move soon, and lopsided ones sooner.
+pub(super) fn of_zeroing(ending: Material) -> f64 {
+    match ending.pawn_count() {
+        0 => of_distances(ending),
+        _ => 0.5 * of_outcomes(ending).sqrt() * of_distances(ending),
+    }
+}

@@ -34,8 +34,7 @@ pub struct Estimate {
 fn bits_per_cell(ending: Material, layer: Layer, effort: Effort) -> f64 {
     let outcomes = 2.2 * ending.sides().len() as f64 * difficulty::of_outcomes(ending);
     let distances = difficulty::of_distances(ending);
-    // Most wins with pawns reach a pawn's move soon.
-    let to_zeroing = distances * if ending.pawn_count() > 0 { 0.4 } else { 1.0 };
+    let to_zeroing = difficulty::of_zeroing(ending);
     match (effort, layer) {
         (Effort::Quick, Layer::Wdl) => outcomes,
         (Effort::Quick, Layer::Dtz) => 4.0 * to_zeroing,
@@ -54,7 +53,8 @@ fn log_bytes(ending: Material, layers: Layers) -> u64 {
         _ if layers == Layers::WDL => 0.4,
         // These may have to fit in memory, so this is a bound and no average.
         ..6 => 2.0,
-        _ => 0.75 + 0.5 * difficulty::of_distances(ending),
+        _ if layers.contains(Layer::Dtm) => 0.75 + 0.5 * difficulty::of_distances(ending),
+        _ => 0.4 + 0.8 * difficulty::of_zeroing(ending),
     };
     (solve::cell_count(ending) as f64 * per_cell) as u64
 }

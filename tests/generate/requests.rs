@@ -134,15 +134,17 @@ fn six_pieces_are_planned_with_the_most_useful_first() {
 fn estimates_are_within_a_factor_of_two_of_real_runs() {
     const ALL: &str = "wdl,dtz,dtm";
     const NONE: f64 = 0.0;
-    // Megabytes of table and of scratch, and seconds on two Zen 3 cores.
+    // Megabytes of table and of scratch, and seconds on two Zen 3 cores or half the processor's.
     for (ending, layers, effort, measured) in [
-        ("KRBvKR", ALL, "default", [1.74, NONE, 34.0]),
-        ("KBBvKN", ALL, "default", [8.1, NONE, 57.0]),
-        ("KQRvKR", ALL, "default", [4.4, NONE, 58.0]),
-        ("KRPvKR", ALL, "default", [18.6, NONE, 170.0]),
+        ("KRBvKR", ALL, "default", [1.74, NONE, 25.0]),
+        ("KBBvKN", ALL, "default", [8.1, NONE, 39.0]),
+        ("KQRvKR", ALL, "default", [4.4, NONE, 51.0]),
+        ("KRPvKR", ALL, "default", [18.6, NONE, 168.0]),
         ("KRNvKNN", ALL, "default", [576.0, 7.7e3, 2520.0]),
         ("KQNvKRB", "dtm", "default", [434.0, 8.5e3, 1933.0]),
         ("KNNNPvK", "wdl,dtm", "default", [151.0, 24e3, 1920.0]),
+        ("KNNNPvK", "dtz", "default", [6.57, 9.7e3, 840.0]),
+        ("KRPvKRP", "wdl", "default", [251.0, 9.5e3, 2710.0]),
         ("KQNNNvK", "wdl,dtm", "quick", [NONE, 4.2e3, NONE]),
         ("KRRvKRR", "wdl", "quick", [540.0, 2.6e3, 50.0]),
         ("KQRvKQR", "wdl", "quick", [1.8e3, 5.6e3, 132.0]),
