@@ -45,6 +45,7 @@ struct Args {
     tables: Vec<PathBuf>,
     /// For all parts but `serve`
     #[arg(long, value_delimiter = ',')]
+    #[arg(required_if_eq_any = [("part", "generate"), ("part", "line"), ("part", "probe")])]
     endings: Vec<Material>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
