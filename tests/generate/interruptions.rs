@@ -12,18 +12,14 @@ use endbase::{Color, Folder, Layer, Tablebase};
 use tempfile::TempDir;
 
 use crate::{
-    assert_usual, common, copy_smaller_endings, fails_saying, generate, names, ready_for, succeeds,
+    assert_usual, common, copy_smaller_endings, fails_saying, generate, names, plan, ready_for,
+    succeeds,
 };
 
 /// The least memory that `ending` accepts, which sends every finished level to a scratch file.
 fn least_memory(ending: &str) -> String {
-    let output = common::endbase()
-        .args(["plan", "--json", ending])
-        .output()
-        .unwrap();
-    let plan: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    let steps = plan["steps"].as_array().unwrap().iter();
-    steps
+    plan(&[ending])
+        .iter()
         .map(|step| step["least_memory_bytes"].as_u64().unwrap())
         .max()
         .unwrap()

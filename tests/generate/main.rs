@@ -25,6 +25,14 @@ fn generate(folder: &Path, args: &[&str]) -> Command {
     command
 }
 
+/// The steps of `endbase plan`.
+fn plan(args: &[&str]) -> Vec<serde_json::Value> {
+    let mut command = common::endbase();
+    let output = command.args(["plan", "--json"]).args(args).output();
+    let plan: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    plan["steps"].as_array().unwrap().clone()
+}
+
 /// Returns standard error.
 fn succeeds(command: &mut Command) -> String {
     let output = command.output().unwrap();

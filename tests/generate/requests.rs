@@ -4,15 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::{assert_usual, common, fails_saying, generate, names, succeeds};
-
-/// The steps of `endbase plan`.
-fn plan(args: &[&str]) -> Vec<serde_json::Value> {
-    let mut command = common::endbase();
-    let output = command.args(["plan", "--json"]).args(args).output();
-    let plan: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
-    plan["steps"].as_array().unwrap().clone()
-}
+use crate::{assert_usual, common, fails_saying, generate, names, plan, succeeds};
 
 #[test]
 fn an_ending_brings_its_smaller_ones_and_a_second_run_skips_them() {
