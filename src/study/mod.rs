@@ -39,6 +39,7 @@ pub(crate) mod reply;
 mod rounding;
 mod start;
 mod strategy;
+pub mod uci;
 mod words;
 
 use std::cmp::Reverse;

@@ -34,6 +34,8 @@ fn the_engines_options_bind_the_tables() {
     for (name, weak, strong) in [
         ("UCI_LimitStrength", "true", "false"),
         ("Skill Level", "3", "20"),
+        ("SyzygyProbeLimit", "0", "7"),
+        ("SyzygyProbeLimit", "2", "3"),
     ] {
         uci.send(&format!("setoption name {name} value {weak}"));
         assert!(search(&mut uci, late, "go").ends_with("0000"));

@@ -1,17 +1,12 @@
-#[path = "../../../../src/cli/uci/commands.rs"]
-mod commands;
-#[path = "../../../../src/cli/uci/options.rs"]
-mod options;
-
 use std::time::{Duration, Instant};
 
 use endbase::Color;
 use endbase::study::input::Lines;
 use endbase::study::notation::read_uci_position;
+use endbase::study::uci::commands::Go;
+use endbase::study::uci::options::Options;
 
 use super::{Trickle, check_message};
-use commands::Go;
-use options::Options;
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -38,7 +33,7 @@ pub fn uci(input: &[u8]) {
         }
         assert!(options.variations() > 0);
         let _ = (
-            options.wants_tables(),
+            options.wants_tables(3),
             options.shows_wdl(),
             options.has_multi_pv(),
         );

@@ -2,10 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use endbase::study::Choice;
-use endbase::{Color, Move, Wdl};
-
 use super::commands::Go;
+use crate::study::Choice;
+use crate::{Color, Move, Wdl};
 
 /// How much longer the tables get once the program wants a move now.
 pub const STOP_TIME: Duration = Duration::from_millis(250);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use endbase::{Color, Move};
+use crate::{Color, Move};
 
 /// Even under a shorter `movetime` the tables get this long, since the engine might spoil a win.
 const LEAST_MOVE_TIME: Duration = Duration::from_millis(250);

@@ -8,22 +8,22 @@ use std::io::{self, Write};
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use endbase::study::input::MAX_LINE_BYTES;
-use endbase::study::notation::read_uci_position;
-use endbase::study::{FiftyMoveRule, History};
-use endbase::{Error, ErrorKind};
-
 use super::adviser::{Advice, Adviser, Question};
 use super::commands::Go;
 use super::engine::Engine;
 use super::options::Options;
 use super::search::{STOP_TIME, Search};
 use super::{Event, GuiLine};
+use crate::study::input::MAX_LINE_BYTES;
+use crate::study::notation::read_uci_position;
+use crate::study::{FiftyMoveRule, History};
+use crate::{Error, ErrorKind};
 
 /// How long the engine gets to say its last words, and again to exit.
 pub const SHUTDOWN_TIME: Duration = Duration::from_secs(2);
 
-pub struct Session {
+pub struct Session<'a> {
+    output: Output<'a>,
     engine: Engine,
     adviser: Adviser,
     timeout: Duration,
@@ -42,13 +42,19 @@ pub struct Session {
     quit_deadline: Option<Instant>,
 }
 
-fn say(line: impl AsRef<[u8]>) -> io::Result<()> {
-    io::stdout().write_all(&[line.as_ref(), b"\n"].concat())
-}
+/// The way to the chess program.
+struct Output<'a>(&'a mut dyn Write);
 
-fn inform(text: &str) -> io::Result<()> {
-    let text = text.replace(char::is_control, " ");
-    say(format!("info string endbase: {text}"))
+impl Output<'_> {
+    fn say(&mut self, line: impl AsRef<[u8]>) -> io::Result<()> {
+        self.0.write_all(&[line.as_ref(), b"\n"].concat())?;
+        self.0.flush()
+    }
+
+    fn inform(&mut self, text: &str) -> io::Result<()> {
+        let text = text.replace(char::is_control, " ");
+        self.say(format!("info string endbase: {text}"))
+    }
 }
 
 fn command(line: &[u8]) -> &[u8] {
@@ -56,9 +62,16 @@ fn command(line: &[u8]) -> &[u8] {
     words.find(|word| !word.is_empty()).unwrap_or_default()
 }
 
-impl Session {
-    pub fn new(engine: Engine, adviser: Adviser, timeout: Duration, rule: FiftyMoveRule) -> Self {
+impl<'a> Session<'a> {
+    pub fn new(
+        engine: Engine,
+        adviser: Adviser,
+        output: &'a mut dyn Write,
+        timeout: Duration,
+        rule: FiftyMoveRule,
+    ) -> Self {
         Self {
+            output: Output(output),
             engine,
             adviser,
             timeout,
@@ -148,7 +161,9 @@ impl Session {
             self.history
                 .take_if(|_| command(&line.bytes) == b"position");
             let limit = MAX_LINE_BYTES >> 20;
-            return inform(&format!("dropped a line that is longer than {limit} MiB"));
+            return self
+                .output
+                .inform(&format!("dropped a line that is longer than {limit} MiB"));
         }
         let text = String::from_utf8_lossy(&line.bytes);
         let words: Vec<&str> = text.split_whitespace().collect();
@@ -168,8 +183,10 @@ impl Session {
 
     /// Asks the tables, unless this is a search for the engine.
     fn begin_search(&mut self, go: Go) -> io::Result<bool> {
-        let is_ours = self.options.wants_tables() && !go.has("perft");
-        let Some(history) = self.history.clone().filter(|_| is_ours) else {
+        let is_ours = |history: &History| {
+            self.options.wants_tables(history.current().piece_count()) && !go.has("perft")
+        };
+        let Some(history) = self.history.clone().filter(is_ours) else {
             return Ok(false);
         };
         self.engine.end_analysis();
@@ -203,11 +220,12 @@ impl Session {
             word => {
                 self.engine.heard(word);
                 if word == "uciok" && !self.options.has_multi_pv() {
-                    say("option name MultiPV type spin default 1 min 1 max 256")?;
+                    self.output
+                        .say("option name MultiPV type spin default 1 min 1 max 256")?;
                 }
             }
         }
-        say(line)
+        self.output.say(line)
     }
 
     fn hear_tables(&mut self, number: u64, advice: Advice) -> io::Result<()> {
@@ -245,7 +263,7 @@ impl Session {
             _ if self.last_complaint == why => Ok(()),
             _ => {
                 self.last_complaint = why;
-                inform(&self.last_complaint)
+                self.output.inform(&self.last_complaint)
             }
         }
     }
@@ -253,14 +271,16 @@ impl Session {
     fn say_away(&mut self, why: &str) -> io::Result<()> {
         match std::mem::replace(&mut self.is_away, true) {
             true => Ok(()),
-            false => inform(&format!("the tables are away, so the engine plays: {why}")),
+            false => self
+                .output
+                .inform(&format!("the tables are away, so the engine plays: {why}")),
         }
     }
 
     fn say_back(&mut self) -> io::Result<()> {
         self.is_hung = false;
         match std::mem::take(&mut self.is_away) {
-            true => inform("the tables are back"),
+            true => self.output.inform("the tables are back"),
             false => Ok(()),
         }
     }
@@ -281,7 +301,10 @@ impl Session {
         } else if search.has_move() && !self.engine.owes_a_line() {
             let best_move = search.best_move();
             let report = search.report(best_move.is_some(), self.options.shows_wdl());
-            report.iter().chain(&best_move).try_for_each(say)?;
+            report
+                .iter()
+                .chain(&best_move)
+                .try_for_each(|line| self.output.say(line))?;
             if best_move.is_none() {
                 return Ok(false);
             }

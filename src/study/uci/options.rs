@@ -1,10 +1,11 @@
 //! The engine's options that also bind the tables.
 
-use endbase::study::FiftyMoveRule;
+use crate::study::FiftyMoveRule;
 
-const WATCHED: [&str; 9] = [
+const WATCHED: [&str; 10] = [
     "MultiPV",
     "Syzygy50MoveRule",
+    "SyzygyProbeLimit",
     "UCI_Chess960",
     "UCI_LimitStrength",
     "UCI_ShowWDL",
@@ -73,6 +74,10 @@ impl Options {
         self.get(name).value.as_deref()
     }
 
+    fn number(&self, name: &str) -> Option<i64> {
+        self.value(name)?.parse().ok()
+    }
+
     fn flag(&self, name: &str) -> Option<bool> {
         match self.value(name)? {
             "true" | "on" | "1" => Some(true),
@@ -105,12 +110,13 @@ impl Options {
         self.flag("UCI_Chess960") == Some(true)
     }
 
-    /// Whether perfect moves of ordinary chess are wanted. A weakened engine plays its own endings.
-    pub fn wants_tables(&self) -> bool {
+    /// Whether perfect moves are wanted with this many pieces. A weakened engine plays its own
+    /// endings, and so does that of a variant.
+    pub fn wants_tables(&self, pieces: usize) -> bool {
+        let limit = self.number("SyzygyProbeLimit");
         let variant = self.value("UCI_Variant").unwrap_or("chess");
         let is_held_back = |(name, full): (&str, Option<i64>)| {
-            let level = self.value(name).and_then(|level| level.parse::<i64>().ok());
-            level
+            self.number(name)
                 .zip(self.get(name).max.or(full))
                 .is_some_and(|(level, full)| level < full)
         };
@@ -123,6 +129,7 @@ impl Options {
             variant,
             "chess" | "standard" | "normal" | "fischerandom" | "chess960"
         ) && self.flag("UCI_LimitStrength") != Some(true)
+            && limit.is_none_or(|limit| pieces as i64 <= limit)
             && !skills.into_iter().any(is_held_back)
     }
 }

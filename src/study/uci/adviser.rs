@@ -7,12 +7,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Instant;
 
-use endbase::client::Presence;
-use endbase::study::{Choice, FiftyMoveRule, History, Study};
-use endbase::{Error, ErrorKind, Layers, Move, Position, Result, Setup, Tables, Wdl};
-
-use super::Event;
-use crate::cli::tables::Source;
+use super::{Event, TableSource};
+use crate::client::Presence;
+use crate::study::{Choice, FiftyMoveRule, History, Study};
+use crate::{Error, ErrorKind, Layers, Move, Position, Result, Setup, Tables, Wdl};
 
 /// With this many threads stuck, further questions fail at once.
 const MAX_THREADS: usize = 8;
@@ -39,7 +37,7 @@ pub enum Advice {
 pub struct Adviser(Arc<Shared>);
 
 struct Shared {
-    source: Source,
+    source: Box<dyn TableSource>,
     events: Sender<Event>,
     tables: Mutex<Option<Opened>>,
     /// The moves of the lines so far. A game tends to follow them, and they are slow to find.
@@ -62,7 +60,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Adviser {
-    pub fn start(source: Source, events: Sender<Event>) -> Self {
+    pub fn start(source: Box<dyn TableSource>, events: Sender<Event>) -> Self {
         let shared = Arc::new(Shared {
             source,
             events,
@@ -115,10 +113,7 @@ impl Shared {
             }
         });
         let mut daemon_fault = None;
-        let tables = match self.source.socket.is_none() && self.source.dir.is_empty() {
-            true => options.open_default(|error| daemon_fault = Some(error))?,
-            false => self.source.open_with(&options)?,
-        };
+        let tables = (self.source).open(&options, &mut |error| daemon_fault = Some(error))?;
         let opened = Opened {
             tables,
             daemon_fault,
@@ -133,7 +128,7 @@ impl Shared {
             (_, ErrorKind::TooManyPieces) => false,
             // A client connects again by itself, but cannot fall back on the user's folder.
             (Some(_), _) => {
-                self.source.socket.is_none() && *locked(&opened.presence) == Presence::DaemonAway
+                self.source.has_fallback() && *locked(&opened.presence) == Presence::DaemonAway
             }
             (None, _) => true,
         }
@@ -169,7 +164,7 @@ impl Shared {
             let daemon_fault = stale
                 .as_ref()
                 .and_then(|opened| opened.daemon_fault.clone());
-            let cause = daemon_fault.unwrap_or_else(|| self.source.with_cure(error));
+            let cause = daemon_fault.unwrap_or_else(|| self.source.explain(error));
             tell(Advice::Moves(Err(cause)));
         }
         tell(Advice::Done);
