@@ -1,7 +1,9 @@
-/* Pyrrhic's functions, answered by Endbase. It compiles as C and as C++.
+/* The functions of Fathom, or of its fork Pyrrhic, answered by Endbase. It compiles as C and as C++.
  *
- * Put it in place of Pyrrhic's tbprobe.c, keep Pyrrhic's headers, and link libendbase.a.
- * Names, numbers and ranking rules are those of Pyrrhic, by Andrew Grant and Fathom's authors.
+ * Put it in place of the engine's tbprobe.c, keep the engine's headers, and link libendbase.a.
+ * Those headers decide which interface this is, and give the sizes of its arrays and its scores.
+ * Names, numbers and ranking rules are those of Fathom, by Ronald de Man, basil00 and Jon Dart,
+ * and of Pyrrhic, by Andrew Grant.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -14,26 +16,82 @@
 
 #define DEFAULT_WAIT_MS 5000
 #define CLOCK_LIMIT 100
-#define TOP_RANK 0x40000
 #define LONGEST_DTZ 0xfff
 
 /* In July 2024 Pyrrhic began to flag en passant in moves, and dropped scores from root moves. */
-#ifdef PYRRHIC_FLAG_ENPASS
+#if defined(PYRRHIC_FLAG_ENPASS)
+#define IS_FATHOM 0
 #define HAS_SCORES 0
 #define EN_PASSANT_FLAG PYRRHIC_FLAG_ENPASS
-#else
+#elif defined(PYRRHIC_VALUE_MATE)
+#define IS_FATHOM 0
 #define HAS_SCORES 1
 #define EN_PASSANT_FLAG 0
-#define WIN_SCORE (PYRRHIC_VALUE_MATE - PYRRHIC_MAX_MATE_PLY - 1)
+#define WIN_SCORE ((PYRRHIC_VALUE_MATE) - (PYRRHIC_MAX_MATE_PLY) - 1)
+#define PAWN_SCORE (PYRRHIC_VALUE_PAWN)
+#define DRAW_SCORE (PYRRHIC_VALUE_DRAW)
+#else
+#define IS_FATHOM 1
+#define HAS_SCORES 1
+#define EN_PASSANT_FLAG 0
+#define WIN_SCORE ((TB_VALUE_MATE) - (TB_MAX_MATE_PLY) - 1)
+#define PAWN_SCORE (TB_VALUE_PAWN)
+#define DRAW_SCORE (TB_VALUE_DRAW)
+#endif
+
+#if IS_FATHOM
+#define TOP_RANK 1000
+#define PROBE_WDL tb_probe_wdl_impl
+#define PROBE_ROOT tb_probe_root_impl
+#define CASTLING_PARAMETER unsigned castling,
+#define MAY_CASTLE (castling != 0)
+#else
+#define TOP_RANK 0x40000
+#define PROBE_WDL tb_probe_wdl
+#define PROBE_ROOT tb_probe_root
+#define CASTLING_PARAMETER
+#define MAY_CASTLE false
+#endif
+
+/* What this file takes for granted. An engine that has changed it would misread the answers. */
+#if defined(TB_WIN) && (TB_LOSS != 0 || TB_DRAW != 2 || TB_WIN != 4)
+#error "tbprobe.h numbers the outcomes in a way that Endbase does not know"
+#endif
+#if defined(TB_RESULT_TO_SHIFT) &&                                                                 \
+    (TB_RESULT_WDL_SHIFT != 0 || TB_RESULT_TO_SHIFT != 4 || TB_RESULT_FROM_SHIFT != 10 ||          \
+     TB_RESULT_PROMOTES_SHIFT != 16 || TB_RESULT_EP_SHIFT != 19 || TB_RESULT_DTZ_SHIFT != 20)
+#error "tbprobe.h packs results in a way that Endbase does not know"
+#endif
+#if (defined(TB_PROMOTES_QUEEN) && (TB_PROMOTES_QUEEN != 1 || TB_PROMOTES_KNIGHT != 4)) ||         \
+    (defined(PYRRHIC_SHIFT_TO) && (PYRRHIC_SHIFT_TO != 0 || PYRRHIC_SHIFT_FROM != 6 ||             \
+                                   PYRRHIC_SHIFT_FLAGS != 12 || PYRRHIC_FLAG_QPROMO != 1))
+#error "tbprobe.h packs moves in a way that Endbase does not know"
+#endif
+#ifdef TB_MOVE_FROM
+#if TB_MOVE_TO(0x3081) != 1 || TB_MOVE_FROM(0x3081) != 2 || TB_MOVE_PROMOTES(0x3081) != 3
+#error "tbprobe.h packs moves in a way that Endbase does not know"
+#endif
+#endif
+
+/* An engine may number the colours of Pyrrhic the other way round. */
+#ifdef PYRRHIC_WHITE
+#define IS_WHITE(turn) ((turn) == PYRRHIC_WHITE)
+#else
+#define IS_WHITE(turn) (turn)
 #endif
 
 #define BOARD_PARAMETERS                                                                           \
     uint64_t white, uint64_t black, uint64_t kings, uint64_t queens, uint64_t rooks,               \
         uint64_t bishops, uint64_t knights, uint64_t pawns
 #define POSITION(clock)                                                                            \
-    {white, black, kings, queens, rooks, bishops, knights, pawns, clock, (uint8_t)ep, turn}
+    {white,   black, kings, queens,      rooks,         bishops,                                   \
+     knights, pawns, clock, (uint8_t)ep, IS_WHITE(turn)}
 
+#if IS_FATHOM
+unsigned TB_LARGEST;
+#else
 int TB_LARGEST, TB_NUM_WDL, TB_NUM_DTZ, TB_NUM_DTM;
+#endif
 
 static endbase_tables *tables;
 static uint32_t search_wait_ms, root_wait_ms;
@@ -44,10 +102,20 @@ typedef struct {
     endbase_rounded_dtz dtz[ENDBASE_MAX_MOVES];
 } MoveList;
 
+/* Without tables, each count is 0. */
+static void count_tables(void) {
+    TB_LARGEST = (uint8_t)endbase_pieces_to_expect(tables);
+#if !IS_FATHOM
+    TB_NUM_WDL = (int)endbase_count_endings(tables, ENDBASE_WDL);
+    TB_NUM_DTZ = (int)endbase_count_endings(tables, ENDBASE_DTZ);
+    TB_NUM_DTM = (int)endbase_count_endings(tables, ENDBASE_DTM);
+#endif
+}
+
 void tb_free(void) {
     endbase_close(tables);
     tables = NULL;
-    TB_LARGEST = TB_NUM_WDL = TB_NUM_DTZ = TB_NUM_DTM = 0;
+    count_tables();
 }
 
 bool tb_init(const char *path) {
@@ -60,13 +128,11 @@ bool tb_init(const char *path) {
     }
     search_wait_ms = endbase_search_wait_ms(tables, DEFAULT_WAIT_MS);
     root_wait_ms = endbase_root_wait_ms(tables, DEFAULT_WAIT_MS);
-    TB_LARGEST = (int)endbase_pieces_to_expect(tables);
-    TB_NUM_WDL = (int)endbase_count_endings(tables, ENDBASE_WDL);
-    TB_NUM_DTZ = (int)endbase_count_endings(tables, ENDBASE_DTZ);
-    TB_NUM_DTM = (int)endbase_count_endings(tables, ENDBASE_DTM);
+    count_tables();
     return true;
 }
 
+#if !IS_FATHOM
 /* tb_set_loader, by its name in the linker: older headers lack the type of its argument. */
 #ifdef __cplusplus
 void endbase_refuse_loader(void (*loader)(void)) __asm__(
@@ -78,8 +144,9 @@ void endbase_refuse_loader(void (*loader)(void)) {
     if (loader)
         fputs("endbase: tables inside the engine are not read; put them in a folder\n", stderr);
 }
+#endif
 
-unsigned tb_probe_wdl(BOARD_PARAMETERS, unsigned ep, bool turn) {
+unsigned PROBE_WDL(BOARD_PARAMETERS, unsigned ep, bool turn) {
     const endbase_position position = POSITION(0);
     endbase_value value;
     const int status = search_wait_ms
@@ -95,7 +162,7 @@ static bool list_moves(const endbase_position *position, unsigned layers, MoveLi
                                  TB_MAX_MOVES - 1, &list->count) == ENDBASE_OK;
 }
 
-/* Like Pyrrhic, this needs no DTZ table for a draw, a capture, a pawn move or a mate. */
+/* Like Fathom, this needs no DTZ table for a draw, a capture, a pawn move or a mate. */
 static bool list_moves_with_dtz(const endbase_position *position, MoveList *list) {
     if (!list_moves(position, ENDBASE_DTZ, list))
         return false;
@@ -146,8 +213,7 @@ static unsigned best_result(const endbase_position *position, const MoveList *li
     return result_word(position, &list->moves[best], list->dtz[best].shortest);
 }
 
-unsigned tb_probe_root(BOARD_PARAMETERS, unsigned rule50, unsigned ep, bool turn,
-                       unsigned *results) {
+unsigned PROBE_ROOT(BOARD_PARAMETERS, unsigned rule50, unsigned ep, bool turn, unsigned *results) {
     const endbase_position position = POSITION(rule50);
     MoveList list;
     const bool found = list_moves_with_dtz(&position, &list);
@@ -162,7 +228,7 @@ unsigned tb_probe_root(BOARD_PARAMETERS, unsigned rule50, unsigned ep, bool turn
 static void set_move(struct TbRootMove *slot, const endbase_position *position,
                      const endbase_move *move, int rank) {
     const unsigned flag = is_en_passant(position, move) ? EN_PASSANT_FLAG : 0;
-    slot->move = (PyrrhicMove)(packed_move(move) | flag << 12);
+    slot->move = (uint16_t)(packed_move(move) | flag << 12);
     slot->tbRank = rank;
 #if HAS_SCORES
     slot->pv[0] = slot->move;
@@ -171,7 +237,8 @@ static void set_move(struct TbRootMove *slot, const endbase_position *position,
 }
 
 /* Safe wins rank alike, and so do hopeless losses. Near the fifty-move limit each ply counts. */
-int tb_probe_root_dtz(BOARD_PARAMETERS, unsigned rule50, unsigned ep, bool turn, bool hasRepeated,
+int tb_probe_root_dtz(BOARD_PARAMETERS, unsigned rule50, CASTLING_PARAMETER unsigned ep, bool turn,
+                      bool hasRepeated,
 #if HAS_SCORES
                       bool useRule50,
 #endif
@@ -179,29 +246,29 @@ int tb_probe_root_dtz(BOARD_PARAMETERS, unsigned rule50, unsigned ep, bool turn,
     const endbase_position position = POSITION(rule50);
     const int clock = rule50 < UINT8_MAX ? (int)rule50 : UINT8_MAX;
     MoveList list;
-    if (!list_moves_with_dtz(&position, &list))
+    if (MAY_CASTLE || !list_moves_with_dtz(&position, &list))
         return 0;
     results->size = (unsigned)list.count;
     for (size_t i = 0; i < list.count; i++) {
         const int dtz = list.dtz[i].shortest, needed = abs(dtz) + clock;
         const bool is_settled =
             dtz > 0 ? needed < CLOCK_LIMIT && !hasRepeated : needed - dtz < CLOCK_LIMIT;
-        const int rank = is_settled ? TOP_RANK : TOP_RANK - needed;
+        const int rank = is_settled ? TOP_RANK : needed < TOP_RANK ? TOP_RANK - needed : 1;
         set_move(&results->moves[i], &position, &list.moves[i], sign(dtz) * rank);
 #if HAS_SCORES
-        const int hope = (needed < 197 ? 200 - needed : 3) * PYRRHIC_VALUE_PAWN / 200;
+        const int hope = (needed < 197 ? 200 - needed : 3) * PAWN_SCORE / 200;
         const int score = useRule50 && needed > CLOCK_LIMIT ? hope : WIN_SCORE;
-        results->moves[i].tbScore = dtz ? sign(dtz) * score : PYRRHIC_VALUE_DRAW;
+        results->moves[i].tbScore = dtz ? sign(dtz) * score : DRAW_SCORE;
 #endif
     }
     return 1;
 }
 
-int tb_probe_root_wdl(BOARD_PARAMETERS, unsigned rule50, unsigned ep, bool turn, bool useRule50,
-                      struct TbRootMoves *results) {
+int tb_probe_root_wdl(BOARD_PARAMETERS, unsigned rule50, CASTLING_PARAMETER unsigned ep, bool turn,
+                      bool useRule50, struct TbRootMoves *results) {
     const endbase_position position = POSITION(rule50);
     MoveList list;
-    if (!list_moves(&position, ENDBASE_WDL, &list))
+    if (MAY_CASTLE || !list_moves(&position, ENDBASE_WDL, &list))
         return 0;
     results->size = (unsigned)list.count;
     for (size_t i = 0; i < list.count; i++) {
@@ -211,8 +278,47 @@ int tb_probe_root_wdl(BOARD_PARAMETERS, unsigned rule50, unsigned ep, bool turn,
         set_move(&results->moves[i], &position, &list.moves[i], sign(wdl) * rank);
 #if HAS_SCORES
         results->moves[i].tbScore =
-            is_spoiled || !wdl ? PYRRHIC_VALUE_DRAW + 2 * sign(wdl) : sign(wdl) * WIN_SCORE;
+            is_spoiled || !wdl ? DRAW_SCORE + 2 * sign(wdl) : sign(wdl) * WIN_SCORE;
 #endif
     }
     return 1;
 }
+
+#if IS_FATHOM && !defined(TB_NO_HELPER_API)
+/* The squares reached by a step of `files` and `ranks` and its three turns, up to a piece. */
+static uint64_t rays(unsigned square, int files, int ranks, uint64_t occupied) {
+    uint64_t reached = 0;
+    for (int turns = 0; turns < 4; turns++) {
+        const int turned = -ranks;
+        int file = (int)square % 8 + files, rank = (int)square / 8 + ranks;
+        for (; !((file | rank) & ~7); file += files, rank += ranks) {
+            reached |= 1ull << (8 * rank + file);
+            if (occupied >> (8 * rank + file) & 1)
+                break;
+        }
+        ranks = files;
+        files = turned;
+    }
+    return reached;
+}
+
+unsigned tb_pop_count(uint64_t board) { return (unsigned)__builtin_popcountll(board); }
+unsigned tb_lsb(uint64_t board) { return (unsigned)__builtin_ctzll(board); }
+uint64_t tb_pop_lsb(uint64_t board) { return board & (board - 1); }
+uint64_t tb_rook_attacks(unsigned from, uint64_t occupied) { return rays(from, 1, 0, occupied); }
+uint64_t tb_bishop_attacks(unsigned from, uint64_t occupied) { return rays(from, 1, 1, occupied); }
+uint64_t tb_king_attacks(unsigned from) { return tb_queen_attacks(from, UINT64_MAX); }
+
+uint64_t tb_queen_attacks(unsigned from, uint64_t occupied) {
+    return tb_rook_attacks(from, occupied) | tb_bishop_attacks(from, occupied);
+}
+
+uint64_t tb_knight_attacks(unsigned from) {
+    return rays(from, 1, 2, UINT64_MAX) | rays(from, 2, 1, UINT64_MAX);
+}
+
+uint64_t tb_pawn_attacks(unsigned from, bool is_white) {
+    const uint64_t ahead = UINT64_MAX << from;
+    return tb_bishop_attacks(from, UINT64_MAX) & (is_white ? ahead : ~ahead);
+}
+#endif

@@ -109,8 +109,11 @@ static void check_engine_handle(const char *path) {
     assert(endbase_count_endings(engine, ALL) >= 35 && messages == 0);
     endbase_close(engine);
     assert(!endbase_open_for_engine("no/such/folder", count_message, &messages, &engine));
-    assert(messages == 1 && endbase_pieces_to_expect(engine) == 7);
+    assert(messages == 1 && endbase_pieces_to_expect(engine) == 0);
     assert(endbase_count_endings(engine, ENDBASE_WDL) == 0);
+    endbase_close(engine);
+    assert(!endbase_open_for_engine("no/such/folder/e.sock", count_message, &messages, &engine));
+    assert(messages == 2 && endbase_pieces_to_expect(engine) == 7);
     endbase_close(engine);
 }
 

@@ -30,30 +30,29 @@ pub fn swap_folder() -> TempDir {
     folder
 }
 
-/// Builds `pyrrhic/caller.c` in `folder`, with our replacement for Pyrrhic and the static library.
-pub fn pyrrhic_caller(folder: &Path, flags: &[&str]) -> PathBuf {
-    let program = folder.join("pyrrhic-caller");
+/// Compiles `arguments` into `output`, with `endbase.h` and the static library.
+pub fn compile(output: PathBuf, arguments: &[&str]) -> PathBuf {
     let status = Command::new("cc")
         .current_dir(env!("CARGO_MANIFEST_DIR"))
-        .args([
-            "-Wall",
-            "-Wextra",
-            "-Werror",
-            "-Iclients/c/include",
-            "-Itests/engines/pyrrhic",
-        ])
-        .args(flags)
-        .args([
-            "clients/pyrrhic/tbprobe.c",
-            "tests/engines/pyrrhic/caller.c",
-            "-xnone",
-        ])
+        .args(["-Wall", "-Wextra", "-Werror", "-Iclients/c/include"])
+        .args(arguments)
+        .arg("-xnone")
         .arg(our_library().with_extension("a"))
         .args(["-lpthread", "-ldl", "-lm", "-o"])
-        .arg(&program)
+        .arg(&output)
         .status();
     assert!(status.unwrap().success());
-    program
+    output
+}
+
+/// Builds `pyrrhic/caller.c` in `folder`, with our replacement for Pyrrhic.
+pub fn pyrrhic_caller(folder: &Path, flags: &[&str]) -> PathBuf {
+    let sources = [
+        "-Itests/engines/pyrrhic",
+        "clients/pyrrhic/tbprobe.c",
+        "tests/engines/pyrrhic/caller.c",
+    ];
+    compile(folder.join("pyrrhic-caller"), &[flags, &sources].concat())
 }
 
 /// Fathom's `Pos`.

@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod compiled_in;
 #[path = "../common/daemon.rs"]
 mod daemon;
 mod ethereal;

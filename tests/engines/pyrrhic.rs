@@ -135,9 +135,15 @@ fn it_counts_its_tables_and_fails_without_them() {
         &folder,
         &[],
     );
-    for (counts, wdl) in [("3 2 2 2", "4"), ("0 0 0 0", "4294967295")] {
+    let none = ["0 0 0 0", "4294967295"];
+    for (path, said) in [
+        ("<empty>".into(), none),
+        (folder.clone(), ["3 2 2 2", "4"]),
+        // A match runner stops when it is told of no pieces.
+        (scratch.path().join("tabels"), none),
+    ] {
+        caller.set("SyzygyPath", path.display());
         caller.send("counts\nposition fen 8/8/8/4k3/8/8/8/KR6 w\nranks 0 1");
-        assert_eq!(caller.synchronise()[..2], [counts, wdl]);
-        caller.set("SyzygyPath", "<empty>");
+        assert_eq!(caller.synchronise()[..2], said);
     }
 }

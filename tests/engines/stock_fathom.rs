@@ -1,6 +1,7 @@
 //! Our answers beside Fathom's own, in every ending that both have.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use endbase::{Folder, Layers, Material, Position, Tablebase};
 
@@ -94,13 +95,12 @@ fn compare_root(ours: &Fathom, stock: &Fathom, position: &Position, random: &mut
     }
 }
 
-#[test]
-#[ignore = "needs the C library and libfathom1"]
-fn answers_are_fathoms_own() {
+/// `load` gives our side, on the tables at a path.
+pub fn compare_answers(load: impl FnOnce(&Path) -> Fathom) {
     let syzygy = syzygy();
     let tables = crate::tables();
     let daemon = Daemon::start(&[&tables], &[]);
-    let (ours, stock) = (Fathom::ours(&daemon.socket()), Fathom::stock(&syzygy));
+    let (ours, stock) = (load(&daemon.socket()), Fathom::stock(&syzygy));
     let in_syzygy = |ending: &Material| syzygy.join(format!("{ending}.rtbw")).exists();
     let endings = Folder::open(&tables).unwrap().endings().unwrap();
     let endings: Vec<_> = endings
@@ -133,6 +133,12 @@ fn answers_are_fathoms_own() {
         assert_eq!(ours.helpers(square, board), stock.helpers(square, board));
     }
     println!("{} endings agree", endings.len());
+}
+
+#[test]
+#[ignore = "needs the C library and libfathom1"]
+fn answers_are_fathoms_own() {
+    compare_answers(Fathom::ours);
 }
 
 #[test]

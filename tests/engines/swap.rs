@@ -39,12 +39,13 @@ fn a_list_of_folders_is_served_until_it_is_freed() {
 
 #[test]
 #[ignore = "needs the C library"]
-fn a_folder_or_a_socket_may_appear_after_tb_init() {
+fn only_a_socket_that_is_not_there_yet_claims_pieces() {
     let scratch = scratch();
     let paths = ["drive", "endbase.sock"].map(|name| scratch.path().join(name));
     let waiting = paths.each_ref().map(|path| Fathom::ours(path));
-    for fathom in &waiting {
-        assert_eq!((fathom.largest(), fathom.wdl(&board(KRVK))), (7, FAILED));
+    for (fathom, pieces) in waiting.iter().zip([0, 7]) {
+        assert_eq!(fathom.largest(), pieces);
+        assert_eq!(fathom.wdl(&board(KRVK)), FAILED);
     }
     plug_in(&paths[0], &["KRvK"]);
     let daemon = Daemon::start(&[&paths[0]], &[]);

@@ -121,8 +121,9 @@ void endbase_close(endbase_tables *tables);
  * so ask before each search. It never waits. */
 unsigned endbase_max_pieces(const endbase_tables *tables);
 
-/* For an engine that asks only once: the pieces up to which it should probe. That is the most that
- * can be served, 7, wherever tables may still arrive. */
+/* For an engine that asks only once: the pieces up to which it should probe. With a socket that is
+ * the most that can be served, 7. A path that is not there counts as a socket if it ends in ".sock".
+ * Folders alone give what they hold, and so 0 for a mistyped one. */
 unsigned endbase_pieces_to_expect(const endbase_tables *tables);
 
 /* How many endings have all of `layers`. 0 if the daemon does not answer. */

@@ -3,12 +3,13 @@
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use endbase::{Layers, Result, Tablebase, Tables, TablesOptions};
 
-/// Engines may ask only once, so where tables may yet arrive they are told the most there can be.
+/// Engines may ask only once, so where a daemon may serve them they are told the most there can be.
 const PIECES_TO_EXPECT: usize = 7;
 /// The upper bound of an engine's wait, unless the user sets another.
 pub const DEFAULT_WAIT: Duration = Duration::from_secs(5);
@@ -44,6 +45,11 @@ impl Voice {
     }
 }
 
+/// Any other path that is not there may be a mistyped folder, which has to stop a match.
+fn is_absent_socket(path: &Path) -> bool {
+    path.extension() == Some("sock".as_ref()) && !path.exists()
+}
+
 /// What `endbase_tables` is.
 pub struct Handle {
     pub tables: Tables,
@@ -51,7 +57,7 @@ pub struct Handle {
     pub search_wait: Option<Duration>,
     /// `ENDBASE_ROOT_WAIT_MS`, for an engine.
     pub root_wait: Option<Duration>,
-    may_grow: bool,
+    awaits_socket: bool,
     voice: Arc<Voice>,
 }
 
@@ -59,7 +65,7 @@ impl Handle {
     fn with(path: &OsStr, options: &TablesOptions, voice: Arc<Voice>) -> (Self, Result<()>) {
         let (tables, present) = options.open_early(path);
         let handle = Self {
-            may_grow: tables.daemon().is_some() || present.is_err(),
+            awaits_socket: std::env::split_paths(path).any(|it| is_absent_socket(&it)),
             tables,
             search_wait: None,
             root_wait: None,
@@ -86,9 +92,10 @@ impl Handle {
         handle.search_wait = search_wait;
         handle.root_wait = handle.voice.wait_from_environment("ENDBASE_ROOT_WAIT_MS");
         match present {
-            Err(error) => handle
+            Err(error) if handle.awaits_daemon() => handle
                 .voice
                 .say(format_args!("{error}; probes will work once it is there")),
+            Err(error) => handle.voice.say(error),
             Ok(()) if search_wait == Some(Duration::ZERO) && handle.tables.daemon().is_none() => {
                 let warning =
                     "ENDBASE_WAIT_MS=0 needs the daemon's socket: probes of a folder do wait";
@@ -99,8 +106,12 @@ impl Handle {
         handle
     }
 
+    fn awaits_daemon(&self) -> bool {
+        self.awaits_socket || self.tables.daemon().is_some()
+    }
+
     pub fn pieces_to_expect(&self) -> usize {
-        match self.may_grow {
+        match self.awaits_daemon() {
             true => PIECES_TO_EXPECT,
             false => self.tables.max_pieces(),
         }

@@ -1,0 +1,1 @@
+../pyrrhic/tbprobe.c
