@@ -3,8 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Color, Piece, Position, Role, Setup, Square};
-use crate::index::MAX_PIECES;
+use super::{Color, MAX_PIECES, Piece, Position, Role, Setup, Square};
 use crate::{Error, ErrorKind, Result};
 
 /// The text of a position on one line of a file, or `None` for a blank line or a comment.

@@ -6,6 +6,9 @@ use std::str::FromStr;
 
 use super::{Color, Piece, Role};
 
+/// The most pieces that a table can have, in either format.
+pub const MAX_PIECES: usize = 7;
+
 const STRONGEST_FIRST: [Role; 5] = [
     Role::Queen,
     Role::Rook,

@@ -12,6 +12,6 @@ pub(crate) use attacks::{attacking_squares, attacks, legal_pairs, squares_of};
 pub(crate) use attacks::{between, squares_where};
 pub use cozy_chess::{Color, Move, Piece as Role, Square};
 pub use fen::position_text;
-pub use material::{Material, ParseMaterialError};
+pub use material::{MAX_PIECES, Material, ParseMaterialError};
 pub use piece::Piece;
 pub use position::{Position, Setup};

@@ -5,12 +5,10 @@ mod layout;
 mod regions;
 mod symmetry;
 
+pub use crate::chess::MAX_PIECES;
 pub use layout::{Layout, Line, Placement};
 pub use regions::{LeadPawn, REGIONS};
 pub use symmetry::Symmetry;
-
-/// The most pieces that the format can describe.
-pub const MAX_PIECES: usize = 7;
 
 /// The cells of a block: the squares of two pieces.
 pub const BLOCK_CELLS: usize = 64 * 64;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{BuildHasherDefault, Hasher};
 
 use super::EndingInfo;
-use crate::chess::{Color, Material, Position};
+use crate::chess::{Color, MAX_PIECES, Material, Position};
 use crate::format::{Description, FileId, LayerTable, Orientation, StatisticsSection, Stream};
 use crate::index::Placement;
 use crate::{Error, Layer, Layers, Result};
@@ -205,9 +205,9 @@ impl Catalog {
         if let Some(error) = self.unusable.get(&ending) {
             return error.clone();
         }
-        match self.max_pieces.max(MAX_GENERATED_PIECES) {
-            limit if pieces > limit => Error::too_many_pieces(pieces, limit),
-            _ => Error::missing(ending, self.entry(ending).map(|_| Layer::Wdl)),
+        match pieces > MAX_PIECES {
+            true => Error::too_many_pieces(pieces, MAX_PIECES),
+            false => Error::missing(ending, self.entry(ending).map(|_| Layer::Wdl)),
         }
     }
 

@@ -36,6 +36,7 @@ pub struct Folder {
     first: Shelf,
     later: ArcSwapOption<Shelf>,
     has_later: AtomicBool,
+    revision: AtomicU64,
     /// Empty where the files are fixed.
     roots: Vec<PathBuf>,
     cache_bytes: usize,
@@ -86,6 +87,7 @@ impl Folder {
             first,
             later: ArcSwapOption::empty(),
             has_later: AtomicBool::new(false),
+            revision: AtomicU64::new(0),
             roots,
             cache_bytes,
             opened_at: Instant::now(),
@@ -97,6 +99,12 @@ impl Folder {
     /// The files and subfolders that could not be used when it was opened.
     pub fn skipped(&self) -> &[Skipped] {
         &self.first.skipped
+    }
+
+    /// Counts the times that it has taken up other files. It touches no drive.
+    #[doc(hidden)]
+    pub fn revision(&self) -> u64 {
+        self.revision.load(Acquire)
     }
 
     /// The piece count of the largest ending with WDL, or 0.
@@ -135,6 +143,7 @@ impl Folder {
             if !self.has_later.swap(true, Release) {
                 self.first.pages.forget();
             }
+            self.revision.fetch_add(1, Release);
         }
         self.next_look.store(now() + LOOK_INTERVAL_MS, Relaxed);
     }

@@ -67,9 +67,20 @@ impl<'a> Finder<'a> {
         ending: Material,
         goal: Goal,
     ) -> Result<Self> {
+        Self::with_cache(study, folder, ending, goal, 256 << 20)
+    }
+
+    /// Like [`Finder::new`], with at most `cache_bytes` of decoded blocks.
+    pub(crate) fn with_cache(
+        study: Study<'a>,
+        folder: Option<&'a Folder>,
+        ending: Material,
+        goal: Goal,
+        cache_bytes: usize,
+    ) -> Result<Self> {
         let ending = ending.ending();
         let mut finder = Self {
-            values: Values::new(study, folder, ending),
+            values: Values::new(study, folder, ending, cache_bytes),
             goal,
             sides: Vec::new(),
         };

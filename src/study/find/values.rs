@@ -10,8 +10,6 @@ use crate::{
     CLOCK_LIMIT, Color, Error, Folder, Layer, Layers, Material, Piece, Position, Result, Wdl,
 };
 
-/// 256 MiB of blocks when full. Prime, since neighbouring blocks lie powers of two apart.
-const SLOTS: u64 = 32_749;
 /// A stream with no more blocks than this stays decoded, in whatever order it is read.
 const FEW_BLOCKS: u64 = 2048;
 
@@ -28,8 +26,14 @@ pub(super) struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub(super) fn new(study: Study<'a>, folder: Option<&'a Folder>, ending: Material) -> Self {
-        let slots = if folder.is_some() { SLOTS } else { 0 };
+    pub(super) fn new(
+        study: Study<'a>,
+        folder: Option<&'a Folder>,
+        ending: Material,
+        cache_bytes: usize,
+    ) -> Self {
+        // Neighbouring blocks lie powers of two apart, so the count keeps away from those.
+        let slots = folder.map_or(0, |_| (cache_bytes / size_of::<Block>()).saturating_sub(19) | 1);
         Self {
             study,
             folder,
@@ -62,8 +66,9 @@ impl<'a> Values<'a> {
     fn cell(&self, folder: &Folder, stream: &Stream, placement: &Placement) -> Result<u16> {
         let name = (stream.file, stream.layer, stream.side, placement.block());
         let kind = 2 * stream.layer as u64 + stream.side as u64;
-        let number = u64::from(stream.file.0) * 2741 + kind * (SLOTS / 6) + placement.block();
-        let slot = self.slots[(number % SLOTS) as usize].lock();
+        let slots = self.slots.len() as u64;
+        let number = u64::from(stream.file.0) * 2741 + kind * (slots / 6) + placement.block();
+        let slot = self.slots[(number % slots) as usize].lock();
         let mut slot = slot.unwrap_or_else(PoisonError::into_inner);
         if let Some((_, block)) = slot.as_ref().filter(|(held, _)| *held == name) {
             return Ok(block[placement.offset()]);

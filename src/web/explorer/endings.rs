@@ -15,6 +15,7 @@ use crate::{Color, Depths, Layer, Layers, Material, Position, Result, Tablebase,
 
 /// One request searches for about this long, and the page asks again for more.
 const SEARCH_TIME: Duration = Duration::from_millis(500);
+const SEARCH_BYTES: usize = 32 << 20;
 const ZUGZWANGS_AT_ONCE: usize = 24;
 const LONGEST_OF_EACH_KIND: usize = 3;
 
@@ -175,7 +176,8 @@ fn zugzwang(study: Study, fen: Position) -> Result<Example> {
 pub fn zugzwangs(job: &Job, question: Question) -> Result<Reply, Refusal> {
     let study = Study::new(job);
     let folder = job.folder();
-    let finder = Finder::new(study, folder.as_deref(), question.ending()?, Goal::Zugzwang)?;
+    let (folder, ending) = (folder.as_deref(), question.ending()?);
+    let finder = Finder::with_cache(study, folder, ending, Goal::Zugzwang, SEARCH_BYTES)?;
     let (started, steps) = (Instant::now(), finder.steps());
     let (mut next, mut found) = (question.from, Vec::new());
     while next < steps && found.len() < ZUGZWANGS_AT_ONCE && started.elapsed() < SEARCH_TIME {
