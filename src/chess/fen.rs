@@ -244,6 +244,11 @@ impl<'a> Fields<'a> {
             .replacen(" - ", &format!(" {rights} "), 1)
     }
 
+    /// The board, whatever the castling rights and the moves.
+    pub fn board(&self) -> Result<Position> {
+        Position::try_from(self.setup)
+    }
+
     pub fn position(&self) -> Result<Position> {
         if !self.moves.is_empty() {
             return Err(bad(match self.says_moves {
@@ -254,7 +259,7 @@ impl<'a> Fields<'a> {
                 }
             }));
         }
-        let position = Position::try_from(self.setup)?;
+        let position = self.board()?;
         match may_castle(self.castling, &position) {
             true => Err(castling_error(position.piece_count())),
             false => Ok(position),
@@ -406,6 +411,23 @@ mod tests {
         ] {
             let error = text.replace('#', BOARD).parse::<Position>().unwrap_err();
             assert_eq!(error.kind(), kind, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_illegal_check_is_told_apart_from_those_that_the_other_turn_would_not_cure() {
+        for (fen, why) in [
+            (
+                "8/8/8/3kK3/8/8/8/R7 w",
+                "the kings stand next to each other",
+            ),
+            ("4k3/8/8/8/8/8/r7/K3R3 w", "both kings are in check"),
+            (
+                "4k3/8/8/8/8/8/8/K3R3 w",
+                "the side that is not to move is in check",
+            ),
+        ] {
+            assert_eq!(fen.parse::<Position>().unwrap_err().to_string(), why);
         }
     }
 

@@ -97,7 +97,7 @@ impl TryFrom<Setup> for Position {
             return illegal("a pawn stands on the first or last rank");
         }
         if position.king_is_attacked(!setup.turn) {
-            return illegal("the side that is not to move is in check");
+            return illegal(position.why_not_its_turn());
         }
         position.drop_idle_en_passant();
         Ok(position)
@@ -190,6 +190,20 @@ impl Position {
     /// Whether the side to move is in check.
     pub fn is_check(&self) -> bool {
         self.king_is_attacked(self.turn())
+    }
+
+    /// Changing the side to move is no cure for the first two.
+    #[cold]
+    fn why_not_its_turn(self) -> &'static str {
+        let king = Piece::king(Color::White);
+        let reach = attacks(king, self.board(king).trailing_zeros() as u8, 0);
+        if reach & self.board(Piece::king(Color::Black)) != 0 {
+            "the kings stand next to each other"
+        } else if self.is_check() {
+            "both kings are in check"
+        } else {
+            "the side that is not to move is in check"
+        }
     }
 
     #[inline]

@@ -41,6 +41,9 @@ fn every_form_of_list_gives_one_answer_for_its_position() {
         FEN.replace("- -", "KQkq -"),
         format!("https://lichess.org/analysis/standard/{linked}?color=white#0"),
         format!("lichess.org/editor/{}", FEN.replace(' ', "%20")),
+        format!("https://www.chessdb.cn/queryc_en/?{linked}"),
+        format!("chessdb.cn/queryc/?{}", FEN.replace(' ', "%20")),
+        format!("http://www.chessdb.cn/cdb.php?action=queryall&board={linked}"),
         format!("https://syzygy-tables.info/?fen={linked}"),
         format!(
             "https://tablebase.lichess.ovh/standard?fen={}",
@@ -69,7 +72,19 @@ fn moves_after_a_position_are_played_or_refused_and_never_dropped() {
         (format!("{FEN} moves b2g8"), "\"b2g8\" is not a legal move"),
         (format!("{FEN} 1. Qg7+"), "put the word moves"),
         (format!("{FEN},{BROWNE}"), "several positions"),
-        ("startpos moves e2e4".to_owned(), "32 pieces"),
+        (
+            "startpos moves e2e4".to_owned(),
+            "32 pieces, and tables go up to 7",
+        ),
+        (
+            "4k3/ppp5/8/8/8/8/PPP5/4K3 w".to_owned(),
+            "8 pieces, and tables go up to 7",
+        ),
+        ("4k3/pp6/8/8/8/8/PPP5/4K3 w".to_owned(), "KPPPvKPP.rtbw"),
+        (
+            "8/8/8/3kK3/8/8/8/R7 w moves a1a2".to_owned(),
+            "next to each other",
+        ),
         (
             format!("https://lichess.org/analysis/atomic/{FEN}"),
             "atomic",
@@ -85,6 +100,17 @@ fn moves_after_a_position_are_played_or_refused_and_never_dropped() {
     ] {
         let message = answers(&text)[0]["message"].to_string().replace('\\', "");
         assert!(message.contains(why), "{text}: {message}");
+    }
+}
+
+#[test]
+fn a_link_to_chessdb_is_read_with_its_moves() {
+    let link = "https://www.chessdb.cn/queryc_en/?8/8/8/4k3/8/8/8/KR6_w_-_-_0_1";
+    let found = &answers(link)[0];
+    assert_eq!([&found["wdl"], &found["dtm"]], [2, 29]);
+    for moves in ["_moves_b1b5_e5d4", "%20moves%20b1b5%20e5d4"] {
+        let found = &answers(format!("{link}{moves}"))[0];
+        assert_eq!(found["fen"], "8/8/8/1R6/3k4/8/8/K7 w - - 2 2", "{found}");
     }
 }
 

@@ -33,7 +33,9 @@ impl<'a> Values<'a> {
         cache_bytes: usize,
     ) -> Self {
         // Neighbouring blocks lie powers of two apart, so the count keeps away from those.
-        let slots = folder.map_or(0, |_| (cache_bytes / size_of::<Block>()).saturating_sub(19) | 1);
+        let slots = folder.map_or(0, |_| {
+            (cache_bytes / size_of::<Block>()).saturating_sub(19) | 1
+        });
         Self {
             study,
             folder,

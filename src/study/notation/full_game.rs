@@ -7,7 +7,8 @@ use shakmaty::{
 };
 
 use super::{Letters, ReadError, excerpt, spelling};
-use crate::index::MAX_PIECES;
+use crate::chess::MAX_PIECES;
+use crate::chess::fen::Fields;
 use crate::{Color, Error, ErrorKind, Move, Position, Result, Role, Setup, Square};
 
 /// Reads a FEN, and forgives what board editors get wrong.
@@ -41,7 +42,10 @@ pub fn read_full_fen(text: &str, chess960: bool) -> Result<Chess> {
         .or_else(PositionError::ignore_too_much_material)
         .or_else(PositionError::ignore_impossible_check)
         .map_err(|error: PositionError<Chess>| {
-            Error::new(ErrorKind::IllegalPosition, error.to_string())
+            // Our own reasons are plainer.
+            let ours = Fields::read(text).and_then(|fields| fields.board()).err();
+            let ours = ours.filter(|it| it.kind() == ErrorKind::IllegalPosition);
+            ours.unwrap_or_else(|| Error::new(ErrorKind::IllegalPosition, error.to_string()))
         })
 }
 

@@ -3,16 +3,22 @@
 mod export;
 pub(crate) mod full_game;
 mod letters;
+mod links;
 mod pasted;
 mod san;
 mod spelling;
+mod titles;
+mod typed;
 
 pub use export::Pgn;
 pub(crate) use export::{result_tag, wrapped};
 pub use letters::Letters;
-pub(crate) use pasted::looks_like_position;
-pub use pasted::{MainLine, PlayedMove, read_game, read_position, read_uci_position};
+#[cfg(feature = "web")]
+pub(crate) use pasted::check_game_lengths;
+pub use pasted::{MainLine, PlayedMove, read_board, read_game, read_position, read_uci_position};
 pub use san::{move_number, read_move, san};
+pub(crate) use titles::looks_like_position;
+pub use typed::read_moves;
 
 /// Why a text is not a move or a game.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

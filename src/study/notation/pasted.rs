@@ -2,16 +2,22 @@
 
 use std::borrow::Cow;
 
+use shakmaty::san::SanPlus;
 use shakmaty::{Chess, Position as _};
 
 use super::full_game::{self, read_full_fen, table_position};
+use super::links::{in_link, is_link};
+use super::titles::{is_position, without_title};
 use super::{Letters, ReadError, excerpt};
+use crate::chess::MAX_PIECES;
 use crate::chess::fen::{Fields, uncovered};
 use crate::study::History;
 use crate::study::pgn::{self, Kind};
 use crate::{Error, ErrorKind, Position, Result};
 
 const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+/// The rules allow no game of more than 17,697.
+const MAX_GAME_PLIES: usize = 20_000;
 
 /// The main line of a game, with any number of pieces.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -35,70 +41,8 @@ pub struct PlayedMove {
     pub fen: String,
 }
 
-fn is_link(text: &str) -> bool {
-    let starts = [
-        "http://",
-        "https://",
-        "www.",
-        "lichess.org/",
-        "syzygy-tables.info/",
-    ];
-    starts.iter().any(|start| text.starts_with(start))
-}
-
-/// Whether `text` has a board in it, or a link with one, however badly written.
-pub(crate) fn looks_like_position(text: &str) -> bool {
-    let slashes = |word: &str| word.matches('/').count() + word.matches("%2F").count();
-    let mut words = text.split([' ', ',', ';', '\t']);
-    words.any(|word| slashes(word) >= 7 || word == "startpos")
-}
-
 fn bad(message: String) -> Error {
     Error::new(ErrorKind::BadFen, message)
-}
-
-/// The position in a link's `fen` parameter, or at the end of its path.
-fn in_link(link: &str) -> Result<String> {
-    let link = link.split('#').next().unwrap_or(link);
-    let (path, query) = link.split_once('?').unwrap_or((link, ""));
-    let decoded = form_urlencoded::parse(path.as_bytes()).next();
-    let path = decoded.map(|(path, _)| path).unwrap_or_default();
-    let parts: Vec<&str> = path.trim_end_matches('/').split('/').collect();
-    let parameter = |wanted: &str| {
-        let mut pairs = form_urlencoded::parse(query.as_bytes());
-        pairs.find_map(|(name, value)| (name == wanted).then_some(value))
-    };
-    let variants = [
-        "atomic",
-        "antichess",
-        "crazyhouse",
-        "kingOfTheHill",
-        "threeCheck",
-        "horde",
-        "racingKings",
-    ];
-    let named = parameter("variant");
-    let mut names = parts.iter().copied().chain(named.as_deref());
-    if let Some(variant) = names.find(|name| variants.iter().any(|v| v.eq_ignore_ascii_case(name)))
-    {
-        return Err(bad(format!(
-            "the link is for the variant {variant}, which no table covers"
-        )));
-    }
-    if let Some(fen) = parameter("fen") {
-        return Ok(fen.into_owned());
-    }
-    match parts.iter().position(|&part| part == "pgn") {
-        Some(at) => Ok(format!(
-            "startpos moves {}",
-            parts[at + 1..].join("/").replace('_', " ")
-        )),
-        None if parts.len() > 8 => Ok(parts[parts.len() - 8..].join("/")),
-        None => Err(bad(format!(
-            "the link {} has no position in it: paste the FEN, or the link of an analysis board",
-            excerpt(link)
-        ))),
-    }
 }
 
 /// `text` without what surrounds the FEN and its moves.
@@ -121,7 +65,10 @@ fn play_through(
     fields: &Fields,
     mut visit: impl FnMut(&Chess, Option<shakmaty::Move>),
 ) -> Result<Chess> {
-    let (mut game, moves) = (read_full_fen(&fields.fen(), false)?, fields.moves);
+    let (mut game, moves) = (
+        read_full_fen(&fields.fen(), false)?,
+        fields.moves.replace('_', " "),
+    );
     for token in pgn::tokens(moves.as_bytes()) {
         let word = String::from_utf8_lossy(&moves.as_bytes()[token.span]);
         match token.kind {
@@ -138,8 +85,8 @@ fn play_through(
     Ok(game)
 }
 
-/// Reads what [`Position`] parses, and also a link to Lichess or syzygy-tables.info. If the word
-/// `moves` and moves in SAN or UCI follow, it gives the position after them.
+/// Reads what [`Position`] parses, and also a link to Lichess, chessdb or syzygy-tables.info. If
+/// the word `moves` and moves in SAN or UCI follow, it gives the position after them.
 ///
 /// ```
 /// use endbase::study::notation::read_position;
@@ -158,7 +105,23 @@ pub fn read_position(text: &str) -> Result<Position> {
     table_position(&game).ok_or_else(|| uncovered(game.board().occupied().count()))
 }
 
-/// Reads a position as [`read_position`] does, or the first game of a PGN.
+/// Reads a FEN to show on a board. With too many pieces for any table it drops the castling
+/// rights, so that a probe gives the reason that matters.
+pub fn read_board(fen: &str) -> Result<Position> {
+    let fields = Fields::read(fen)?;
+    match fields.position() {
+        Err(error) if error.kind() == ErrorKind::CastlingRights => {
+            let board = fields.board()?;
+            (board.piece_count() > MAX_PIECES)
+                .then_some(board)
+                .ok_or(error)
+        }
+        read => read,
+    }
+}
+
+/// Reads a position as [`read_position`] does, or the first game of a PGN. A title above either
+/// is passed over. A game may have 20,000 plies, with its variations.
 ///
 /// ```
 /// let game = endbase::study::notation::read_game("1. e4 (1. d4) c5 {Sicilian} *")?;
@@ -166,38 +129,63 @@ pub fn read_position(text: &str) -> Result<Position> {
 /// # Ok::<(), endbase::Error>(())
 /// ```
 pub fn read_game(text: &str) -> Result<MainLine> {
-    let mut played = Vec::new();
-    let mut note = |before: &Chess, mv| played.push((before.clone(), mv));
-    let text = text.trim_start_matches('\u{feff}').trim();
-    let first_line = text.lines().next().unwrap_or_default();
-    let is_position = is_link(text) || first_line.contains('/') || text.contains("startpos");
-    let is_pgn = text.starts_with(['[', '{', ';', '%']) || text.starts_with("1.");
-    let end = if is_position && !is_pgn {
-        play_through(&Fields::read(&unlinked(text)?)?, note)?
+    let (mut start, mut moves) = (None, Vec::new());
+    let mut note = |before: &Chess, mv| {
+        start.get_or_insert_with(|| full_game::fen(before));
+        moves.push(played_move(before, mv));
+    };
+    let text = without_title(text);
+    let end = if is_position(text) {
+        let text = unlinked(text)?.replace('_', " ");
+        let fields = Fields::read(&text)?;
+        check_length(fields.moves.as_bytes())?;
+        play_through(&fields, note)?
     } else {
         let game = pgn::Games::new(text.as_bytes()).read()?;
         let game = game.ok_or_else(|| bad("there is no position and no game".to_owned()))?;
+        check_length(&game.bytes)?;
         let replayed = pgn::replay(&game, Letters::default(), &mut note);
         let unread = |problem: pgn::Problem| bad(format!("line {}: {problem}", problem.line));
         replayed.map_err(unread)?.end
     };
-    let positions = || played.iter().map(|(before, _)| before).chain([&end]);
-    let moves = played.iter().zip(positions().skip(1));
-    Ok(MainLine {
-        start: full_game::fen(positions().next().unwrap_or(&end)),
-        moves: moves
-            .map(|((before, mv), after)| played_move(before, *mv, after))
-            .collect(),
-    })
+    let start = start.unwrap_or_else(|| full_game::fen(&end));
+    Ok(MainLine { start, moves })
 }
 
-fn played_move(before: &Chess, mv: Option<shakmaty::Move>, after: &Chess) -> PlayedMove {
-    let san = |mv| shakmaty::san::SanPlus::from_move(before.clone(), mv).to_string();
+fn check_length(game: &[u8]) -> Result<()> {
+    let mut moves = pgn::tokens(game).filter(|token| token.kind == Kind::Move);
+    match moves.nth(MAX_GAME_PLIES) {
+        None => Ok(()),
+        Some(_) => Err(bad(format!(
+            "a game may have at most {MAX_GAME_PLIES} plies, with its variations"
+        ))),
+    }
+}
+
+/// Refuses a text with a game that [`read_game`] would find too long, and plays no move.
+#[cfg(feature = "web")]
+pub(crate) fn check_game_lengths(text: &str) -> Result<()> {
+    let mut games = pgn::Games::new(text.as_bytes());
+    while let Some(game) = games.read()? {
+        check_length(&game.bytes)?;
+    }
+    Ok(())
+}
+
+fn played_move(before: &Chess, mv: Option<shakmaty::Move>) -> PlayedMove {
+    let mut after = before.clone();
+    let san = match mv {
+        Some(mv) => SanPlus::from_move_and_play_unchecked(&mut after, mv).to_string(),
+        None => {
+            after = after.swap_turn().unwrap_or_else(|_| before.clone());
+            "--".to_owned()
+        }
+    };
     let uci = |mv: shakmaty::Move| mv.to_uci(before.castles().mode()).to_string();
     PlayedMove {
         uci: mv.map_or("0000".to_owned(), uci),
-        san: mv.map_or("--".to_owned(), san),
-        fen: full_game::fen(after),
+        san,
+        fen: full_game::fen(&after),
     }
 }
 

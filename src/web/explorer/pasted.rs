@@ -4,27 +4,26 @@ use serde::Deserialize;
 
 use super::board::MAX_PLIES;
 use super::views::Opened;
-use crate::study::notation::{read_game, read_move};
+use crate::study::notation::{read_game, read_moves};
 use crate::web::job::Job;
 use crate::web::reply::{Refusal, Reply};
-use crate::{Position, Tablebase};
+use crate::{Move, Position, Tablebase};
 
 const NULL_MOVE: &str = "0000";
 
 #[derive(Deserialize)]
 pub struct Question {
-    /// The board's position, in which the text may be a move.
+    /// The board's position, in which the text may be moves.
     #[serde(default)]
     fen: String,
 }
 
 /// A game opens at its first position that the tables cover, or else at its last.
 pub fn open(job: &Job, question: Question, text: &str) -> Result<Reply, Refusal> {
-    let text = text.trim();
-    let is_one_move = text.len() < 16 && !text.contains('/') && text.split_whitespace().count() < 3;
-    if let (true, Ok(position)) = (is_one_move, question.fen.parse::<Position>()) {
-        let mv = read_move(&position, text).map_err(Refusal::bad_request)?;
-        let (fen, moves) = (String::new(), vec![mv.to_string()]);
+    let board = question.fen.parse::<Position>().ok();
+    if let Some(moves) = board.and_then(|board| read_moves(&board, text)) {
+        let moves = moves.map_err(Refusal::bad_request)?;
+        let (fen, moves) = (String::new(), moves.iter().map(Move::to_string).collect());
         return Ok(Reply::json(&Opened { fen, moves }));
     }
     let game = read_game(text)?;
