@@ -2,6 +2,8 @@
 //!
 //! `ENDBASE_TABLES` names a folder, and the arguments name endings in it. The default is each of
 //! its five-piece endings with DTM. The load comes from this process, on the same machine.
+//!
+//! With the argument `memory` it measures the peak memory instead, on tables of its own.
 
 #[path = "../../tests/common/mod.rs"]
 mod common;
@@ -9,6 +11,8 @@ mod common;
 mod daemon;
 #[path = "../../tests/web/server.rs"]
 mod server;
+
+mod memory;
 
 use std::env;
 use std::path::PathBuf;
@@ -94,6 +98,9 @@ fn measure(name: &str, server: &Server, positions: &[Position], unit: Duration) 
 }
 
 fn main() {
+    if env::args().any(|arg| arg == "memory") {
+        return memory::main();
+    }
     let Some(tables) = env::var_os("ENDBASE_TABLES").map(PathBuf::from) else {
         return println!("skipped: set ENDBASE_TABLES to a folder with five-piece endings");
     };

@@ -28,6 +28,16 @@ pub struct Args {
     /// The address and port. 0.0.0.0:9000 lets in everyone who can reach this machine
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:9000")]
     listen: String,
+    /// A further name under which it is reached, such as a proxy's. It always answers to localhost,
+    /// this machine's name and any IP address. May be given several times
+    #[arg(
+        long,
+        value_name = "NAME",
+        env = "ENDBASE_ALLOW_HOST",
+        value_delimiter = ','
+    )]
+    #[arg(value_parser = host_name)]
+    allow_host: Vec<String>,
     /// Memory for finished answers
     #[arg(long, value_name = "SIZE", default_value = "64M", value_parser = endbase::space::parse_size)]
     cache: u64,
@@ -39,6 +49,14 @@ pub struct Args {
     /// off, error, warn, info or debug. Debug names every request
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     log_level: LevelFilter,
+}
+
+fn host_name(text: &str) -> Result<String, &'static str> {
+    let fits = |c: char| c.is_ascii_alphanumeric() || "-._:".contains(c);
+    match text.trim() {
+        name if name.chars().all(fits) => Ok(name.to_owned()),
+        _ => Err("give only the name, such as chess.example.org"),
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -54,6 +72,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             true => default_data_dir().into_iter().collect(),
             false => source.dir.clone(),
         },
+        host_names: [args.allow_host, vec![args.listen]].concat(),
         advice: Arc::new(web::Advice {
             flags: source.generate_flags(),
             with_cure: Box::new(move |error| adviser.with_cure(error)),

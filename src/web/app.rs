@@ -1,4 +1,4 @@
-//! Getting a reply: from the cache at once, or from the tables on a thread of its own.
+//! Getting a reply: from the cache at once, or from the tables on a crew's thread.
 //!
 //! Only those threads touch a drive, so one that hangs holds up no cached reply.
 
@@ -7,49 +7,93 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
-use tokio::sync::Semaphore;
+use rayon::ThreadPoolBuildError;
 
-use super::cache::{Cache, CacheKey};
+use super::cache::{Cache, CacheKey, Revision};
+use super::crew::Crew;
 use super::job::{Job, Waiting};
+use super::limits::{MAX_API_REQUESTS, MAX_HEAVY_REQUESTS, MAX_LIGHT_REQUESTS, MAX_REPLY_BYTES};
 use super::reply::{Refusal, Reply};
+use super::visitor::Audience;
 use super::{Advice, Config};
 use crate::{Error, Tables};
 
-/// The requests that may be reading tables at one time. One that hangs keeps its place.
-pub const MAX_JOBS: usize = 256;
 /// A request that keeps getting values, as a long line does, may take this many timeouts in all.
 const TIMEOUTS_IN_ALL: u32 = 6;
 
+/// How much memory a request may need, which decides how many of its kind run at once.
+#[derive(Clone, Copy)]
+pub enum Weight {
+    Api,
+    Light,
+    Heavy,
+}
+
+/// What a request has the tables do.
+pub trait Work: FnOnce(&Job) -> Result<Reply, Refusal> + Send + 'static {}
+impl<F: FnOnce(&Job) -> Result<Reply, Refusal> + Send + 'static> Work for F {}
+
 pub struct App {
-    pub tables: ArcSwap<Tables>,
-    generation: AtomicU64,
-    pub advice: Arc<Advice>,
+    tables: ArcSwap<Tables>,
+    /// Counts the calls of [`App::use_tables`].
+    changes: AtomicU64,
+    advice: Arc<Advice>,
     cache: Mutex<Cache>,
     misses: AtomicU64,
-    jobs: Arc<Semaphore>,
+    /// By [`Weight`].
+    crews: [Crew; 3],
     timeout: Duration,
 }
 
 impl App {
-    pub fn new(tables: Tables, config: &Config) -> Self {
-        Self {
+    pub fn new(tables: Tables, config: &Config) -> Result<Self, ThreadPoolBuildError> {
+        Ok(Self {
             tables: ArcSwap::from_pointee(tables),
-            generation: AtomicU64::new(0),
+            changes: AtomicU64::new(0),
             advice: config.advice.clone(),
             cache: Mutex::new(Cache::new(config.cache_bytes)),
             misses: AtomicU64::new(0),
-            jobs: Arc::new(Semaphore::new(MAX_JOBS)),
+            crews: [
+                Crew::on_demand(MAX_API_REQUESTS),
+                Crew::standing(MAX_LIGHT_REQUESTS, config.timeout)?,
+                Crew::standing(MAX_HEAVY_REQUESTS, config.timeout)?,
+            ],
             timeout: config.timeout,
-        }
+        })
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Puts every cached reply out of use, since new tables may know more.
-    pub fn forget(&self) {
-        self.generation.fetch_add(1, Ordering::SeqCst);
+    pub fn tables(&self) -> Arc<Tables> {
+        self.tables.load_full()
+    }
+
+    /// Also puts every cached reply out of use.
+    pub fn use_tables(&self, tables: Arc<Tables>) {
+        self.tables.store(tables);
+        self.changes.fetch_add(1, Ordering::SeqCst);
+    }
+
+    /// `None` while it is not known which files the daemon serves.
+    fn revision(&self) -> Option<Revision> {
+        let (changes, tables) = (self.changes.load(Ordering::SeqCst), self.tables.load());
+        Some(Revision {
+            changes,
+            daemon: tables.daemon().is_none().then_some(0)?,
+            folder: tables.folder().map_or(0, |it| it.revision()),
+        })
+    }
+
+    pub fn advice_for(&self, audience: Audience) -> Arc<Advice> {
+        match audience {
+            Audience::ThisMachine => self.advice.clone(),
+            Audience::Anyone => Arc::new(Advice {
+                flags: String::new(),
+                with_cure: Box::new(super::reply::without_paths),
+            }),
+        }
     }
 
     /// The line of `/monitor`.
@@ -58,44 +102,41 @@ impl App {
         format!("tablebase cache={held}u,cache_miss={misses}u")
     }
 
-    /// Like [`App::compute`], unless the cache has the reply to `target`.
+    /// Like [`App::compute`], unless the cache has the reply from the same files.
     pub async fn recall(
         &self,
-        target: String,
-        wants_cbor: bool,
-        work: impl FnOnce(&Job) -> Result<Reply, Refusal> + Send + 'static,
+        key: CacheKey,
+        weight: Weight,
+        work: impl Work,
     ) -> Result<Reply, Refusal> {
-        let key = CacheKey {
-            target,
-            wants_cbor,
-            generation: self.generation.load(Ordering::SeqCst),
-        };
-        if let Some(reply) = self.cache().get(&key) {
+        let revision = self.revision();
+        if let Some(reply) = revision.and_then(|it| self.cache().get(it, &key)) {
             return Ok(reply);
         }
         self.misses.fetch_add(1, Ordering::Relaxed);
-        let reply = self.compute(work).await?;
-        if reply.lasts {
-            self.cache().insert(key, reply.clone());
+        let reply = self.compute(key.audience, weight, work).await?;
+        if let Some(revision) = revision.filter(|_| reply.lasts && revision == self.revision()) {
+            self.cache().insert(revision, key, reply.clone());
         }
         Ok(reply)
     }
 
     pub async fn compute(
         &self,
-        work: impl FnOnce(&Job) -> Result<Reply, Refusal> + Send + 'static,
+        audience: Audience,
+        weight: Weight,
+        work: impl Work,
     ) -> Result<Reply, Refusal> {
-        let place = self.jobs.clone().try_acquire_owned();
-        let place = place.map_err(|_| Refusal::Busy)?;
-        let job = Arc::new(Job::new(self.tables.load_full(), self.advice.clone()));
+        let job = Arc::new(Job::new(self.tables(), self.advice_for(audience), audience));
         let waiting = Waiting(job.clone());
-        let mut task = tokio::task::spawn_blocking(move || {
-            let _place = place;
-            work(&job)
-        });
-        let end = Instant::now() + TIMEOUTS_IN_ALL * self.timeout;
-        loop {
-            let (now, stalled) = (Instant::now(), waiting.0.last_answer() + self.timeout);
+        let mut task = self.crews[weight as usize]
+            .start(move || work(&job))
+            .await?;
+        let started = Instant::now();
+        let end = started + TIMEOUTS_IN_ALL * self.timeout;
+        let reply = loop {
+            let stalled = waiting.0.last_answer().max(started) + self.timeout;
+            let now = Instant::now();
             if now >= stalled {
                 let message = format!("the tables gave no answer for {:?}", self.timeout);
                 return Err(Error::unavailable(message).into());
@@ -103,8 +144,13 @@ impl App {
                 return Err(Refusal::TooSlow);
             }
             if let Ok(done) = tokio::time::timeout_at(stalled.min(end).into(), &mut task).await {
-                return done.unwrap_or(Err(Refusal::Fault));
+                break done.unwrap_or(Err(Refusal::Fault))?;
             }
+        };
+        if reply.body.len() > MAX_REPLY_BYTES {
+            return Err(Refusal::ReplyTooLong);
         }
+        let lasts = reply.lasts && !waiting.0.has_met_fault();
+        Ok(reply.lasting(lasts))
     }
 }

@@ -4,17 +4,22 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
+use super::reply::{is_fault, without_paths};
+use super::visitor::Audience;
 use super::{Advice, lanes};
 use crate::{
     EndingInfo, Error, Folder, Layers, Material, Position, RankedMove, Result, Statistics,
     Tablebase, Tables, Value,
 };
 
-/// It notes when the tables last answered, and fails once nobody waits for the reply.
+/// It notes when the tables last answered, and fails once nobody waits for the reply. Its errors
+/// name no file unless the audience may see that, so a handler can quote them.
 pub struct Job {
     tables: Arc<Tables>,
     pub advice: Arc<Advice>,
+    audience: Audience,
     last_answer: Mutex<Instant>,
+    has_met_fault: AtomicBool,
     is_abandoned: AtomicBool,
 }
 
@@ -28,11 +33,13 @@ impl Drop for Waiting {
 }
 
 impl Job {
-    pub fn new(tables: Arc<Tables>, advice: Arc<Advice>) -> Self {
+    pub fn new(tables: Arc<Tables>, advice: Arc<Advice>, audience: Audience) -> Self {
         Self {
             tables,
             advice,
+            audience,
             last_answer: Mutex::new(Instant::now()),
+            has_met_fault: AtomicBool::new(false),
             is_abandoned: AtomicBool::new(false),
         }
     }
@@ -45,13 +52,28 @@ impl Job {
         *(self.last_answer.lock()).unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Whether a table failed, so that another try may give another reply.
+    pub fn has_met_fault(&self) -> bool {
+        self.has_met_fault.load(Relaxed)
+    }
+
+    fn noted(&self, error: Error) -> Error {
+        let is_first_fault = is_fault(&error) && !self.has_met_fault.swap(true, Relaxed);
+        if self.audience == Audience::ThisMachine {
+            return error;
+        } else if is_first_fault {
+            log::warn!("{error}");
+        }
+        without_paths(error)
+    }
+
     fn ask<T>(&self, question: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {
         if self.is_abandoned.load(Relaxed) {
             return Err(Error::unavailable("the request was given up"));
         }
         let answer = question(&self.tables);
         *(self.last_answer.lock()).unwrap_or_else(PoisonError::into_inner) = Instant::now();
-        answer
+        answer.map_err(|error| self.noted(error))
     }
 }
 
@@ -65,8 +87,11 @@ impl Tablebase for Job {
             // A distance can take dozens of blocks to decode.
             return lanes::map(positions, |position| self.probe(position, layers));
         }
-        let values = self.ask(|tables| Ok(tables.probe_batch(positions, layers)));
-        values.unwrap_or_else(|error| vec![Err(error); positions.len()])
+        let noted = |value: Result<Value>| value.map_err(|error| self.noted(error));
+        match self.ask(|tables| Ok(tables.probe_batch(positions, layers))) {
+            Ok(values) => values.into_iter().map(noted).collect(),
+            Err(error) => vec![Err(error); positions.len()],
+        }
     }
 
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {

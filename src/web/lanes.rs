@@ -7,8 +7,14 @@ use std::sync::{LazyLock, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use tokio::sync::Semaphore;
+
+use super::limits::MAX_HELPING_THREADS;
+
 /// Work that is done sooner than this is not worth a thread.
 const ALONE: Duration = Duration::from_millis(1);
+
+static HELPERS: Semaphore = Semaphore::const_new(MAX_HELPING_THREADS);
 
 static LANES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, |cores| cores.get().min(8)));
@@ -36,7 +42,13 @@ pub fn map<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) 
         }
         for lane in 1..lanes {
             // If there is no thread to be had, the others do its share.
-            let _ = thread::Builder::new().spawn_scoped(scope, move || while take_one(lane) {});
+            let Ok(place) = HELPERS.try_acquire() else {
+                break;
+            };
+            let _ = thread::Builder::new().spawn_scoped(scope, move || {
+                while take_one(lane) {}
+                drop(place);
+            });
         }
         while take_one(0) {}
     });

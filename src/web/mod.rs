@@ -2,14 +2,19 @@
 
 mod app;
 mod cache;
+mod crew;
+mod endpoints;
 mod explorer;
 mod job;
 mod lanes;
 mod lichess;
+mod limits;
 mod page;
 mod reply;
 mod routes;
 mod server;
+mod transfer;
+mod visitor;
 mod watcher;
 
 use std::path::PathBuf;
@@ -26,6 +31,8 @@ pub struct Config {
     pub open: Box<dyn Fn() -> Result<Tables> + Send>,
     /// Where the tables are, or will be, when there is no daemon.
     pub folders: Vec<PathBuf>,
+    /// The names under which it may be reached, besides this machine's own and any address.
+    pub host_names: Vec<String>,
     pub advice: Arc<Advice>,
     /// The memory for finished answers.
     pub cache_bytes: usize,

@@ -5,6 +5,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
+use super::limits::{MAX_REPLY_BYTES, MAX_TEXT_BYTES};
 use crate::{Error, ErrorKind};
 
 pub const CBOR: &str = "application/cbor";
@@ -13,7 +14,7 @@ pub const CBOR: &str = "application/cbor";
 pub struct Reply {
     pub content_type: &'static str,
     pub body: Bytes,
-    /// Whether the same request will get the same reply for as long as no table is added.
+    /// Whether the same request will get the same reply for as long as the files stay the same.
     pub lasts: bool,
 }
 
@@ -55,6 +56,16 @@ pub enum Refusal {
     Tables(#[from] Error),
     #[error("{0}")]
     BadRequest(String),
+    #[error("this server does not go by that name: start it with --allow-host NAME to add one")]
+    OtherHost,
+    #[error("only the explorer's own page may send this")]
+    OtherOrigin,
+    #[error("the text is longer than {} MiB: give fewer games", MAX_TEXT_BYTES >> 20)]
+    TextTooLong,
+    #[error("the answer is longer than {} MiB: give fewer games", MAX_REPLY_BYTES >> 20)]
+    ReplyTooLong,
+    #[error("the text did not arrive in time")]
+    SlowClient,
     #[error("too many requests are waiting for the tables")]
     Busy,
     #[error("the answer takes longer than this server allows: see --timeout")]
@@ -68,11 +79,20 @@ impl Refusal {
         Self::BadRequest(cause.to_string())
     }
 
+    pub fn without_paths(self) -> Self {
+        match self {
+            Self::Tables(error) => without_paths(error).into(),
+            other => other,
+        }
+    }
+
     /// The name by which the page chooses its advice.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Tables(error) => error.kind().code(),
             Self::BadRequest(_) => "bad-request",
+            Self::OtherHost | Self::OtherOrigin | Self::SlowClient => "refused",
+            Self::TextTooLong | Self::ReplyTooLong => "too-long",
             Self::Busy => "busy",
             Self::TooSlow => "too-slow",
             Self::Fault => "fault",
@@ -82,11 +102,11 @@ impl Refusal {
     pub fn status(&self) -> StatusCode {
         match self {
             Self::Tables(error) if is_uncovered(error) => StatusCode::NOT_FOUND,
-            Self::Tables(error) => match error.kind() {
-                ErrorKind::BadFen | ErrorKind::IllegalPosition => StatusCode::BAD_REQUEST,
-                _ => StatusCode::INTERNAL_SERVER_ERROR,
-            },
-            Self::BadRequest(_) => StatusCode::BAD_REQUEST,
+            Self::Tables(error) if is_fault(error) => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::Tables(_) | Self::BadRequest(_) => StatusCode::BAD_REQUEST,
+            Self::OtherHost | Self::OtherOrigin => StatusCode::FORBIDDEN,
+            Self::TextTooLong | Self::ReplyTooLong => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::SlowClient => StatusCode::REQUEST_TIMEOUT,
             Self::Busy | Self::TooSlow => StatusCode::SERVICE_UNAVAILABLE,
             Self::Fault => StatusCode::INTERNAL_SERVER_ERROR,
         }
@@ -97,4 +117,20 @@ impl Refusal {
 pub fn is_uncovered(error: &Error) -> bool {
     use ErrorKind::{CastlingRights, MissingTable, TooManyPieces};
     matches!(error.kind(), CastlingRights | MissingTable | TooManyPieces)
+}
+
+/// Whether `error` is the fault of a file, its drive or the daemon, and not of the position.
+pub fn is_fault(error: &Error) -> bool {
+    let is_unreadable = matches!(error.kind(), ErrorKind::BadFen | ErrorKind::IllegalPosition);
+    !is_unreadable && !is_uncovered(error)
+}
+
+/// `error` in words that name none of this machine's files, folders or sockets.
+pub fn without_paths(error: Error) -> Error {
+    if !is_fault(&error) && error.path().is_none() {
+        return error;
+    }
+    let code = error.kind().code();
+    let message = format!("a table could not be read ({code}): the server's log has the cause");
+    Error::new(error.kind(), message)
 }

@@ -1,4 +1,4 @@
-//! Connections, and the limits on them.
+//! Accepting connections.
 
 use std::io::{self, Read, Write};
 use std::net::SocketAddr;
@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
@@ -15,17 +17,15 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-use super::app::{App, MAX_JOBS};
+use super::app::App;
+use super::endpoints::Shared;
+use super::limits::{
+    CLIENT_TIMEOUT, CONNECTION_LIFE, MAX_API_REQUESTS, MAX_CONNECTIONS, MAX_HEAD_BYTES,
+    MAX_NETWORK_THREADS,
+};
+use super::transfer::Transfers;
+use super::visitor::{Ends, HostNames};
 use super::{Config, routes, watcher};
-
-/// With the tables' files, this fits the usual limit of 1,024 descriptors.
-const MAX_CONNECTIONS: usize = 512;
-/// The request line and the headers.
-const MAX_HEAD_BYTES: usize = 16 << 10;
-/// How long a client may take to send a request's head or its body, or stay idle between two.
-pub const CLIENT_TIMEOUT: Duration = Duration::from_secs(10);
-/// A connection this old closes after its next reply, or after as long again if nobody reads that.
-const CONNECTION_LIFE: Duration = Duration::from_secs(300);
 
 const TOO_MANY_CONNECTIONS: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\n\
     access-control-allow-origin: *\r\nconnection: close\r\ncontent-length: 20\r\n\
@@ -38,15 +38,20 @@ pub fn serve(
     ready: impl FnOnce(SocketAddr),
 ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
     // Listed first, so that a file which arrives during the opening counts as new.
-    let mut known = watcher::files(&config.folders);
-    let tables = (config.open)()?;
-    known.extend(watcher::layers(&tables));
-    let app = Arc::new(App::new(tables, &config));
-    let router = routes::router(app.clone());
+    let known = watcher::files(&config.folders);
+    let app = Arc::new(App::new((config.open)()?, &config)?);
+    let machine = nix::sys::utsname::uname()?;
+    let router = routes::router(Arc::new(Shared {
+        app: app.clone(),
+        names: HostNames::new(&machine.nodename().to_string_lossy(), &config.host_names),
+        transfers: Transfers::new(),
+    }));
     std::thread::Builder::new().spawn(move || watcher::watch(&app, &config, known))?;
 
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let runtime = tokio::runtime::Builder::new_multi_thread()
-        .max_blocking_threads(MAX_JOBS)
+        .worker_threads(cores.min(MAX_NETWORK_THREADS))
+        .max_blocking_threads(MAX_API_REQUESTS)
         .enable_all()
         .build()?;
     let served = runtime.block_on(async {
@@ -96,12 +101,24 @@ fn turn_away(stream: TcpStream) -> io::Result<()> {
 
 async fn converse(stream: TcpStream, router: Router) {
     let _ = stream.set_nodelay(true);
+    let (Ok(client), Ok(server)) = (stream.peer_addr(), stream.local_addr()) else {
+        return;
+    };
+    let ends = Ends {
+        client: client.ip(),
+        server: server.ip(),
+    };
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(move |mut request: hyper::Request<Incoming>| {
+        request.extensions_mut().insert(ends);
+        router.call(request)
+    });
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(CLIENT_TIMEOUT)
             .max_buf_size(MAX_HEAD_BYTES)
-            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+            .serve_connection(TokioIo::new(stream), service)
     );
     if timeout(CONNECTION_LIFE, &mut connection).await.is_err() {
         connection.as_mut().graceful_shutdown();

@@ -1,66 +1,43 @@
-//! Noticing tables that arrive while the server runs.
-//!
-//! Tables that go change nothing here: cached replies stay true, and a probe names the drive.
+//! Noticing files that come, change or go while the server reads folders itself.
 
 use std::collections::HashSet;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::Config;
 use super::app::App;
+use crate::format::Identity;
 use crate::probe::list_tables;
-use crate::{Layer, Material, Tablebase, Tables};
 
 const INTERVAL: Duration = Duration::from_secs(2);
 
-#[derive(PartialEq, Eq, Hash)]
-pub enum Sighting {
-    /// With its device, inode, length and time of change.
-    File(PathBuf, [u64; 4]),
-    /// As the daemon has it.
-    Layer(Material, Layer),
-}
+pub type Files = HashSet<(PathBuf, Identity)>;
 
-pub fn files(folders: &[PathBuf]) -> HashSet<Sighting> {
-    let sighting = |path: PathBuf| {
-        let file = path.metadata().ok()?;
-        let identity = [file.dev(), file.ino(), file.len(), file.mtime() as u64];
-        Some(Sighting::File(path, identity))
-    };
+pub fn files(folders: &[PathBuf]) -> Files {
     let found = list_tables(folders).tables.into_iter();
-    found.filter_map(|found| sighting(found.path)).collect()
+    found
+        .map(|it| (it.path, Identity::from(&it.metadata)))
+        .collect()
 }
 
-pub fn layers(tables: &Tables) -> HashSet<Sighting> {
-    let endings = tables.endings().unwrap_or_default().into_iter();
-    let sightings = endings.flat_map(|info| {
-        let layers = info.layers.iter();
-        layers.map(move |layer| Sighting::Layer(info.ending, layer))
-    });
-    sightings.collect()
-}
-
-/// Never returns. `known` is what was there when the tables were opened.
-pub fn watch(app: &App, config: &Config, mut known: HashSet<Sighting>) {
-    loop {
+/// Returns only if a daemon has the tables, which says itself when they change. `known` is what
+/// was there when they were opened.
+pub fn watch(app: &App, config: &Config, mut known: Files) {
+    while app.tables().folder().is_some() {
         std::thread::sleep(INTERVAL);
-        let tables = app.tables.load_full();
-        let is_direct = tables.folder().is_some();
-        let seen = match is_direct {
-            true => files(&config.folders),
-            false => layers(&tables),
-        };
+        // A file that was away during the opening is not among the changes below.
+        let _takes_it_up = crate::Tablebase::endings(&*app.tables());
+        let seen = files(&config.folders);
         if !seen.is_subset(&known) {
-            if is_direct {
-                match (config.open)() {
-                    Ok(tables) => app.tables.store(Arc::new(tables)),
-                    Err(_) => continue,
-                }
-            }
+            let Ok(tables) = (config.open)() else {
+                continue;
+            };
             log::info!("found new tables");
-            app.forget();
+            app.use_tables(Arc::new(tables));
+        } else if seen != known {
+            // Kept open, so that a probe names the drive that has gone.
+            app.use_tables(app.tables());
         }
         known = seen;
     }

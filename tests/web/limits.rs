@@ -21,6 +21,37 @@ fn long_requests_are_refused() {
 }
 
 #[test]
+fn many_long_pastes_at_once_are_each_answered_and_an_endless_game_is_refused() {
+    let server = Server::on(common::small_tables(), &["--timeout", "80000"]);
+    let paste = |text: &str| server.connect().ask("POST", "/explorer/open", "", text);
+    let shuffles = |plies: usize| "Nf3 Nf6 Ng1 Ng8 ".repeat(plies / 4);
+    assert_eq!(paste(&shuffles(20_000)).status, 200);
+    let second_game = format!("1. e4 *\n\n{}", shuffles(20_004));
+    paste(&second_game).says(400, "at most 20000 plies");
+    let endless = shuffles(1 << 18);
+    // More than there is room for, so some wait.
+    std::thread::scope(|scope| {
+        for _ in 0..20 {
+            scope.spawn(|| paste(&endless).says(400, "at most 20000 plies").status);
+        }
+    });
+}
+
+#[test]
+fn a_text_of_unstated_length_has_the_same_limit() {
+    let server = small_server();
+    for (padding, status) in [(100, 200), (1 << 20, 413)] {
+        let (mut connection, text) = (server.connect(), format!("{BROWNE}{}", " ".repeat(padding)));
+        let head = "POST /explorer/open HTTP/1.1\r\nhost: localhost\r\ntransfer-encoding: chunked";
+        let _ = connection.send(&format!(
+            "{head}\r\n\r\n{:x}\r\n{text}\r\n0\r\n\r\n",
+            text.len()
+        ));
+        assert_eq!(connection.receive().unwrap().status, status);
+    }
+}
+
+#[test]
 fn idle_connections_are_limited_in_number_and_in_time() {
     let server = small_server();
     let mut idle: Vec<_> = (0..512).map(|_| server.connect()).collect();

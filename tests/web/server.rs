@@ -99,10 +99,15 @@ impl Connection {
         self.receive().expect("a response")
     }
 
-    /// `headers` are whole lines.
+    /// `headers` are whole lines, and the first may be `host`.
     pub fn ask(&mut self, method: &str, target: &str, headers: &str, body: &str) -> Response {
         let length = format!("content-length: {}", body.len());
-        let head = format!("{method} {target} HTTP/1.1\r\nhost: localhost\r\n{headers}{length}");
+        let host = if headers.starts_with("host") {
+            ""
+        } else {
+            "host: localhost\r\n"
+        };
+        let head = format!("{method} {target} HTTP/1.1\r\n{host}{headers}{length}");
         // The server may refuse a long request before it is all sent.
         let _ = self.send(&format!("{head}\r\n\r\n{body}"));
         self.receive().expect("a response")

@@ -6,7 +6,7 @@ use serde::Serialize;
 use shakmaty::{Chess, Position as _};
 
 use super::Dtz;
-use crate::index::MAX_PIECES;
+use crate::chess::MAX_PIECES;
 use crate::study::notation::full_game::table_position;
 use crate::study::notation::san;
 use crate::web::job::Job;
