@@ -2,25 +2,12 @@ import assert from "node:assert/strict";
 import { copyFileSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 import axe from "axe-core";
-import { at, BROWNE, DESKTOP, PHONE, startBrowser, startServer, Visit } from "./support.mjs";
+import { at, BROWNE, DESKTOP, PHONE, startServer, suite, Visit } from "./support.mjs";
 
-let browser;
-let server;
-
-before(async () => {
-  [browser, server] = await Promise.all([startBrowser(), startServer()]);
-});
-after(() => Promise.all([browser.close(), server.stop()]));
-
-function scenario(name, query, steps, device) {
-  test(name, async () => {
-    const visit = await Visit.open(browser, server.url + query, device);
-    await steps(visit, visit.page);
-    await visit.close();
-  });
-}
+const shared = suite();
+const { scenario } = shared;
 
 scenario("a verdict, ranked moves and a line to step through", "", async (visit, page) => {
   await visit.verdict("White mates in 35");
@@ -247,7 +234,7 @@ test("a missing table, an absent drive and a stopped server each say what to do"
   t.after(() => Promise.all([own.stop(), rmSync(home, { recursive: true })]));
   renameSync(drive, away);
 
-  const visit = await Visit.open(browser, own.url + at("8/8/8/4k3/8/8/8/R3K3 w"));
+  const visit = await Visit.open(shared.browser, own.url + at("8/8/8/4k3/8/8/8/R3K3 w"));
   const retry = async () => {
     for (let tries = 0; await visit.page.locator(".problem").count(); tries++) {
       assert.ok(tries < 200, "trying again never helps");
@@ -274,11 +261,11 @@ for (const [size, device, colorScheme] of [
   ["phone", PHONE, "dark"],
 ]) {
   test(`each page fits a ${size} and is accessible in ${colorScheme}`, async () => {
-    const visit = await Visit.open(browser, server.url, { ...device, colorScheme });
+    const visit = await Visit.open(shared.browser, shared.server.url, { ...device, colorScheme });
     const game = at(BROWNE, "&moves=a8b7_e8e7&mode=play&player=w");
     const modes = [at(BROWNE, "&moves=a8b7"), "?mode=setup", "?mode=map", game];
     for (const query of [...modes, "?endings", "?ending=KPvK", "?fen=8/8/8/8/8/8/8/8_w"]) {
-      await visit.page.goto(server.url + query);
+      await visit.page.goto(shared.server.url + query);
       await visit.settled();
       const width = await visit.page.evaluate(() => document.documentElement.scrollWidth);
       assert.ok(width <= device.viewport.width, `${query} is ${width} pixels wide`);

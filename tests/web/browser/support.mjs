@@ -2,15 +2,18 @@
 //
 // $ENDBASE is the program, and $ENDBASE_TABLES a folder with all tables of 3 and 4 pieces.
 // $CHROMIUM names the browser, if `chromium` is not on the PATH.
+// $ENDBASE_PAGE is a folder to take the page's files from, which saves a build after each edit.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
 
 export const BROWNE = "K3r3/8/5k2/Q7/8/8/8/8 w - - 0 1";
 export const DESKTOP = { viewport: { width: 1280, height: 800 } };
-export const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true, isMobile: true };
+export const PHONE = { viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true };
 
 export async function startServer(folder = process.env.ENDBASE_TABLES) {
   const args = ["web", "--listen", "127.0.0.1:0", "--dir", folder, "--log-level", "error"];
@@ -30,6 +33,38 @@ export function startBrowser() {
   return chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath(), args });
 }
 
+/** One browser and one server for a file's tests. */
+export function suite(start = startServer) {
+  const shared = {
+    scenario(name, query, steps, device) {
+      test(name, async (t) => {
+        const visit = await Visit.open(shared.browser, shared.server.url + query, device);
+        t.after(() => visit.close());
+        await steps(visit, visit.page);
+      });
+    },
+  };
+  before(async () => {
+    [shared.browser, shared.server] = await Promise.all([startBrowser(), start()]);
+  });
+  after(() => Promise.all([shared.browser.close(), shared.server.stop()]));
+  return shared;
+}
+
+/** Answers for the page's files from `folder`, under the server's own policy. */
+async function serveFrom(folder, context, url) {
+  const policy = (await fetch(new URL("/", url))).headers.get("content-security-policy");
+  const fileOf = ({ pathname }) =>
+    pathname === "/" ? "index.html" : pathname.match(/^\/page\/(.+)/)?.[1];
+  await context.route(
+    (address) => !!fileOf(address),
+    (route) => {
+      const path = join(folder, fileOf(new URL(route.request().url())));
+      return route.fulfill({ path, headers: { "content-security-policy": policy } });
+    },
+  );
+}
+
 /** The page as a user handles it. Closing it fails if a script did, or if it left the server. */
 export class Visit {
   faults = [];
@@ -37,6 +72,7 @@ export class Visit {
   static async open(browser, url, device = DESKTOP) {
     const visit = new Visit();
     visit.context = await browser.newContext({ reducedMotion: "reduce", ...device });
+    if (process.env.ENDBASE_PAGE) await serveFrom(process.env.ENDBASE_PAGE, visit.context, url);
     visit.page = await visit.context.newPage();
     visit.page.setDefaultTimeout(60_000);
     visit.page.on("pageerror", (error) => visit.faults.push(error.stack));
