@@ -49,7 +49,7 @@ pub struct Args {
     /// --only-results
     #[arg(long)]
     study: bool,
-    /// The games, plain or in gzip, or - for standard input
+    /// The games, plain or packed with gzip or zstd, or - for standard input
     #[arg(default_value = "-")]
     file: PathBuf,
 }

@@ -81,7 +81,11 @@ impl Study<'_> {
     }
 }
 
-fn random_position(ending: Material, turn: Color, random: &mut fastrand::Rng) -> Position {
+pub(super) fn random_position(
+    ending: Material,
+    turn: Color,
+    random: &mut fastrand::Rng,
+) -> Position {
     let mut squares = Square::ALL;
     loop {
         random.shuffle(&mut squares);

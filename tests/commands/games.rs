@@ -133,8 +133,8 @@ fn games_are_read_from_gzip_and_utf16_and_from_one_line() {
     let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(annotate(utf16, &[]).out, expected);
     annotate(pgn.replace('\n', " "), &[]).says("judged 4 moves: 2 changed the result");
-    let zstd = feed(&mut command("annotate"), b"\x28\xb5\x2f\xfd....");
-    zstd.failed().says("zstdcat");
+    let bzip2 = feed(&mut command("annotate"), b"BZh9....");
+    bzip2.failed().says("bzcat");
 }
 
 #[test]

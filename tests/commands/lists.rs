@@ -146,6 +146,29 @@ fn files_are_probed_by_name_plain_or_packed() {
 }
 
 #[test]
+fn lists_and_games_are_unpacked_from_zstd_in_any_number_of_frames() {
+    let pack = |text: &str| zstd::encode_all(text.as_bytes(), 0).unwrap();
+    let header = pack("PuzzleId,FEN,Moves,Rating\n");
+    let row = pack("aaaa1,8/8/8/4k3/8/8/8/KR6 w - - 0 61,a1b2 e5d4,1500\n");
+    let skippable = b"\x50\x2a\x4d\x18\x04\0\0\0size";
+    for frames in [
+        &[&header[..], &row][..],
+        &[skippable, &header, skippable, &row],
+    ] {
+        let found = answers(frames.concat());
+        assert_eq!(found.len(), 1);
+        assert_eq!([&found[0]["wdl"], &found[0]["dtm"]], [2, 29]);
+    }
+    let game = pack(&format!("[FEN \"{FEN}\"] 1. Qg7+ *"));
+    feed(&mut command("annotate"), game).ok().says("Qg7+ $4");
+
+    let probe = |packed: &[u8]| feed(command("probe").args(["--json", "-"]), packed).failed();
+    probe(&row[..row.len() - 9]).says("incomplete");
+    // A frame that asks for a window of 2 GiB.
+    probe(b"\x28\xb5\x2f\xfd\x00\xa8\x09\0\0x").says("too much memory");
+}
+
+#[test]
 fn a_link_serves_wherever_a_position_does() {
     let link = format!("https://lichess.org/analysis/{}", FEN.replace(' ', "_"));
     for name in ["probe", "line", "play"] {
