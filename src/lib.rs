@@ -21,6 +21,8 @@ pub mod client;
 pub mod daemon;
 mod error;
 #[doc(hidden)]
+pub mod folder;
+#[doc(hidden)]
 pub mod format;
 #[cfg(feature = "generate")]
 #[doc(hidden)]
@@ -54,8 +56,10 @@ pub use chess::{
     Color, Material, Move, ParseMaterialError, Piece, Position, Role, Setup, Square, position_text,
 };
 pub use error::{Error, ErrorKind, Result};
+#[doc(inline)]
+pub use folder::{Folder, Skipped};
 pub use format::{Depths, SideDepths, Statistics};
 #[doc(inline)]
-pub use probe::{EndingInfo, Folder, Skipped, Tablebase};
+pub use probe::{EndingInfo, Tablebase};
 pub use tables::{Tables, TablesOptions};
 pub use value::{CLOCK_LIMIT, Layer, Layers, RankedMove, RoundedDtz, Value, Wdl};

@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use endbase::Color;
+use endbase::folder::{Format, OpenedFile, list_tables};
 use endbase::format::syzygy::SyzygyFile;
-use endbase::format::{FORMAT_VERSION, Format, Header, OpenedFile, Stream};
-use endbase::probe::list_tables;
+use endbase::format::{FORMAT_VERSION, Header, Stream};
 use serde_json::{Map, Value, json};
 
 use super::terminal::{bytes, counted};
@@ -33,16 +33,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let seals = list_tables(&[&args.file]).seals_by_name();
     let file =
         OpenedFile::open(&args.file, &seals.paths_for(&args.file)).context(path.to_string())?;
-    let mut out = io::stdout().lock();
+    let (mut out, seal) = (io::stdout().lock(), &file.seal);
     match (&file.format, args.json) {
         (Format::Ebt(header), true) => writeln!(out, "{}", object(header))?,
         (Format::Ebt(header), false) => describe(header, &mut out)?,
-        (Format::Syzygy(file), true) => writeln!(out, "{}", syzygy_object(file))?,
+        (Format::Syzygy(file), true) => writeln!(out, "{}", syzygy_object(file, seal.is_some()))?,
         (Format::Syzygy(file), false) => {
             let (table, checksum) = (file.table, checksum(file));
             let (ending, layer, size) = (table.ending, table.layer, bytes(table.file_bytes));
             writeln!(out, "{ending}: Syzygy {layer}, {size}, checksum {checksum}")?;
-            match &file.seal {
+            match seal {
                 Some(seal) => writeln!(out, "Sealed by {}", seal.path.display())?,
                 None => writeln!(out, "No seal beside it: `endbase seal` makes one")?,
             }
@@ -90,14 +90,14 @@ fn checksum(file: &SyzygyFile) -> String {
     format!("{:032x}", u128::from_be_bytes(file.checksum))
 }
 
-fn syzygy_object(file: &SyzygyFile) -> Value {
+fn syzygy_object(file: &SyzygyFile, is_sealed: bool) -> Value {
     json!({
         "ending": file.table.ending.to_string(),
         "format": "syzygy",
         "version": null,
         "content_id": checksum(file),
         "bytes": file.table.file_bytes,
-        "sealed": file.seal.is_some(),
+        "sealed": is_sealed,
         "layers": {file.table.layer.name(): {"bytes": file.table.file_bytes, "streams": []}},
     })
 }

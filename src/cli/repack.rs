@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use endbase::format::{FileId, Header, TableFile, has_syzygy_name};
+use endbase::folder::{has_syzygy_name, list_tables, open_table};
+use endbase::format::{FileId, Header};
 use endbase::generate::Builder;
 use endbase::index::Layout;
 use endbase::pack::Effort;
-use endbase::probe::list_tables;
 use endbase::{Layers, space};
 use indicatif::HumanBytes;
 
@@ -61,7 +61,7 @@ impl Args {
         let mut sources: Vec<(PathBuf, Header)> = Vec::new();
         let paths = listing.tables.into_iter().map(|found| found.path);
         for path in paths.filter(|path| !has_syzygy_name(path)) {
-            let header = TableFile::open(&path, FileId::default())
+            let header = open_table(&path, FileId::default())
                 .with_context(|| path.display().to_string())?
                 .header()
                 .clone();

@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use endbase::format::has_syzygy_name;
-use endbase::format::syzygy::{Sealed, Sealing, seal_name};
-use endbase::probe::list_tables;
+use endbase::folder::{Sealed, Sealing, has_syzygy_name, list_tables, seal_name};
 use endbase::writing::Workshop;
 use indicatif::ProgressBar;
 

@@ -76,7 +76,7 @@ const FIRST_RUN: &str = ".first-run";
 /// Whether `folder` is empty, or an interrupted first run began there.
 fn begin_first_run(folder: &Path) -> io::Result<bool> {
     let marker = folder.join(FIRST_RUN);
-    let is_due = marker.exists() || endbase::probe::list_tables(&[folder]).tables.is_empty();
+    let is_due = marker.exists() || endbase::folder::list_tables(&[folder]).tables.is_empty();
     if is_due {
         std::fs::create_dir_all(folder)?;
         std::fs::write(marker, "")?;

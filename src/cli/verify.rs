@@ -3,11 +3,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use endbase::format::syzygy::Sealing;
-use endbase::format::{
-    Fault, FileId, Format, OpenedFile, TableFile, has_extension, has_syzygy_name,
+use endbase::folder::{
+    Format, OpenedFile, Sealing, has_extension, has_syzygy_name, list_tables, open_table,
 };
-use endbase::probe::list_tables;
+use endbase::format::{Fault, FileId};
 use endbase::study::proof::{self, Sample};
 use endbase::{Folder, Layer, Material};
 
@@ -93,13 +92,13 @@ fn check_file(
     match &file.format {
         Format::Ebt(header) => {
             let describe = |Fault { place, error, .. }| format!("{place}: {error}");
-            let faults = TableFile::open(path, FileId::default())?.faults();
+            let faults = open_table(path, FileId::default())?.faults();
             findings.failed = faults.into_iter().map(describe).collect();
             findings.passed.push(counted(header.page_count, "page"));
         }
         Format::Syzygy(syzygy) => {
             let bar = terminal::progress(path.display(), syzygy.table.file_bytes);
-            let faults = Sealing::open(path)?.faults(syzygy.seal.as_ref(), |bytes| bar.inc(bytes));
+            let faults = Sealing::open(path)?.faults(file.seal.as_ref(), |bytes| bar.inc(bytes));
             findings.failed = faults.iter().map(ToString::to_string).collect();
             let sealed = if file.is_unsealed() {
                 "unsealed"

@@ -191,7 +191,9 @@ impl Client {
     ) -> Result<Value> {
         let until = || self.decoding_deadline(layers, timeout);
         self.answer_locally(timeout, |prober| {
-            prober.until(until()).probe(position, layers)
+            let until = until();
+            let is_overdue = || until.is_some_and(|end| Instant::now() > end);
+            prober.until(&is_overdue).probe(position, layers)
         })
         .unwrap_or_else(|| self.ask_one(position, layers, wait_ms(timeout), timeout))
     }
@@ -205,8 +207,9 @@ impl Client {
     ) -> Result<Vec<RankedMove>> {
         let deadline = deadline_after(timeout);
         let until = self.decoding_deadline(layers, timeout);
+        let is_overdue = || until.is_some_and(|end| Instant::now() > end);
         if let Some(moves) = self.answer_locally(timeout, |prober| {
-            prober.until(until).moves(position, layers)
+            prober.until(&is_overdue).moves(position, layers)
         }) {
             return moves;
         }

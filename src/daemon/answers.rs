@@ -88,7 +88,8 @@ impl<'a> Answers<'a> {
     pub fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
         // An engine that has given up needs no answer.
         let deadline = self.pulse.and(self.deadline.get());
-        let moves = self.prober().until(deadline).moves(position, layers);
+        let is_overdue = || deadline.is_some_and(|end| Instant::now() > end);
+        let moves = self.prober().until(&is_overdue).moves(position, layers);
         self.daemon.metrics.count_usage(Usage {
             hits: (moves.is_ok() && !self.has_missed.get()).into(),
             misses: self.has_missed.get().into(),

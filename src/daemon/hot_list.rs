@@ -35,7 +35,7 @@ fn name_of(table: &ServedFile) -> String {
 }
 
 fn read(path: &Path) -> io::Result<Listing> {
-    let file = crate::format::open_regular(path)?;
+    let file = crate::folder::open_regular(path)?.0;
     Ok(serde_json::from_reader(io::BufReader::new(file))?)
 }
 

@@ -14,8 +14,8 @@ use super::scanner::Scanner;
 use super::snapshot::Snapshot;
 use super::watch::{Order, Watch};
 use super::{Daemon, lock, spawn};
-use crate::format::{ContentId, FileId};
-use crate::probe::Seals;
+use crate::folder::{ContentId, Seals};
+use crate::format::FileId;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Default)]

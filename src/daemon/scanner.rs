@@ -11,8 +11,7 @@ use super::problem::with_cure;
 use super::served::{ServedFile, forget_pages};
 use super::watch::{FileState, Order, Watch};
 use super::{Daemon, lock};
-use crate::format::{Identity, has_syzygy_name};
-use crate::probe::{Found, Listing, Seals, Skipped, list_tables};
+use crate::folder::{Found, Identity, Listing, Seals, Skipped, has_syzygy_name, list_tables};
 use crate::{Error, ErrorKind};
 
 /// How many looks the operator has to unmount a second drive, after ejecting all and unmounting one.

@@ -18,10 +18,8 @@ use super::lock;
 use super::mapping::Mapping;
 use super::metrics::Metrics;
 use super::summaries::Summaries;
-use crate::format::{
-    ContentId, Description, FileId, Header, OpenedFile, PAGE_BYTES, Part, ReadAt, Stream,
-    TableFile, open_regular,
-};
+use crate::folder::{ContentId, OpenedFile, RegularFile, open_regular};
+use crate::format::{Description, FileId, Header, PAGE_BYTES, Part, ReadAt, Stream, TableFile};
 use crate::wire::Key;
 use crate::{Error, ErrorKind, Layer, Result};
 
@@ -39,9 +37,9 @@ pub(super) struct CacheItem {
     pub guide: Option<Key>,
 }
 
-fn open_file(path: &Path) -> io::Result<File> {
+fn open_file(path: &Path) -> io::Result<RegularFile> {
     let file = open_regular(path)?;
-    let _ = posix_fadvise(&file, 0, 0, PosixFadviseAdvice::POSIX_FADV_RANDOM);
+    let _ = posix_fadvise(&*file, 0, 0, PosixFadviseAdvice::POSIX_FADV_RANDOM);
     Ok(file)
 }
 
@@ -53,7 +51,7 @@ pub(super) fn forget_pages(path: &Path, pages: Range<u64>) {
     let count = pages.end.next_multiple_of(FOLIO_PAGES) - first;
     let [offset, len] = [first, count].map(|pages| (pages * PAGE_BYTES as u64) as _);
     if let Ok(file) = open_file(path) {
-        let _ = posix_fadvise(file, offset, len, PosixFadviseAdvice::POSIX_FADV_DONTNEED);
+        let _ = posix_fadvise(&*file, offset, len, PosixFadviseAdvice::POSIX_FADV_DONTNEED);
     }
 }
 

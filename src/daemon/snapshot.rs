@@ -7,8 +7,9 @@ use std::sync::Arc;
 use super::problem::{Problem, unsealed_files, with_cure};
 use super::served::{CacheItem, ServedFile};
 use super::watch::{Contents, Watch};
+use crate::folder::Skipped;
 use crate::format::FileId;
-use crate::probe::{Catalog, Skipped};
+use crate::probe::Catalog;
 use crate::wire::{Attachment, Key};
 use crate::{Error, Layer, Material};
 

@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::served::ServedFile;
 use super::{lock, wait_until};
-use crate::format::Identity;
-use crate::probe::{Found, Skipped};
+use crate::folder::{Found, Identity, Skipped};
 use crate::{Error, Material, Result};
 
 #[derive(Clone)]

@@ -3,7 +3,6 @@
 mod description;
 mod ebt;
 mod layer_table;
-mod opened;
 mod racy;
 mod source;
 pub mod syzygy;
@@ -11,8 +10,5 @@ pub mod syzygy;
 pub use description::Description;
 pub use ebt::*;
 pub use layer_table::{Blanks, LayerTable, Orientation, StoredDistance, StoredOutcome};
-pub use opened::{
-    ContentId, Format, Identity, OpenedFile, has_extension, has_syzygy_name, named_ending,
-};
 pub use racy::Racy;
-pub use source::{FileId, Item, PAGE_BYTES, PageSource, Part, ReadAt, open_regular};
+pub use source::{FileId, Item, PAGE_BYTES, PageSource, Part, ReadAt};

@@ -1,9 +1,6 @@
 //! Where decoders get their bytes.
 
-use std::fs::File;
 use std::io;
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
-use std::path::Path;
 
 use super::Racy;
 use crate::{Layer, Result};
@@ -62,17 +59,6 @@ pub trait ReadAt {
     fn size(&self) -> io::Result<u64>;
 }
 
-/// With `pread`, so that a vanished drive gives an error and no `SIGBUS`.
-impl ReadAt for File {
-    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        self.read_exact_at(buffer, offset)
-    }
-
-    fn size(&self) -> io::Result<u64> {
-        Ok(self.metadata()?.len())
-    }
-}
-
 impl ReadAt for Vec<u8> {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         let bytes = self
@@ -94,19 +80,5 @@ impl<R: ReadAt> ReadAt for &R {
 
     fn size(&self) -> io::Result<u64> {
         R::size(self)
-    }
-}
-
-/// Opens a regular file for reading.
-pub fn open_regular(path: &Path) -> io::Result<File> {
-    // Without O_NONBLOCK, a FIFO under a table's name would block the open for ever.
-    let flags = nix::libc::O_NONBLOCK;
-    let file = File::options().read(true).custom_flags(flags).open(path)?;
-    match file.metadata()?.is_file() {
-        true => Ok(file),
-        false => Err(io::Error::new(
-            io::ErrorKind::InvalidData,
-            "not a regular file",
-        )),
     }
 }

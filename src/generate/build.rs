@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::estimate::{analyses, packing_seconds, solving_seconds};
 use super::{Estimate, Step};
-use crate::format::{FileId, Header, Stream, TableFile};
+use crate::folder::{DiskTable, open_table};
+use crate::format::{FileId, Header, Stream};
 use crate::pack::{Cells, Effort, EncodedStream, Job, MEMO_EXTENSION, pack_layer, write_table};
 use crate::probe::Catalog;
 use crate::solve::{Resources, Stored, solve};
@@ -51,7 +52,7 @@ struct Parts {
 
 impl Parts {
     /// Takes `layers` from `table` as they are.
-    fn keep(&mut self, table: &TableFile, layers: Layers, scratch: &Path) -> Result<()> {
+    fn keep(&mut self, table: &DiskTable, layers: Layers, scratch: &Path) -> Result<()> {
         let statistics = table.statistics()?;
         for stream in table
             .header()
@@ -102,7 +103,7 @@ impl Parts {
         )?;
         for &layers in files.iter().skip(1) {
             let beside = path.with_file_name(space::name_beside(ending, layers));
-            let other = TableFile::open(&beside, FileId::default());
+            let other = open_table(&beside, FileId::default());
             if other.is_ok_and(|it| !it.header().layers().without(layers).is_empty()) {
                 return Err(Error::unavailable("the file is in the way").at_path(&beside));
             }
@@ -191,12 +192,12 @@ impl Builder<'_> {
     }
 
     /// The table that stands under the ending's name. Anything else there is moved aside.
-    fn existing(&self, ending: Material) -> Result<Option<TableFile>> {
+    fn existing(&self, ending: Material) -> Result<Option<DiskTable>> {
         let path = self.path(ending);
         if fs::symlink_metadata(&path).is_err() {
             return Ok(None);
         }
-        match TableFile::open(&path, FileId::default()) {
+        match open_table(&path, FileId::default()) {
             Ok(table) if table.header().ending == ending => Ok(Some(table)),
             Ok(table) => {
                 let message = format!(
@@ -254,7 +255,7 @@ impl Builder<'_> {
             let mut lacking = layers;
             for layer in layers.iter() {
                 let mut resumed = Parts::default();
-                let table = TableFile::open(&saved(layer), FileId::default());
+                let table = open_table(&saved(layer), FileId::default());
                 if table
                     .and_then(|table| resumed.keep(&table, layer.into(), &workshop.scratch))
                     .is_ok()
@@ -360,7 +361,7 @@ impl Builder<'_> {
         let workshop = self.enter(ending)?;
         // Another writer may have changed either file while this one waited.
         let in_source = |error: Error| error.at_path(source);
-        let table = TableFile::open(source, FileId::default()).map_err(in_source)?;
+        let table = open_table(source, FileId::default()).map_err(in_source)?;
         let layers = layers.unwrap_or(table.header().layers());
         if table.header().ending != ending || !layers.without(table.header().layers()).is_empty() {
             return Err(in_source(Error::missing(

@@ -9,9 +9,10 @@ use std::path::Path;
 use twox_hash::XxHash64;
 
 use super::EncodedStream;
+use crate::folder::open_table;
 use crate::format::{
     Extent, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES, PageSource, StatisticsSection, Stream,
-    TableFile, seal_page,
+    seal_page,
 };
 use crate::writing::publish;
 use crate::{Error, Layer, Material, Result, Statistics};
@@ -96,7 +97,7 @@ fn write_pages(
 
 /// Reads the file back, and compares each stream with the one that was checked against its values.
 fn check_written(path: &Path, streams: &[EncodedStream]) -> Result<()> {
-    let table = TableFile::open(path, FileId::default())?;
+    let table = open_table(path, FileId::default())?;
     table.statistics()?;
     for (written, encoded) in table.header().streams.iter().zip(streams) {
         let mut digest = XxHash64::default();

@@ -1,7 +1,5 @@
 //! Distances: from the table where it has the position, else from the positions a ply ahead.
 
-use std::time::Instant;
-
 use super::Prober;
 use crate::format::codec::Codec;
 use crate::format::{
@@ -160,7 +158,11 @@ impl<'a, S: PageSource> Distances<'a, S> {
         if position.en_passant().is_some() {
             return Ok(Some(StoredDistance::OtherSide));
         }
-        if self.prober.deadline.is_some_and(|end| Instant::now() > end) {
+        if self
+            .prober
+            .is_overdue
+            .is_some_and(|is_overdue| is_overdue())
+        {
             return Err(Error::unavailable(
                 "there was no time to work out the distances",
             ));

@@ -1,7 +1,6 @@
 //! The one prober.
 
 use std::ops::ControlFlow;
-use std::time::Instant;
 
 use super::distances::Distances;
 use super::{Catalog, ranking};
@@ -17,7 +16,7 @@ pub struct Prober<'a, S> {
     pub source: &'a S,
     pub(super) blocks: Option<&'a DecodedBlocks>,
     pub(super) elsewhere: Option<Elsewhere<'a>>,
-    pub(super) deadline: Option<Instant>,
+    pub(super) is_overdue: Option<&'a (dyn Fn() -> bool + Sync)>,
 }
 
 impl<S> Clone for Prober<'_, S> {
@@ -36,7 +35,7 @@ impl<'a, S: PageSource> Prober<'a, S> {
             source,
             blocks: None,
             elsewhere: None,
-            deadline: None,
+            is_overdue: None,
         }
     }
 
@@ -47,9 +46,10 @@ impl<'a, S: PageSource> Prober<'a, S> {
         Self { blocks, ..self }
     }
 
-    /// Gives up on distances after `deadline`, since their blocks take time even from memory.
-    pub fn until(self, deadline: Option<Instant>) -> Self {
-        Self { deadline, ..self }
+    /// Gives up on distances once `is_overdue`, since their blocks take time even from memory.
+    pub fn until(self, is_overdue: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        let is_overdue = Some(is_overdue);
+        Self { is_overdue, ..self }
     }
 
     pub fn or_ask(self, elsewhere: Elsewhere<'a>) -> Self {

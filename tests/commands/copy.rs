@@ -3,7 +3,8 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use endbase::format::{FileId, PAGE_BYTES, TableFile};
+use endbase::folder::open_table;
+use endbase::format::{FileId, PAGE_BYTES};
 use tempfile::tempdir;
 
 use crate::common::{endbase, small_tables};
@@ -121,7 +122,7 @@ fn what_cannot_be_copied_is_refused_before_anything_is_written() {
 
     // A sparse table a little larger than the free space.
     let path = source.path().join("KQvKR.ebt");
-    let mut header = TableFile::open(&path, FileId(0)).unwrap().header().clone();
+    let mut header = open_table(&path, FileId(0)).unwrap().header().clone();
     header.page_count =
         endbase::space::free_bytes(target.path()).unwrap() / PAGE_BYTES as u64 + (1 << 24);
     let mut sparse = File::create(&path).unwrap();

@@ -1,8 +1,9 @@
 use std::fs;
 use std::path::Path;
 
+use endbase::folder::open_table;
 use endbase::format::codec::{Codec, lz4};
-use endbase::format::{FileId, PAGE_BYTES, RecordWriter, TableFile};
+use endbase::format::{FileId, PAGE_BYTES, RecordWriter};
 use endbase::pack::{EncodedStream, StreamBuilder, write_table};
 use endbase::{Color, Layer, Position};
 
@@ -18,10 +19,7 @@ fn verify(path: &Path, flags: &[&str]) -> Outcome {
 /// Rewrites the table with valid checksums and one changed cell: that of whichever of `fens` has
 /// the stored side to move.
 fn plant(path: &Path, layer: Layer, fens: &[&str], change: Change) {
-    let (table, scratch) = (
-        TableFile::open(path, FileId(0)).unwrap(),
-        path.parent().unwrap(),
-    );
+    let (table, scratch) = (open_table(path, FileId(0)).unwrap(), path.parent().unwrap());
     let header = table.header();
     let mut positions = fens.iter().map(|fen| fen.parse::<Position>().unwrap());
     let stored = |position: Position| Some((position, *header.stream(layer, position.turn())?));
@@ -72,7 +70,7 @@ fn samples_of_endings_with_en_passant_and_twins_pass() {
 fn each_damaged_page_is_named_with_its_file_and_layer() {
     let folder = tables_for("KQvKR");
     let path = folder.path().join("KQvKR.ebt");
-    let header = TableFile::open(&path, FileId(0)).unwrap().header().clone();
+    let header = open_table(&path, FileId(0)).unwrap().header().clone();
     let page_of = |layer| header.stream(layer, Color::Black).unwrap().first_page + 1;
     let damaged = [Layer::Wdl, Layer::Dtm].map(|layer| (layer, page_of(layer)));
     for (_, page) in damaged {
@@ -155,10 +153,7 @@ fn nothing_to_check_is_a_failure() {
 fn a_file_with_no_readable_layer_is_not_called_proved() {
     let folder = tables_for("KNvK");
     let path = folder.path().join("KNvK.ebt");
-    let statistics = TableFile::open(&path, FileId(0))
-        .unwrap()
-        .statistics()
-        .unwrap();
+    let statistics = open_table(&path, FileId(0)).unwrap().statistics().unwrap();
     write_table(&path, "KNvK".parse().unwrap(), &[], &statistics).unwrap();
     verify(&path, &[]).ok();
     verify(&path, &["--deep"])

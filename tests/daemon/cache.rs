@@ -5,7 +5,8 @@ use std::cell::Cell;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use endbase::format::{Description, FileId, TableFile};
+use endbase::folder::open_table;
+use endbase::format::{Description, FileId};
 use endbase::wire::{CacheWriter, Key, Request, SharedCache, Status, Usage};
 use endbase::{Color, Layer, Layers, Tablebase};
 use nix::fcntl::{FallocateFlags, FcntlArg, SealFlag, fallocate, fcntl};
@@ -97,7 +98,7 @@ fn the_worked_want_leaves_the_listed_memory() {
             holds(u64::from_str_radix(&offset[..4], 16).unwrap(), &bytes)
         });
     }
-    let table = TableFile::open(&tables.path().join("KQvKR.ebt"), FileId(0)).unwrap();
+    let table = open_table(&tables.path().join("KQvKR.ebt"), FileId(0)).unwrap();
     assert_eq!(
         attachment.files,
         [(FileId(1), Description::Ebt(table.header().clone()))]

@@ -5,7 +5,8 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
-use endbase::format::{FileId, PAGE_BYTES, Part, Stream, TableFile};
+use endbase::folder::open_table;
+use endbase::format::{FileId, PAGE_BYTES, Part, Stream};
 use endbase::wire::{Key, Request, SharedCache, Usage};
 use endbase::{Color, Layer, Layers, Position, Tablebase};
 
@@ -17,7 +18,7 @@ use crate::stand_ins::stand_ins;
 use crate::{KQVKR_SET, copy_of, sample};
 
 pub fn stream_of(folder: &Path, ending: &str, layer: Layer) -> Stream {
-    let table = TableFile::open(&folder.join(format!("{ending}.ebt")), FileId(1)).unwrap();
+    let table = open_table(&folder.join(format!("{ending}.ebt")), FileId(1)).unwrap();
     *table.header().stream(layer, Color::White).unwrap()
 }
 

@@ -5,8 +5,9 @@ use std::iter::repeat;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use endbase::folder::open_table;
 use endbase::format::codec::Codec;
-use endbase::format::{Description, FileId, Guide, PAGE_BYTES, Racy, Stream, TableFile};
+use endbase::format::{Description, FileId, Guide, PAGE_BYTES, Racy, Stream};
 use endbase::pack::{StreamBuilder, write_table};
 use endbase::wire::Key;
 use endbase::{Color, ErrorKind, Layer, Layers, Tablebase};
@@ -23,7 +24,7 @@ fn with_long_trained_streams(case: &str, ending: &str, folder: &Path) {
         .join("format-tests/files")
         .join(case);
     let name = format!("{ending}.ebt");
-    let table = TableFile::open(&kit.join(&name), FileId(0)).unwrap();
+    let table = open_table(&kit.join(&name), FileId(0)).unwrap();
     let streams = table.header().streams_of(Layer::Wdl).map(|stream| {
         assert!(stream.codec.has_ribbons());
         let bytes = table.read_extent(stream.guide).unwrap();
@@ -132,7 +133,7 @@ fn a_region_costs_its_own_network_and_an_older_client_finds_no_guide() {
         [0xffff_0010, 0xffff_0030, 0xffff_0047]
     );
 
-    let table = TableFile::open(&tables.path().join("KPvK.ebt"), FileId(1)).unwrap();
+    let table = open_table(&tables.path().join("KPvK.ebt"), FileId(1)).unwrap();
     let whole = table.read_extent(stream.guide).unwrap();
     let (networks, guide) = whole.split_at(whole.len() - 12 * stream.page_count as usize);
     let network = networks.chunks(networks.len() / 24).nth(7).unwrap();
@@ -169,7 +170,7 @@ fn distances_are_the_same_from_guides_in_parts_and_a_pin_has_both_forms() {
     for (position, value) in sample(&["KRvKP", "KQvKP", "KPvKP"], 600, Layers::ALL) {
         assert_eq!(client.probe(&position, Layers::ALL), Ok(value));
     }
-    let table = TableFile::open(&small_tables().join("KRvKP.ebt"), FileId(1)).unwrap();
+    let table = open_table(&small_tables().join("KRvKP.ebt"), FileId(1)).unwrap();
     let layer = Description::Ebt(table.header().clone()).layer_table(FileId(1), Layer::Dtm);
     let runs = Vec::from_iter(layer.runs(true).into_iter().map(|run| run.0));
     let stream = layer.stream(Color::White).unwrap();

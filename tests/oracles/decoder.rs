@@ -190,7 +190,7 @@ fn syzygy_files_agree_on_random_positions_of_larger_endings() {
 fn syzygy_files_match_their_checksums() {
     let syzygy = syzygy();
     for file in syzygy.opened() {
-        let sealing = endbase::format::syzygy::Sealing::open(&file.path).unwrap();
+        let sealing = endbase::folder::Sealing::open(&file.path).unwrap();
         assert_eq!(sealing.faults(None, |_| {}), [], "{}", file.path.display());
     }
     assert!(syzygy.opened().count() >= 70);

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use endbase::format::{FileId, PAGE_BYTES, PAYLOAD_BYTES, TableFile, seal_page};
+use endbase::folder::open_table;
+use endbase::format::{FileId, PAGE_BYTES, PAYLOAD_BYTES, seal_page};
 use endbase::index::Layout;
 use endbase::{Color, Folder, Layer, Layers, Material, Position, Square, Tablebase};
 
@@ -150,7 +151,7 @@ fn the_dump_shows_the_file_and_leaves_out_no_byte_of_its_first_page() {
     }
     assert_eq!(unseen[..PAGE_BYTES], [0; PAGE_BYTES]);
 
-    let table = TableFile::open(&path, FileId::default()).unwrap();
+    let table = open_table(&path, FileId::default()).unwrap();
     assert_eq!(table.header().ending, "KNvKN".parse::<Material>().unwrap());
     assert_eq!(
         table.statistics().unwrap().dtz.unwrap().0[0].draws,

@@ -4,7 +4,8 @@ use std::fs;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use endbase::format::{FileId, TableFile};
+use endbase::folder::open_table;
+use endbase::format::FileId;
 use endbase::{Folder, Layers, Position, Tablebase, Wdl};
 use serde_json::{Value as Json, json};
 
@@ -23,7 +24,7 @@ pub fn cases() -> Vec<(PathBuf, Json)> {
 }
 
 pub fn tables_in(folder: &Path) -> Vec<PathBuf> {
-    let found = endbase::probe::list_tables(&[folder]).tables;
+    let found = endbase::folder::list_tables(&[folder]).tables;
     found.into_iter().map(|table| table.path).collect()
 }
 
@@ -104,7 +105,7 @@ fn every_file_of_the_kit_gets_its_verdict() {
         };
         let copy = unpacked(&folder, &case);
         for path in tables_in(copy.path()) {
-            let table = TableFile::open(&path, FileId::default());
+            let table = open_table(&path, FileId::default());
             let passed = table.is_ok_and(|table| table.faults().is_empty());
             assert_eq!(passed, sound, "{}", folder.display());
             verdicts[usize::from(sound)] += 1;

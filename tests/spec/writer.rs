@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
-use endbase::format::{FileId, TableFile};
+use endbase::folder::open_table;
+use endbase::format::FileId;
 use endbase::index::BLOCK_CELLS;
 use endbase::{Color, Folder, Layer, Layers, Material, Piece, Position, Tablebase};
 
@@ -17,7 +18,7 @@ fn files_are_sound_distinct_and_zero_where_they_should_be() {
     let mut content_ids = HashSet::new();
     let paths = kit::tables_in(small_tables());
     for path in &paths {
-        let table = TableFile::open(path, FileId::default()).unwrap();
+        let table = open_table(path, FileId::default()).unwrap();
         assert!(table.faults().is_empty(), "{}", path.display());
         content_ids.insert(table.header().content_id);
         let payload = table.read_page(0).unwrap();
@@ -62,7 +63,7 @@ fn one_changed_cell_changes_the_content_id() {
 #[test]
 fn every_cell_that_is_not_free_holds_its_number() {
     let frozen = Folder::open(kit::root().join("files/quick")).unwrap();
-    let table = TableFile::open(&small_tables().join("KRvK.ebt"), FileId::default()).unwrap();
+    let table = open_table(&small_tables().join("KRvK.ebt"), FileId::default()).unwrap();
     let (mut values, mut checked) = ([0; BLOCK_CELLS], 0);
     for stream in &table.header().streams {
         let layout = stream.layout;

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use endbase::format::syzygy::{Sealed, Sealing, checksum};
+use endbase::folder::{Sealed, Sealing};
+use endbase::format::syzygy::checksum;
 use endbase::writing::Workshop;
 use serde_json::{Value, json};
 

@@ -20,7 +20,7 @@ pub struct InMemory<R> {
 
 impl<R: ReadAt> InMemory<R> {
     pub fn new(file: SyzygyFile, bytes: R) -> Result<Self> {
-        let guide = file.read_part(&bytes, file.table.guide_item().part, 0)?;
+        let guide = file.read_part(&bytes, file.table.guide_item().part, 0, |_, _| Ok(()))?;
         Ok(Self { file, bytes, guide })
     }
 }
@@ -32,6 +32,7 @@ impl<R: ReadAt> PageSource for InMemory<R> {
                 &self.bytes,
                 item.part,
                 0,
+                |_, _| Ok(()),
             )?)),
             _ => read(Racy::from(&self.guide)),
         })

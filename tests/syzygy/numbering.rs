@@ -107,7 +107,7 @@ fn every_ending_of_up_to_seven_pieces_is_numbered_as_shakmaty_numbers_it() {
         largest = largest.max(bytes.size);
         let mut oracle = shakmaty_syzygy::Tablebase::with_filesystem(Arc::new(bytes.clone()));
         oracle.add_file(format!("{ending}.rtbw")).unwrap();
-        let file = SyzygyFile::read(&bytes, &[]).unwrap();
+        let file = SyzygyFile::read(&bytes).unwrap();
         let mut catalog = Catalog::default();
         catalog.add(FileId(0), &Description::Syzygy(file.table));
         let source = InMemory::new(file, bytes).unwrap();

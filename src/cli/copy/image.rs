@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use endbase::folder::{RegularFile, open_table};
 use endbase::format::{
     Extent, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES, Page, TableFile, seal_page,
 };
@@ -81,7 +82,7 @@ impl Image {
     pub fn write_from(&self, start: u64, mut put: impl FnMut(&Page) -> Result<()>) -> Result<()> {
         let named = |error: Error| error.at_path(&self.path);
         let file = std::fs::File::open(&self.path).map_err(|error| named(error.into()))?;
-        let table = TableFile::with_header(file, self.original.clone());
+        let table = TableFile::with_header(RegularFile(file), self.original.clone());
         // Runs of pages: their numbers in the original, and the new number of the first.
         let mut runs = vec![(0..self.header.page_count, 0)];
         if self.header != self.original {
@@ -115,7 +116,7 @@ impl Image {
 
 /// Shows `each` the pages of the table at `path`, once each has passed its checksum.
 pub fn each_checked_page(path: &Path, mut each: impl FnMut(&[u8])) -> Result<()> {
-    let table = TableFile::open(path, FileId::default())?;
+    let table = open_table(path, FileId::default())?;
     let header = table.header();
     table.each_page(0..header.page_count, |number, payload| {
         // The page has passed, so this is the checksum that it has.

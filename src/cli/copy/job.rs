@@ -5,8 +5,9 @@ use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use endbase::format::syzygy::{Sealing, SyzygyTable, seal_name};
-use endbase::format::{Format, OpenedFile, PAGE_BYTES, TableFile};
+use endbase::folder::{Format, OpenedFile, RegularFile, Sealing, seal_name};
+use endbase::format::syzygy::SyzygyTable;
+use endbase::format::{PAGE_BYTES, TableFile};
 use endbase::writing::{Workshop, publish};
 use endbase::{Error, Layers, Result};
 use sha2::{Digest, Sha256};
@@ -123,7 +124,7 @@ impl Job {
     ) -> Result<u64> {
         // A page's checksum covers its file's content ID, so another table's pages never count.
         let (header, mut pages) = (image.header(), 0);
-        let _ = TableFile::with_header(file, header.clone())
+        let _ = TableFile::with_header(RegularFile(file), header.clone())
             .each_page(0..header.page_count, |_, payload| {
                 payload.map(|_| pages += 1)
             });

@@ -5,9 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
-use endbase::format::{
-    Format, Identity, OpenedFile, has_extension, has_syzygy_name, named_ending, syzygy,
-};
+use endbase::folder::{Format, Identity, OpenedFile, has_extension, has_syzygy_name, named_ending};
+use endbase::format::syzygy;
 use endbase::{ErrorKind, Folder, Layers, Material, space};
 
 use super::image::Image;

@@ -1,17 +1,13 @@
 //! Checked reads from one table file.
 
-use std::fs::File;
-use std::path::Path;
-
 use super::{
     Depths, Extent, FileId, Guide, Header, Item, PAGE_BYTES, PageSource, Part, Payload, Racy,
     ReadAt, Statistics, check_page,
 };
-use crate::format::open_regular;
 use crate::{Error, ErrorKind, Layer, Result};
 
 /// A table and its header. As a [`PageSource`] it reads and checks anew each time.
-pub struct TableFile<R = File> {
+pub struct TableFile<R> {
     bytes: R,
     header: Header,
 }
@@ -26,13 +22,6 @@ pub struct Fault {
     pub place: String,
     pub page: Option<u64>,
     pub error: Error,
-}
-
-impl TableFile {
-    /// Opens a file and reads its header only.
-    pub fn open(path: &Path, id: FileId) -> Result<Self> {
-        Self::new(open_regular(path)?, id)
-    }
 }
 
 impl<R: ReadAt> TableFile<R> {

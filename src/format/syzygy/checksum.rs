@@ -3,7 +3,7 @@
 
 use byteorder::{ByteOrder, LE};
 
-pub(super) const CHUNK_BYTES: u64 = 1 << 24;
+pub const CHUNK_BYTES: u64 = 1 << 24;
 
 const K0: u64 = 0xc3a5_c85c_97cb_3127;
 const STEP_BYTES: usize = 40;
@@ -106,7 +106,7 @@ fn crc256_long(bytes: &[u8], seed: u32) -> [u64; 4] {
 }
 
 /// The hash of one chunk.
-pub(super) fn of_chunk(bytes: &[u8]) -> [u8; 32] {
+pub fn of_chunk(bytes: &[u8]) -> [u8; 32] {
     let words = match bytes.len() {
         ROUND_BYTES.. => crc256_long(bytes, 0),
         len => {
@@ -121,7 +121,7 @@ pub(super) fn of_chunk(bytes: &[u8]) -> [u8; 32] {
 }
 
 /// The checksum of a file, from the hashes of its chunks.
-pub(super) fn of_file(hashes: &[u8]) -> [u8; 16] {
+pub fn of_file(hashes: &[u8]) -> [u8; 16] {
     match hashes.len() {
         ..=900 => cityhash_rs::cityhash_103_128(hashes)
             .rotate_left(64)

@@ -7,24 +7,19 @@
 
 mod blocks;
 #[cfg(feature = "cli")]
-mod checksum;
+pub mod checksum;
 mod file;
 mod guide;
 mod head;
 mod index;
 mod seal;
-#[cfg(feature = "cli")]
-mod sealing;
 mod table;
 
 #[cfg(feature = "cli")]
 pub use checksum::of_bytes as checksum;
 pub use file::SyzygyFile;
-pub(super) use file::unfinished;
 pub use index::Numbering;
-pub use seal::{SEAL_EXTENSION, Seal, seal_name};
-#[cfg(feature = "cli")]
-pub use sealing::{Sealed, Sealing};
+pub use seal::SealHeader;
 pub use table::SyzygyTable;
 
 use super::Part;
@@ -33,7 +28,7 @@ use crate::Layer;
 /// Apart from the guides of `.ebt` streams, so that a client which knows only those never hits it.
 const GUIDE: Part = Part::Guide(0x100);
 /// The file ends with its checksum.
-const CHECKSUM_BYTES: u64 = 16;
+pub const CHECKSUM_BYTES: u64 = 16;
 
 /// The extension of a file of `layer`, if Syzygy has that layer.
 pub fn extension(layer: Layer) -> Option<&'static str> {

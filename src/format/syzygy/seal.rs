@@ -1,64 +1,46 @@
-//! The file of page checksums that makes a Syzygy file safe to read, as `spec/seal.md` defines it.
-
-use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+//! The page checksums that make a Syzygy file safe to read, as `spec/seal.md` defines them.
 
 use byteorder::{ByteOrder, LE};
 
 use super::head::ensure;
-use crate::format::{PAGE_BYTES, open_regular};
-use crate::{Error, Result};
-
-pub const SEAL_EXTENSION: &str = "seal";
+use crate::Result;
+use crate::format::{PAGE_BYTES, ReadAt};
 
 const MAGIC: [u8; 8] = *b"\x89EBS\r\n\x1a\n";
 const VERSION: u32 = 1;
-pub(super) const HEADER_BYTES: usize = 48;
-const CURE: &str = "run `endbase seal` on it again";
 
-/// The name of the seal of the file called `table`.
-pub fn seal_name(table: &OsStr) -> OsString {
-    [table, OsStr::new(SEAL_EXTENSION)].join(OsStr::new("."))
-}
-
-/// A seal's header, and where its entries are.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Seal {
-    pub path: PathBuf,
+/// What a seal says of itself. Its entries follow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SealHeader {
     /// The length and the checksum of the file that it seals.
-    pub(super) file_bytes: u64,
-    pub(super) checksum: [u8; 16],
-    pub(super) entries_crc: u32,
+    pub file_bytes: u64,
+    pub checksum: [u8; 16],
+    pub entries_crc: u32,
 }
 
-impl Seal {
-    /// Reads the header.
-    pub fn open(path: &Path) -> Result<Self> {
-        let read = || {
-            let (file, mut header) = (open_regular(path)?, [0; HEADER_BYTES]);
-            file.read_exact_at(&mut header, 0)?;
-            let seal = Self {
-                path: path.to_owned(),
-                file_bytes: LE::read_u64(&header[16..]),
-                checksum: std::array::from_fn(|at| header[24 + at]),
-                entries_crc: LE::read_u32(&header[40..]),
-            };
-            ensure(
-                seal.header() == header,
-                "it is damaged, or is no seal that this release reads",
-            )?;
-            ensure(
-                file.metadata()?.len() == seal.bytes(),
-                "it has the wrong length",
-            )?;
-            Ok(seal)
+impl SealHeader {
+    pub const BYTES: usize = 48;
+
+    /// Reads the header, and checks that `seal` is as long as it says.
+    pub fn read(seal: &impl ReadAt) -> Result<Self> {
+        let mut bytes = [0; Self::BYTES];
+        seal.read_at(&mut bytes, 0)?;
+        let header = Self {
+            file_bytes: LE::read_u64(&bytes[16..]),
+            checksum: std::array::from_fn(|at| bytes[24 + at]),
+            entries_crc: LE::read_u32(&bytes[40..]),
         };
-        read().map_err(|error: Error| error.at_path(path))
+        ensure(
+            header.to_bytes() == bytes,
+            "it is damaged, or is no seal that this release reads",
+        )?;
+        let end = Self::entry_offset(header.file_bytes.div_ceil(PAGE_BYTES as u64));
+        ensure(seal.size()? == end, "it has the wrong length")?;
+        Ok(header)
     }
 
-    pub(super) fn header(&self) -> [u8; HEADER_BYTES] {
-        let mut header = [0; HEADER_BYTES];
+    pub fn to_bytes(self) -> [u8; Self::BYTES] {
+        let mut header = [0; Self::BYTES];
         header[..8].copy_from_slice(&MAGIC);
         LE::write_u32_into(&[VERSION, PAGE_BYTES as u32], &mut header[8..16]);
         LE::write_u64(&mut header[16..], self.file_bytes);
@@ -69,33 +51,12 @@ impl Seal {
         header
     }
 
-    fn bytes(&self) -> u64 {
-        HEADER_BYTES as u64 + 4 * self.file_bytes.div_ceil(PAGE_BYTES as u64)
-    }
-
-    /// The seal of the file with this length and checksum. If others go by its name and none is
-    /// its own, the damage may be in those very bytes, so the file is not taken for unsealed.
-    pub(super) fn choose(
-        seals: &[Result<Self>],
-        file_bytes: u64,
-        checksum: [u8; 16],
-    ) -> Result<Option<Self>> {
-        let fits = |seal: &&Self| (seal.file_bytes, seal.checksum) == (file_bytes, checksum);
-        match (seals.iter().flatten().find(fits), seals.first()) {
-            (found @ Some(_), _) | (found, None) => Ok(found.cloned()),
-            (None, Some(Ok(other))) => Err(Error::corrupt(format!(
-                "it is damaged, or is not the file that {} seals: {CURE}",
-                other.path.display()
-            ))),
-            (None, Some(Err(error))) => Err(Error::new(
-                error.kind(),
-                format!("its seal {error}: {CURE}"),
-            )),
-        }
+    fn entry_offset(page: u64) -> u64 {
+        Self::BYTES as u64 + 4 * page
     }
 
     /// The entries for `pages`, which start with page `first` of the file with this checksum.
-    pub(super) fn entries(checksum: &[u8; 16], first: u64, pages: &[u8]) -> Vec<u8> {
+    pub fn entries(checksum: &[u8; 16], first: u64, pages: &[u8]) -> Vec<u8> {
         let entry = |(number, page): (u64, &[u8])| {
             let mut crc = crc32fast::Hasher::new();
             crc.update(checksum);
@@ -109,25 +70,15 @@ impl Seal {
             .collect()
     }
 
-    /// The numbers of those of `pages` that fail. They start with page `first`.
-    pub(super) fn failures(&self, first: u64, pages: &[u8]) -> Result<Vec<u64>> {
+    /// The numbers of those of `pages` that do not match `seal`. They start with page `first`.
+    pub fn failures(&self, seal: &impl ReadAt, first: u64, pages: &[u8]) -> Result<Vec<u64>> {
         let found = Self::entries(&self.checksum, first, pages);
         let mut sealed = vec![0; found.len()];
-        let offset = HEADER_BYTES as u64 + 4 * first;
-        let read =
-            open_regular(&self.path).and_then(|file| file.read_exact_at(&mut sealed, offset));
-        read.map_err(|error| Error::from(error).at_path(&self.path).at("its seal"))?;
+        seal.read_at(&mut sealed, Self::entry_offset(first))?;
         let pairs = (first..).zip(found.chunks(4).zip(sealed.chunks(4)));
         Ok(pairs
             .filter(|(_, pair)| pair.0 != pair.1)
             .map(|it| it.0)
             .collect())
-    }
-
-    pub(super) fn check(&self, first: u64, pages: &[u8]) -> Result<()> {
-        let failures = self.failures(first, pages)?;
-        failures
-            .first()
-            .map_or(Ok(()), |&number| Err(Error::failed_page(number)))
     }
 }

@@ -19,6 +19,7 @@ impl PageSource for Source {
                 &self.bytes,
                 item.part,
                 0,
+                |_, _| Ok(()),
             )?)),
             _ => read(Racy::from(&self.guide)),
         })
@@ -38,7 +39,7 @@ fn placed(ending: Material, random: &mut fastrand::Rng) -> Option<Position> {
 /// Says whether the bytes opened as a table.
 pub fn run(bytes: &[u8]) -> bool {
     let bytes = bytes.to_vec();
-    let Some(file) = value_or_corrupt(SyzygyFile::read(&bytes, &[])) else {
+    let Some(file) = value_or_corrupt(SyzygyFile::read(&bytes)) else {
         return false;
     };
     let (info, mut random) = (
@@ -46,7 +47,9 @@ pub fn run(bytes: &[u8]) -> bool {
         fastrand::Rng::with_seed(bytes.iter().map(|&byte| u64::from(byte)).sum()),
     );
     assert!(info.is_possible());
-    let guide = file.read_part(&bytes, info.guide_item().part, 0).unwrap();
+    let guide = file
+        .read_part(&bytes, info.guide_item().part, 0, |_, _| Ok(()))
+        .unwrap();
     let mut source = Source { file, bytes, guide };
     let table = Description::Syzygy(info).layer_table(FileId(0), info.layer);
     for round in 0..40 {

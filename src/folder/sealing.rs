@@ -5,10 +5,10 @@ use std::io::{Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::checksum::{self, CHUNK_BYTES};
-use super::seal::HEADER_BYTES;
-use super::{CHECKSUM_BYTES, Seal, SyzygyFile};
-use crate::format::{PAGE_BYTES, ReadAt, open_regular};
+use super::{RegularFile, Seal, open_regular};
+use crate::format::syzygy::checksum::{self, CHUNK_BYTES};
+use crate::format::syzygy::{CHECKSUM_BYTES, SealHeader, SyzygyFile};
+use crate::format::{PAGE_BYTES, ReadAt};
 use crate::writing::{Workshop, publish};
 use crate::{Error, Result};
 
@@ -26,7 +26,7 @@ pub enum Sealed {
 /// A Syzygy file that is about to be read from end to end.
 pub struct Sealing {
     path: PathBuf,
-    bytes: File,
+    bytes: RegularFile,
     file: SyzygyFile,
 }
 
@@ -39,7 +39,7 @@ impl Sealing {
         let bytes = open_regular(path)?;
         Ok(Self {
             path: path.to_owned(),
-            file: SyzygyFile::read(&bytes, &[])?,
+            file: SyzygyFile::read(&bytes)?,
             bytes,
         })
     }
@@ -104,13 +104,9 @@ impl Sealing {
 
     /// Whether the file at `path` is this file's seal, and whole.
     pub fn is_sealed_by(&self, path: &Path) -> bool {
-        let own = Seal::choose(
-            &[Seal::open(path)],
-            self.file.table.file_bytes,
-            self.file.checksum,
-        );
-        let entries_crc = |bytes: Vec<u8>| bytes.get(HEADER_BYTES..).map(crc32fast::hash);
-        matches!(own, Ok(Some(seal)) if fs::read(path).ok().and_then(entries_crc) == Some(seal.entries_crc))
+        let own = Seal::choose(&[Seal::open(path)], &self.file);
+        let entries_crc = |bytes: Vec<u8>| bytes.get(SealHeader::BYTES..).map(crc32fast::hash);
+        matches!(own, Ok(Some(seal)) if fs::read(path).ok().and_then(entries_crc) == Some(seal.header.entries_crc))
     }
 
     /// Writes the seal to `path`, if the file matches its checksum. What an interrupted run had
@@ -132,7 +128,7 @@ impl Sealing {
                 .read_chunk(number, &mut buffer)
                 .map_err(|error| error.at_path(&self.path))?;
             let first_page = number * CHUNK_BYTES / PAGE_BYTES as u64;
-            let entries = Seal::entries(&self.file.checksum, first_page, &buffer);
+            let entries = SealHeader::entries(&self.file.checksum, first_page, &buffer);
             notes.add(&hash, &entries).map_err(unwritable)?;
             progress(buffer.len() as u64);
         }
@@ -140,14 +136,13 @@ impl Sealing {
             let _ = fs::remove_file(notes_path);
             return Err(mismatch().at_path(&self.path));
         }
-        let seal = Seal {
-            path: path.to_owned(),
+        let seal = SealHeader {
             file_bytes: self.file.table.file_bytes,
             checksum: self.file.checksum,
             entries_crc: crc32fast::hash(&notes.entries),
         };
         let finished = workshop.folder.join(format!("{layer}.partial"));
-        fs::write(&finished, [&seal.header()[..], &notes.entries].concat())
+        fs::write(&finished, [&seal.to_bytes()[..], &notes.entries].concat())
             .and_then(|()| publish(&finished, path))
             .map_err(unwritable)?;
         let _ = fs::remove_file(notes_path);

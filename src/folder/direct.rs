@@ -10,8 +10,9 @@ use arc_swap::ArcSwapOption;
 
 use super::local_pages::LocalPages;
 use super::shelf::{Shelf, list_roots};
-use super::{Catalog, EndingInfo, Prober, Skipped, Tablebase, list_tables};
-use crate::format::{Depths, Format, Header, OpenedFile, PageSource, Part, Statistics};
+use super::{Format, OpenedFile, Skipped, list_tables};
+use crate::format::{Depths, Header, PageSource, Part, Statistics};
+use crate::probe::{Catalog, EndingInfo, Prober, Tablebase};
 use crate::{ErrorKind, Layers, Material, Position, RankedMove, Result, Value, Wdl};
 
 /// Probes that find no table have the folders listed again at most this often.

@@ -1,43 +1,13 @@
 //! A table file of either format whose header has been read. It keeps no descriptor.
 
 use std::ffi::OsStr;
-use std::fs::{File, Metadata};
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use nix::unistd::{Whence, lseek};
-
-use super::syzygy::{self, Seal, SyzygyFile};
-use super::{Description, FileId, Header, PAYLOAD_BYTES, Part, ReadAt, TableFile, open_regular};
+use super::{Identity, RegularFile, Seal, open_regular};
+use crate::format::syzygy::{self, SyzygyFile};
+use crate::format::{Description, FileId, Header, PAYLOAD_BYTES, Part, ReadAt, TableFile};
 use crate::{Error, Layer, Material, Result};
-
-/// What tells a file from its replacement without opening it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Identity {
-    pub device: u64,
-    inode: u64,
-    changed: [i64; 2],
-    /// Its length and when it was written. These outlast a drive's leaving and coming back.
-    writing: [i64; 3],
-}
-
-impl From<&Metadata> for Identity {
-    fn from(it: &Metadata) -> Self {
-        Self {
-            device: it.dev(),
-            inode: it.ino(),
-            changed: [it.ctime(), it.ctime_nsec()],
-            writing: [it.len() as i64, it.mtime(), it.mtime_nsec()],
-        }
-    }
-}
-
-impl Identity {
-    pub fn of(path: &Path) -> std::io::Result<Self> {
-        Ok(Self::from(&path.metadata()?))
-    }
-}
 
 #[derive(Clone, Debug)]
 pub enum Format {
@@ -60,6 +30,7 @@ pub struct OpenedFile {
     pub path: PathBuf,
     pub identity: Identity,
     pub format: Format,
+    pub seal: Option<Seal>,
 }
 
 /// The ending that a file's name promises.
@@ -84,20 +55,24 @@ impl OpenedFile {
     }
 
     /// Like [`OpenedFile::open`], where `file` is `path` opened.
-    pub fn read_header(path: &Path, file: &File, seals: &[&Path]) -> Result<Self> {
+    pub fn read_header(path: &Path, file: &RegularFile, seals: &[&Path]) -> Result<Self> {
         let (metadata, mut magic) = (file.metadata()?, [0; 4]);
         let is_syzygy = has_syzygy_name(path)
             || (!has_extension(path, "ebt")
                 && file.read_at(&mut magic, 0).is_ok()
                 && syzygy::layer_of(magic).is_some());
-        let format = match is_syzygy {
-            true => Format::Syzygy(read_syzygy(path, file, metadata.len(), seals)?),
-            false => Format::Ebt(TableFile::new(file, FileId(0))?.header().clone()),
+        let (format, seal) = match is_syzygy {
+            true => read_syzygy(path, file, seals)?,
+            false => (
+                Format::Ebt(TableFile::new(file, FileId(0))?.header().clone()),
+                None,
+            ),
         };
         Ok(Self {
             path: path.to_owned(),
             identity: Identity::from(&metadata),
             format,
+            seal,
         })
     }
 
@@ -121,7 +96,7 @@ impl OpenedFile {
 
     /// Whether its pages are served unchecked.
     pub fn is_unsealed(&self) -> bool {
-        matches!(&self.format, Format::Syzygy(file) if file.seal.is_none())
+        self.is_syzygy() && self.seal.is_none()
     }
 
     pub fn content_id(&self) -> ContentId {
@@ -130,7 +105,7 @@ impl OpenedFile {
                 header.content_id,
                 crc32fast::hash(&header.to_page()[..PAYLOAD_BYTES]),
             ),
-            Format::Syzygy(file) if file.seal.is_some() => ContentId::Sealed(file.checksum),
+            Format::Syzygy(file) if self.seal.is_some() => ContentId::Sealed(file.checksum),
             Format::Syzygy(file) => {
                 ContentId::Unsealed(file.checksum, file.table.ending, self.identity.writing)
             }
@@ -144,7 +119,9 @@ impl OpenedFile {
             Format::Ebt(header) => {
                 TableFile::with_header(bytes, header.clone()).read_part(part, more)
             }
-            Format::Syzygy(file) => file.read_part(bytes, part, more),
+            Format::Syzygy(file) => file.read_part(bytes, part, more, |first, pages| {
+                (self.seal.iter()).try_for_each(|seal| seal.check(first, pages))
+            }),
         }?;
         match self.is_unsealed() && Identity::of(&self.path)?.writing != self.identity.writing {
             true => Err(Error::unavailable(
@@ -163,20 +140,17 @@ impl OpenedFile {
     }
 }
 
-fn read_syzygy(path: &Path, file: &File, len: u64, seals: &[&Path]) -> Result<SyzygyFile> {
+fn read_syzygy(path: &Path, file: &RegularFile, seals: &[&Path]) -> Result<(Format, Option<Seal>)> {
     let seals: Vec<_> = seals.iter().map(|path| Seal::open(path)).collect();
-    let read = SyzygyFile::read(file, &seals)?;
-    // A torrent's file has its full length from the start.
-    let has_hole = || lseek(file, 0, Whence::SeekHole).is_ok_and(|hole| (hole as u64) < len);
-    if read.seal.is_none() && has_hole() {
-        return Err(syzygy::unfinished());
-    }
+    let (read, head) = SyzygyFile::read_with_head(file)?;
+    let seal = Seal::choose(&seals, &read)?;
+    seal.iter().try_for_each(|seal| seal.check(0, &head))?;
     // Nothing else would notice a damaged piece in an unsealed header.
     match named_ending(path).filter(|&named| named != read.table.ending) {
         Some(named) => Err(Error::corrupt(format!(
             "it holds {}, not {named}",
             read.table.ending
         ))),
-        None => Ok(read),
+        None => Ok((Format::Syzygy(read), seal)),
     }
 }

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::local_pages::LocalPages;
-use super::{Catalog, Listing, Prober, Skipped};
+use super::{Identity, Listing, OpenedFile, Skipped};
 use crate::Result;
-use crate::format::{DecodedBlocks, FileId, Identity, OpenedFile};
+use crate::format::{DecodedBlocks, FileId};
+use crate::probe::{Catalog, Prober};
 
 pub(super) struct Shelf {
     pub catalog: Catalog,

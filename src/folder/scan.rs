@@ -3,11 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::format::syzygy::{SEAL_EXTENSION, seal_name};
-use crate::format::{has_extension, has_syzygy_name, named_ending};
+use super::system::{Place, place_of};
+use super::{SEAL_EXTENSION, has_extension, has_syzygy_name, named_ending, seal_name};
 use crate::{Error, Material};
 
 /// A file that is named like a table, or like a seal.
@@ -91,7 +90,7 @@ pub fn list_tables(roots: &[impl AsRef<Path>]) -> Listing {
     listing
 }
 
-fn visit(path: &Path, is_root: bool, listing: &mut Listing, seen: &mut HashSet<(u64, u64)>) {
+fn visit(path: &Path, is_root: bool, listing: &mut Listing, seen: &mut HashSet<Place>) {
     let is_table = has_extension(path, "ebt") || has_syzygy_name(path);
     let is_seal = has_extension(path, SEAL_EXTENSION);
     let skipped = |error: std::io::Error| Skipped {
@@ -105,7 +104,7 @@ fn visit(path: &Path, is_root: bool, listing: &mut Listing, seen: &mut HashSet<(
     };
     if !metadata.is_dir() && !is_root && !is_table && !is_seal {
         // It is none of ours.
-    } else if !seen.insert((metadata.dev(), metadata.ino())) {
+    } else if !seen.insert(place_of(path, &metadata)) {
         // A link has led back to it.
     } else if metadata.is_dir() {
         match visible_children(path) {

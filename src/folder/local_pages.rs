@@ -1,14 +1,12 @@
 //! Pages read from files with `pread`, and kept in private memory.
 
-use std::fs::File;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{OnceLock, PoisonError, RwLock};
 
 use super::local_guides::{Home, LocalGuides};
-use crate::format::{
-    FileId, Identity, Item, OpenedFile, PAGE_BYTES, PageSource, Part, Racy, open_regular,
-};
+use super::{Identity, OpenedFile, RegularFile, open_regular};
+use crate::format::{FileId, Item, PAGE_BYTES, PageSource, Part, Racy};
 use crate::{Error, Result};
 
 /// Less would have a probe of six pieces read its model each time.
@@ -16,7 +14,7 @@ const LEAST_GUIDE_ROOM: usize = 16 << 20;
 
 struct LocalFile {
     opened: OpenedFile,
-    held: Option<File>,
+    held: Option<RegularFile>,
     /// The place of its page 0 if all files stood in a row.
     base: u64,
     guides: [Home; 8],
