@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use super::Config;
 use super::app::App;
-use crate::folder::list_tables;
-use crate::format::Identity;
+use crate::folder::{Identity, list_tables};
 
 const INTERVAL: Duration = Duration::from_secs(2);
 
