@@ -4,27 +4,38 @@ use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 use std::process::ExitCode;
 
-use endbase::study::find::{Finder, Found, Goal, Keeping, passed};
-use endbase::study::notation::san;
-use endbase::study::{Study, verdict};
-use endbase::{Layers, Material, Position, Tables, Value};
-use serde::Serialize;
+use anyhow::ensure;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use endbase::study::Study;
+use endbase::study::find::{Finder, Found, FoundReport, Goal, Keeping, Level, Sample, Task};
+use endbase::{Material, Tables};
 
 use super::tables::Source;
 use super::terminal::{self, RuleFlag};
 
-/// Search an ending for mutual zugzwangs, mates or only moves
+/// Search an ending for exercises, mutual zugzwangs, mates or only moves
 ///
-/// It prints one FEN a line, and one for each class of symmetry.
+/// Exercises are printed as PGN with solutions, which a Lichess study imports. The other searches
+/// print one FEN a line, and one for each class of symmetry.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   endbase find KPvK --zugzwang
   endbase find KRvKN --mate 3 --only-move --limit 20 --json
-  endbase find KRvKP --only-move --result draw | shuf -n 10")]
+  endbase find KRvKP --exercises 10 --result draw --level hard > homework.pgn")]
 #[command(group = clap::ArgGroup::new("goal").required(true).multiple(true))]
 pub struct Args {
     #[command(flatten)]
     source: Source,
+    /// A random sample of N positions to win or to hold, none of them with a capture to play
+    #[arg(long, group = "goal", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(conflicts_with_all = ["zugzwang", "mate", "only_move", "limit"])]
+    exercises: Option<u32>,
+    /// How hard the exercises are [default: any]
+    #[arg(long, conflicts_with_all = ["zugzwang", "mate", "only_move"], value_parser = level_parser())]
+    level: Option<Level>,
+    /// The same number gives the same exercises [default: a random one, which is printed]
+    #[arg(long, value_name = "N", conflicts_with_all = ["zugzwang", "mate", "only_move"])]
+    seed: Option<u64>,
     /// Positions in which each side would do better if the other were to move
     #[arg(long, group = "goal", conflicts_with_all = ["mate", "only_move"])]
     zugzwang: bool,
@@ -34,7 +45,7 @@ pub struct Args {
     /// Positions in which only one move keeps the win or draw. With --mate, only one mates in N
     #[arg(long, group = "goal")]
     only_move: bool,
-    /// What the only move must keep
+    /// What the only move or the exercise must keep
     #[arg(long, conflicts_with_all = ["mate", "zugzwang"])]
     result: Option<Kept>,
     /// Stop after N positions
@@ -55,6 +66,12 @@ enum Kept {
     Draw,
 }
 
+fn level_parser() -> impl TypedValueParser<Value = Level> {
+    let named = |name: String| Level::ALL.into_iter().find(|level| level.name() == name);
+    PossibleValuesParser::new(Level::ALL.map(Level::name))
+        .try_map(move |name| named(name).ok_or("there is no such level"))
+}
+
 impl Args {
     fn goal(&self) -> Goal {
         match (self.mate, self.only_move, self.result) {
@@ -68,49 +85,51 @@ impl Args {
     }
 }
 
-#[derive(Serialize)]
-struct Valued {
-    fen: Position,
-    #[serde(flatten)]
-    value: Value,
-    verdict: String,
-}
-
-impl Valued {
-    fn new(study: Study, fen: Position) -> endbase::Result<Self> {
-        let value = study.probe(&fen, Layers::ALL)?;
-        let verdict = verdict(&fen, &value);
-        Ok(Self {
-            fen,
-            value,
-            verdict,
-        })
-    }
-}
-
-#[derive(Serialize)]
-struct Report {
-    #[serde(flatten)]
-    position: Valued,
-    uci: Option<String>,
-    san: Option<String>,
-    passed: Option<Valued>,
-}
-
-fn report(study: Study, found: Found, goal: Goal) -> endbase::Result<Report> {
-    let other = passed(&found.position).filter(|_| goal == Goal::Zugzwang);
-    Ok(Report {
-        position: Valued::new(study, found.position)?,
-        uci: found.key.map(|key| key.to_string()),
-        san: found.key.map(|key| san(&found.position, key)),
-        passed: other.map(|other| Valued::new(study, other)).transpose()?,
-    })
-}
-
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let tables = args.source.open_with(&Tables::options())?;
-    let (study, goal) = (Study::new(&tables).with_rule(args.rule.get()), args.goal());
-    let folder = tables.folder();
+    let study = Study::new(&tables).with_rule(args.rule.get());
+    match args.exercises {
+        Some(wanted) => print_exercises(&args, study, wanted as usize)?,
+        None => print_search(&args, study, &tables)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_exercises(args: &Args, study: Study, wanted: usize) -> anyhow::Result<()> {
+    let seed = args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
+    let task = args.result.map(|kept| match kept {
+        Kept::Win => Task::Win,
+        Kept::Draw => Task::Draw,
+    });
+    let sample = Sample::new(study, args.ending, seed)?;
+    let (ending, mut count) = (args.ending.ending(), 0);
+    let bar = terminal::progress(ending, wanted as u64);
+    for exercise in sample.of_level(args.level).of_task(task).take(wanted) {
+        let exercise = exercise.map_err(|error| args.source.with_cure(error))?;
+        count += 1;
+        let text = match args.json {
+            true => serde_json::to_string(&FoundReport::of_exercise(study, &exercise)?)? + "\n",
+            false => exercise.pgn(study, count)?,
+        };
+        bar.suspend(|| io::stdout().write_all(text.as_bytes()))?;
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+    ensure!(
+        count > 0,
+        "found no such exercise in {ending}: try another level, result or ending"
+    );
+    if count < wanted {
+        terminal::warn(format_args!("found only {count} in {ending}"));
+    }
+    if args.seed.is_none() {
+        terminal::warn(format_args!("--seed {seed} gives these exercises again"));
+    }
+    Ok(())
+}
+
+fn print_search(args: &Args, study: Study, tables: &Tables) -> anyhow::Result<()> {
+    let (goal, folder) = (args.goal(), tables.folder());
     let finder = Finder::new(study, folder.as_deref(), args.ending, goal);
     let finder = finder.map_err(|error| args.source.with_cure(error))?;
     let bar = terminal::progress(args.ending.ending(), finder.steps());
@@ -122,7 +141,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 true => writeln!(
                     out,
                     "{}",
-                    serde_json::to_string(&report(study, found, goal)?)?
+                    serde_json::to_string(&FoundReport::new(study, found, goal)?)?
                 )?,
                 false => writeln!(out, "{}", found.position)?,
             }
@@ -151,5 +170,5 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             terminal::counted(count, "position")
         ));
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }

@@ -19,17 +19,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod exercises;
 mod goal;
 mod images;
 mod map;
+mod report;
 mod values;
 
 use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 
+pub use exercises::{Exercise, Level, Sample, Task};
 pub use goal::{Goal, Keeping, passed};
 pub use map::MapSquare;
+pub use report::FoundReport;
 
 use super::Study;
 use crate::chess::squares_of;

@@ -102,6 +102,9 @@ impl Refusal {
     pub fn status(&self) -> StatusCode {
         match self {
             Self::Tables(error) if is_uncovered(error) => StatusCode::NOT_FOUND,
+            Self::Tables(error) if error.kind() == ErrorKind::NotYet => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
             Self::Tables(error) if is_fault(error) => StatusCode::INTERNAL_SERVER_ERROR,
             Self::Tables(_) | Self::BadRequest(_) => StatusCode::BAD_REQUEST,
             Self::OtherHost | Self::OtherOrigin => StatusCode::FORBIDDEN,
@@ -129,6 +132,11 @@ pub fn is_fault(error: &Error) -> bool {
 pub fn without_paths(error: Error) -> Error {
     if !is_fault(&error) && error.path().is_none() {
         return error;
+    } else if error.kind() == ErrorKind::NotYet {
+        return Error::new(
+            error.kind(),
+            "a table is still being checked: try again soon",
+        );
     }
     let code = error.kind().code();
     let message = format!("a table could not be read ({code}): the server's log has the cause");

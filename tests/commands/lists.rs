@@ -108,9 +108,9 @@ fn a_link_to_chessdb_is_read_with_its_moves() {
     let link = "https://www.chessdb.cn/queryc_en/?8/8/8/4k3/8/8/8/KR6_w_-_-_0_1";
     let found = &answers(link)[0];
     assert_eq!([&found["wdl"], &found["dtm"]], [2, 29]);
-    for moves in ["_moves_b1b5_e5d4", "%20moves%20b1b5%20e5d4"] {
+    for moves in ["_moves_b1b5_e5d4_b5c5", "%20moves%20b1b5%20e5d4%20b5c5"] {
         let found = &answers(format!("{link}{moves}"))[0];
-        assert_eq!(found["fen"], "8/8/8/1R6/3k4/8/8/K7 w - - 2 2", "{found}");
+        assert_eq!(found["wdl"], 0, "the rook hangs: {found}");
     }
 }
 

@@ -5,6 +5,8 @@ mod common;
 #[path = "../common/daemon.rs"]
 mod daemon;
 
+mod exercises;
+
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::path::Path;
