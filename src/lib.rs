@@ -34,11 +34,11 @@ pub mod index;
 pub mod pack;
 #[doc(hidden)]
 pub mod probe;
+#[doc(hidden)]
+pub mod processor;
 #[cfg(feature = "generate")]
 #[doc(hidden)]
 pub mod solve;
-#[doc(hidden)]
-pub mod space;
 #[cfg(feature = "study")]
 pub mod study;
 mod tables;
@@ -48,9 +48,6 @@ mod value;
 pub mod web;
 #[doc(hidden)]
 pub mod wire;
-#[cfg(any(feature = "cli", feature = "generate"))]
-#[doc(hidden)]
-pub mod writing;
 
 pub use chess::{
     Color, Material, Move, ParseMaterialError, Piece, Position, Role, Setup, Square, position_text,

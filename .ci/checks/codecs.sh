@@ -16,7 +16,7 @@ for table in "${trained[@]}"; do
 done
 
 # Halved DTM, with en passant and with blanks.
-"$ENDBASE" repack "$tables/KPvKP.ebt" --layers wdl
+"$ENDBASE" repack "$tables/KPvKP.ebt" --layers wdl --drop-layers
 "$ENDBASE" generate KPvKP --only --layers dtm --effort max --dir "$tables"
 "$ENDBASE" info "$tables/KPvKP.ebt" | grep --quiet halved
 "$ENDBASE" verify --deep --sample 2000 "$tables/KPvKP.ebt"

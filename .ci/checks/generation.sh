@@ -15,6 +15,7 @@ echo "Snakemake made the same $(ls "$work/by snakemake" | wc -l) tables"
 snakemake --dry-run --snakefile workflow/Snakefile --directory "$work" --cores 2 \
     --config endbase="$ENDBASE" dir="by snakemake" pieces=4 effort=quick memory=3G scratch="$work" &>"$work/log" &&
     grep --quiet "Nothing to be done" "$work/log" || { cat "$work/log"; exit 1; }
+tests/generate/on-a-cluster "$ENDBASE" "$ENDBASE_TABLES"
 wait "$gaviota"
 
 cargo test --workspace --test generate -- --ignored

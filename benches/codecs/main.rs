@@ -13,7 +13,7 @@ use std::time::Instant;
 use anyhow::{Context, ensure};
 use clap::{Parser, Subcommand};
 use endbase::index::Layout;
-use endbase::pack::{Cells, Effort, Job, Recipe, Trial};
+use endbase::pack::{Cells, Effort, Packing, Recipe, Trial};
 use endbase::solve::{Resources, solve};
 use endbase::{Color, Folder, Layers, Material};
 
@@ -102,7 +102,7 @@ fn main() -> anyhow::Result<()> {
                 cells.supports(&order),
                 "the solver cannot give the order {order}"
             );
-            let job = Job {
+            let packing = Packing {
                 effort: Effort::Default,
                 scratch: &std::env::temp_dir(),
                 resumable: false,
@@ -120,7 +120,8 @@ fn main() -> anyhow::Result<()> {
                     },
                     Instant::now(),
                 );
-                let trial = Trial::run(&cells, Color::index(black.into()), order, &recipe, &job)?;
+                let trial =
+                    Trial::run(&cells, Color::index(black.into()), order, &recipe, &packing)?;
                 println!(
                     "{:.0?} in {:.1?}",
                     trial.context("it needs no model")?,

@@ -1,17 +1,15 @@
-use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use endbase::Material;
 use endbase::study::annotate::{Annotator, Options, Problem, Tally};
 use endbase::study::notation::Letters;
 use endbase::study::{Study, input};
 
 use super::tables::Source;
-use super::terminal::{self, InputFile, RuleFlag, counted, list};
+use super::terminal::{self, InputFile, OutputFile, RuleFlag, counted, list};
 
 const MAX_NAMED_ENDINGS: usize = 8;
 
@@ -58,8 +56,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let tables = args.source.open()?;
     let InputFile { name, file } = InputFile::open(&args.file)?;
     let text = input::text(&file).context(name.clone())?;
-    let out: Box<dyn Write> = match &args.output {
-        Some(path) => Box::new(create(path, &file)?),
+    let create = |path| OutputFile::create(path, &file);
+    let mut output = args.output.as_deref().map(create).transpose()?;
+    let out: Box<dyn Write> = match &mut output {
+        Some(output) => Box::new(output),
         None => Box::new(io::stdout().lock()),
     };
     let mut options = Options::default();
@@ -71,20 +71,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut annotator = Annotator::new(Study::new(&*tables).with_rule(args.rule.get()), options);
     let copied = annotator.copy(text, BufWriter::new(out), |problem| report(&name, problem));
     copied.with_context(|| format!("cannot annotate {name}"))?;
+    output.map(OutputFile::finish).transpose()?;
     let tally = annotator.tally();
     sum_up(tally, &args);
     Ok(ExitCode::from(u8::from(!tally.faults.is_empty())))
-}
-
-fn create(path: &Path, input: &File) -> anyhow::Result<File> {
-    let (read, shown) = (input.metadata()?, path.display());
-    let is_input =
-        |written: fs::Metadata| (written.dev(), written.ino()) == (read.dev(), read.ino());
-    ensure!(
-        !fs::metadata(path).is_ok_and(is_input),
-        "{shown} is the input: write to another file"
-    );
-    File::create(path).context(shown.to_string())
 }
 
 fn report(name: &str, problem: &Problem) {

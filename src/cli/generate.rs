@@ -3,18 +3,22 @@
 pub(super) mod display;
 pub(super) mod request;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Context, bail, ensure};
-use endbase::generate::{Builder, Request, Step};
+use anyhow::{Context, anyhow, bail};
+use endbase::generate::{
+    Builder, Request, Shortfall, Step, check_memory, check_space, default_memory, own_tables,
+};
 use endbase::pack::Effort;
-use endbase::{Layers, Material, space};
+use endbase::{Layers, Material};
 use indicatif::HumanBytes;
 
+use super::terminal::quoted;
 use display::Display;
-use request::{RequestArgs, default_memory, present};
+use request::RequestArgs;
 
 /// Solve endings and write their tables
 ///
@@ -47,84 +51,73 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .dir
         .or_else(endbase::client::default_data_dir)
         .context("HOME is not set: name a folder with --dir")?;
-    let mut steps = request.plan(&present(&dir)?);
-    if args.only {
-        for smaller in steps.extract_if(.., |step| !request.endings.contains(&step.ending)) {
-            // A capture or promotion zeroes the count, so a smaller ending's DTZ is never read.
-            let (ending, layers) = (smaller.ending, smaller.layers.without(Layers::DTZ));
-            ensure!(
-                layers.is_empty(),
-                "{ending} is needed first: make it with `endbase generate {ending} --layers {layers} --dir {}`",
-                dir.display()
-            );
-        }
+    let mut steps = request.plan(&own_tables(&dir)?);
+    if args.only
+        && let Some((ending, layers)) = request.leave_out_smaller(&mut steps)
+    {
+        bail!(
+            "{ending} is needed first: make it with `endbase generate {ending} --layers {layers} --dir {}`",
+            quoted(&dir)
+        );
     }
-    check_memory(&request, &steps)?;
+    check_memory(&steps, request.memory).map_err(explain)?;
     if !args.force {
-        check_space(&steps, &dir, args.scratch.as_deref())?;
+        check_space(&steps, &dir, args.scratch.as_deref()).map_err(explain)?;
     }
     make(&request, &steps, &dir, args.scratch.as_deref(), &|| {})?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// Makes the endings of three and four pieces, for a first `serve`.
-pub fn first_run(dir: &Path, on_made: &dyn Fn()) -> anyhow::Result<()> {
+/// Makes `endings` at quick effort, with all layers.
+pub fn quickly(endings: BTreeSet<Material>, dir: &Path, on_made: &dyn Fn()) -> anyhow::Result<()> {
     let request = Request {
-        endings: Material::all_up_to(4),
+        endings,
         layers: Layers::ALL,
         effort: Effort::Quick,
         memory: default_memory(),
         room: None,
     };
-    make(&request, &request.plan(&present(dir)?), dir, None, on_made)
+    make(
+        &request,
+        &request.plan(&own_tables(dir)?),
+        dir,
+        None,
+        on_made,
+    )
 }
 
-fn check_memory(request: &Request, steps: &[Step]) -> anyhow::Result<()> {
-    match steps.iter().max_by_key(|step| step.estimate.least_memory) {
-        Some(Step {
-            ending, estimate, ..
-        }) if estimate.least_memory > request.memory => bail!(
+fn explain(shortfall: Shortfall) -> anyhow::Error {
+    match shortfall {
+        Shortfall::Memory {
+            ending,
+            needed,
+            limit,
+        } => anyhow!(
             "{ending} needs at least {} of memory, and the limit is {}: raise --memory, or lower --threads",
-            HumanBytes(estimate.least_memory),
-            HumanBytes(request.memory)
+            HumanBytes(needed),
+            HumanBytes(limit)
         ),
-        _ => Ok(()),
-    }
-}
-
-fn check_space(steps: &[Step], dir: &Path, scratch: Option<&Path>) -> anyhow::Result<()> {
-    let tables: u64 = steps.iter().map(|step| step.estimate.bytes).sum();
-    let most_scratch = steps
-        .iter()
-        .map(|step| step.estimate.scratch)
-        .max()
-        .unwrap_or(0);
-    let needs = match scratch {
-        Some(scratch) => vec![(dir, tables), (scratch, most_scratch)],
-        None => vec![(dir, tables + most_scratch)],
-    };
-    for (folder, bytes) in needs {
-        let free = space::free_bytes(folder).with_context(|| folder.display().to_string())?;
-        if bytes > free {
-            bail!(
-                "{} has {} of space, and about {} is needed: see `endbase plan`, use --scratch, or try anyway with --force",
-                folder.display(),
-                HumanBytes(free),
+        Shortfall::Space {
+            folder,
+            needed,
+            free,
+        } => anyhow!(
+            "{} has {} of space, and about {} is needed: see `endbase plan`, use --scratch, or try anyway with --force",
+            folder.display(),
+            HumanBytes(free),
+            HumanBytes(needed)
+        ),
+        Shortfall::LayerSize { ending, bytes, why } => {
+            anyhow!(
+                "a layer of {ending} will take about {}: {why}",
                 HumanBytes(bytes)
-            );
+            )
         }
+        Shortfall::ScratchSize(ending) => anyhow!(
+            "{ending} needs a scratch file of 4 GiB or more, which FAT32 cannot hold: use --scratch"
+        ),
+        Shortfall::Unknown(folder, why) => anyhow!("{}: {why}", folder.display()),
     }
-    for Step {
-        ending, estimate, ..
-    } in steps
-    {
-        let largest = HumanBytes(estimate.largest_layer);
-        space::check_file_size(dir, largest.0)
-            .with_context(|| format!("a layer of {ending} will take about {largest}"))?;
-        space::check_file_size(scratch.unwrap_or(dir), estimate.scratch)
-            .map_err(|_| anyhow::anyhow!("{ending} needs a scratch file of 4 GiB or more, which FAT32 cannot hold: use --scratch"))?;
-    }
-    Ok(())
 }
 
 fn make(
@@ -148,7 +141,7 @@ fn make(
         effort: request.effort,
         progress: &display,
     };
-    builder.clear_leftovers(&present(folder)?);
+    builder.clear_leftovers(&own_tables(folder)?);
     for (done, step) in steps.iter().enumerate() {
         let (label, started) = (
             format!("[{}/{}] {}", done + 1, steps.len(), step.ending),

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use endbase::generate::{Estimate, Request, Step};
+use endbase::generate::{Estimate, Request, Step, own_tables};
 use endbase::probe::Catalog;
 use indicatif::{HumanBytes, HumanDuration};
 use serde_json::{Value, json};
 
-use super::generate::request::{RequestArgs, present};
+use super::generate::request::RequestArgs;
 
 /// List what `generate` would make, in order, with estimates of what each ending takes
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let steps = request.plan(
         &args
             .dir
-            .map_or(Ok(Catalog::default()), |dir| present(&dir))?,
+            .map_or(Ok(Catalog::default()), |dir| own_tables(&dir))?,
     );
     let mut out = io::stdout().lock();
     match args.json {

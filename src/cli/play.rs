@@ -274,6 +274,7 @@ impl Session<'_> {
             None if name.is_empty() => PathBuf::from("endbase.pgn"),
             None => PathBuf::from(name),
         };
+        terminal::OutputFile::check(&path)?;
         let append = || -> io::Result<bool> {
             let mut file = File::options().append(true).create(true).open(&path)?;
             let has_games = file.metadata()?.len() > 0;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
+use endbase::folder::writing::Workshop;
 use endbase::folder::{Sealed, Sealing, has_syzygy_name, list_tables, seal_name};
-use endbase::writing::Workshop;
 use indicatif::ProgressBar;
 
 use super::terminal::{self, bytes, counted, list};

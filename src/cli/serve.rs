@@ -8,14 +8,16 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use endbase::daemon::{self, Config};
+use endbase::folder::starter;
 use endbase::{EndingInfo, client};
 
+use super::terminal::quoted;
 use settings::Settings;
 
 /// Serve tables to engines and other programs over a Unix socket
 ///
-/// With no --dir and no --config it serves your data folder, and makes the tables of 3 and 4
-/// pieces meanwhile if that has none. SIGTERM stops it. SIGHUP reloads the configuration and rescans.
+/// With no --dir and no --config it serves your data folder, and meanwhile makes the tables of 3
+/// and 4 pieces that it lacks. SIGTERM stops it. SIGHUP reloads the configuration and rescans.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  endbase serve\n  endbase serve --dir /mnt/usb/tables --cache 2G --pin KRPvKR:wdl"
@@ -47,20 +49,25 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let config = args.resolve()?;
     daemon::start_logging(config.log_level)?;
     let folder = config.dirs.first().filter(|_| uses_data_folder).cloned();
-    let first_run = match folder.filter(|_| cfg!(feature = "generate")) {
+    let starter = match folder.filter(|_| cfg!(feature = "generate")) {
         Some(folder) => {
-            (begin_first_run(&folder).context(folder.display().to_string())?).then_some(folder)
+            std::fs::create_dir_all(&folder).context(folder.display().to_string())?;
+            // A folder that cannot be written to is still served.
+            Some((starter::announce(&folder).ok(), folder))
         }
         None => None,
     };
     let reload = || args.resolve().map_err(|error| format!("{error:#}"));
-    daemon::serve(config, reload, |socket, endings| match first_run {
+    daemon::serve(config, reload, |socket, endings| match starter {
         #[cfg(feature = "generate")]
-        Some(folder) => {
+        Some((announcement, folder)) => {
             let socket = socket.to_owned();
             std::thread::spawn(move || {
-                if let Err(error) = make_first_tables(&folder, &socket) {
-                    log::error!("{}: {error:#}", folder.display());
+                let completed = complete_starter_set(&folder, &socket);
+                drop(announcement);
+                match completed {
+                    Ok(endings) => suggest_probe(&socket, &endings),
+                    Err(error) => log::error!("{}: {error:#}", folder.display()),
                 }
             });
         }
@@ -70,34 +77,21 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Marks a folder whose first tables are not all made.
-const FIRST_RUN: &str = ".first-run";
-
-/// Whether `folder` is empty, or an interrupted first run began there.
-fn begin_first_run(folder: &Path) -> io::Result<bool> {
-    let marker = folder.join(FIRST_RUN);
-    let is_due = marker.exists() || endbase::folder::list_tables(&[folder]).tables.is_empty();
-    if is_due {
-        std::fs::create_dir_all(folder)?;
-        std::fs::write(marker, "")?;
-    }
-    Ok(is_due)
-}
-
-/// Has the daemon at `socket` serve each ending as soon as it is made.
+/// Has the daemon at `socket` serve each ending as soon as it is made, and returns all its endings.
 #[cfg(feature = "generate")]
-fn make_first_tables(folder: &Path, socket: &Path) -> anyhow::Result<()> {
+fn complete_starter_set(folder: &Path, socket: &Path) -> anyhow::Result<Vec<EndingInfo>> {
     use endbase::Tablebase;
 
-    log::info!(
-        "making the tables of 3 and 4 pieces in {}",
-        folder.display()
-    );
     let daemon = client::Client::at(socket).without_shared_cache();
-    super::generate::first_run(folder, &|| drop(daemon.rescan()))?;
-    let _ = std::fs::remove_file(folder.join(FIRST_RUN));
-    suggest_probe(socket, &daemon.endings()?);
-    Ok(())
+    let lacking = starter::lacking(folder)?;
+    if !lacking.is_empty() {
+        log::info!(
+            "making the tables of 3 and 4 pieces in {}",
+            folder.display()
+        );
+        super::generate::quickly(lacking, folder, &|| drop(daemon.rescan()))?;
+    }
+    Ok(daemon.endings()?)
 }
 
 /// Prints a command that works with these tables.
@@ -111,7 +105,6 @@ fn suggest_probe(socket: &Path, endings: &[EndingInfo]) {
     let Some((_, fen)) = examples.iter().find(|(name, _)| is_served(name)) else {
         return;
     };
-    let quoted = |path: &Path| format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"));
     // Under `cargo run` the program is not on the PATH.
     let program = match std::env::args_os().next().map(PathBuf::from) {
         Some(path) if path != Path::new("endbase") => {

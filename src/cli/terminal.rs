@@ -4,6 +4,7 @@ mod board;
 mod cure;
 mod file;
 mod rule;
+mod words;
 
 use std::env;
 use std::fmt::Display;
@@ -13,8 +14,9 @@ use endbase::Wdl;
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};
 
 pub use board::board;
-pub use file::InputFile;
+pub use file::{InputFile, OutputFile};
 pub use rule::RuleFlag;
+pub use words::{parse_size, quoted};
 
 /// What standard output can show. A pipe gets plain ASCII.
 #[derive(Clone, Copy, Default)]

@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(value_parser = host_name)]
     allow_host: Vec<String>,
     /// Memory for finished answers
-    #[arg(long, value_name = "SIZE", default_value = "64M", value_parser = endbase::space::parse_size)]
+    #[arg(long, value_name = "SIZE", default_value = "64M", value_parser = super::terminal::parse_size)]
     cache: u64,
     /// Milliseconds that a request waits for the tables' next value. It may take six times as long
     /// in all

@@ -5,11 +5,11 @@ use std::io::{Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::writing::{Workshop, publish};
 use super::{RegularFile, Seal, open_regular};
 use crate::format::syzygy::checksum::{self, CHUNK_BYTES};
 use crate::format::syzygy::{CHECKSUM_BYTES, SealHeader, SyzygyFile};
 use crate::format::{PAGE_BYTES, ReadAt};
-use crate::writing::{Workshop, publish};
 use crate::{Error, Result};
 
 const HASH_BYTES: usize = 32;

@@ -1,24 +1,25 @@
-//! One ending, from analysis or from an existing table to a file.
+//! One ending, from analysis to a file.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::estimate::{analyses, packing_seconds, solving_seconds};
+use super::parts::{Parts, check_rewritable};
 use super::{Estimate, Step};
+use crate::folder::writing::{Workshop, is_taken, set_aside};
 use crate::folder::{DiskTable, open_table};
-use crate::format::{FileId, Header, Stream};
-use crate::pack::{Cells, Effort, EncodedStream, Job, MEMO_EXTENSION, pack_layer, write_table};
+use crate::format::{FileId, Header};
+use crate::pack::{Cells, Effort, MEMO_EXTENSION, Packing, write_table};
 use crate::probe::Catalog;
-use crate::solve::{Resources, Stored, solve};
-use crate::writing::{Workshop, publish};
-use crate::{Error, ErrorKind, Folder, Layer, Layers, Material, Result, Statistics, space};
+use crate::solve::{Resources, solve};
+use crate::{Error, ErrorKind, Folder, Layer, Layers, Material, Result};
 
 /// Smaller endings are read in bulk, so few of their pages are wanted twice.
 const PAGE_CACHE_BYTES: usize = 4 << 20;
 
 /// Our own tables of `ending` and of those that it leads to, as they are now. The solver reads whole
 /// blocks, which Syzygy files do not have.
-fn tables_for(ending: Material, roots: &[&Path]) -> Result<Folder> {
+pub(super) fn tables_for(ending: Material, roots: &[&Path]) -> Result<Folder> {
     let needed = Material::with_successors([ending]);
     Folder::open_fixed(roots, PAGE_CACHE_BYTES, |file| {
         !file.is_syzygy() && needed.contains(&file.ending())
@@ -43,105 +44,22 @@ pub struct Builder<'a> {
     pub progress: &'a dyn Progress,
 }
 
-/// The streams and statistics of a table in the making.
-#[derive(Default)]
-struct Parts {
-    streams: Vec<EncodedStream>,
-    statistics: Statistics,
-}
-
-impl Parts {
-    /// Takes `layers` from `table` as they are.
-    fn keep(&mut self, table: &DiskTable, layers: Layers, scratch: &Path) -> Result<()> {
-        let statistics = table.statistics()?;
-        for stream in table
-            .header()
-            .streams
-            .iter()
-            .filter(|stream| layers.contains(stream.layer))
-        {
-            self.streams
-                .push(EncodedStream::copy_of(table, stream, scratch)?);
-            if let Some(depths) = statistics.depths(stream.layer) {
-                self.statistics.set(stream.layer, depths.clone());
-            }
-        }
-        Ok(())
-    }
-
-    fn pack(cells: &dyn Cells, job: &Job) -> Result<Self> {
-        let mut parts = Self {
-            streams: pack_layer(cells, job)?,
-            ..Self::default()
-        };
-        parts.statistics.set(cells.layer(), cells.depths().clone());
-        Ok(parts)
-    }
-
-    fn extend(&mut self, other: Self) {
-        self.streams.extend(other.streams);
-        self.statistics.dtz = other.statistics.dtz.or(self.statistics.dtz.take());
-        self.statistics.dtm = other.statistics.dtm.or(self.statistics.dtm.take());
-    }
-
-    /// Puts the table at `path`, and beside it any layers that the file system has no room for in
-    /// one file. Those come first, so that no layer is ever absent.
-    fn install(mut self, ending: Material, workshop: &Workshop, path: &Path) -> Result<Header> {
-        self.streams
-            .sort_by_key(|encoded| (encoded.stream.layer, encoded.stream.side as u8));
-        let streams = || self.streams.iter().map(|encoded| &encoded.stream);
-        let bytes = |layer| {
-            (streams()
-                .filter(|it| it.layer == layer)
-                .map(Stream::file_bytes))
-            .sum()
-        };
-        let files = space::split_by_layer(
-            &workshop.folder,
-            streams().map(|it| it.layer).collect(),
-            bytes,
-        )?;
-        for &layers in files.iter().skip(1) {
-            let beside = path.with_file_name(space::name_beside(ending, layers));
-            let other = open_table(&beside, FileId::default());
-            if other.is_ok_and(|it| !it.header().layers().without(layers).is_empty()) {
-                return Err(Error::unavailable("the file is in the way").at_path(&beside));
-            }
-            let moved = (self.streams).extract_if(.., |it| layers.contains(it.stream.layer));
-            Self::publish(
-                ending,
-                &Vec::from_iter(moved),
-                &self.statistics,
-                workshop,
-                &beside,
-            )?;
-        }
-        Self::publish(ending, &self.streams, &self.statistics, workshop, path)
-    }
-
-    /// Writes in the workshop, so that a killed run leaves nothing beside the tables.
-    fn publish(
-        ending: Material,
-        streams: &[EncodedStream],
-        statistics: &Statistics,
-        workshop: &Workshop,
-        path: &Path,
-    ) -> Result<Header> {
-        let finished = workshop.folder.join("table");
-        let header = write_table(&finished, ending, streams, statistics)?;
-        publish(&finished, path).map_err(|error| Error::from(error).at(path.display()))?;
-        Ok(header)
-    }
-}
-
 /// Turns the shares of consecutive activities into the share of the whole.
-struct Clock<'a> {
+pub(super) struct Clock<'a> {
     progress: &'a dyn Progress,
     total: f64,
     spent: f64,
 }
 
-impl Clock<'_> {
+impl<'a> Clock<'a> {
+    pub fn new(progress: &'a dyn Progress, total: f64) -> Self {
+        Self {
+            progress,
+            total,
+            spent: 0.0,
+        }
+    }
+
     fn during<R>(
         &mut self,
         activity: &str,
@@ -160,7 +78,7 @@ impl Clock<'_> {
 }
 
 impl Builder<'_> {
-    fn enter(&self, ending: Material) -> Result<Workshop> {
+    pub(super) fn enter(&self, ending: Material) -> Result<Workshop> {
         let waiting = || {
             self.progress.note(&format!(
                 "{ending}: waiting for another run that is making it"
@@ -194,7 +112,7 @@ impl Builder<'_> {
     /// The table that stands under the ending's name. Anything else there is moved aside.
     fn existing(&self, ending: Material) -> Result<Option<DiskTable>> {
         let path = self.path(ending);
-        if fs::symlink_metadata(&path).is_err() {
+        if !is_taken(&path) {
             return Ok(None);
         }
         match open_table(&path, FileId::default()) {
@@ -207,10 +125,7 @@ impl Builder<'_> {
                 Err(Error::corrupt(message).at(path.display()))
             }
             Err(error) if error.kind() == ErrorKind::CorruptTable => {
-                let mut names =
-                    (1..).map(|number| path.with_extension(format!("ebt.unusable-{number}")));
-                let aside = names.find(|name| !name.exists()).unwrap_or_default();
-                fs::rename(&path, &aside).map_err(|error| Error::from(error).at(path.display()))?;
+                let aside = set_aside(&path).map_err(|error| Error::from(error).at_path(&path))?;
                 self.progress.note(&format!(
                     "{}: {error}; moved to {}",
                     path.display(),
@@ -236,15 +151,11 @@ impl Builder<'_> {
         }
         let mut parts = Parts::default();
         if let Some(table) = self.existing(ending)? {
-            parts
-                .keep(&table, Layers::ALL, &workshop.scratch)
+            check_rewritable(&table)
+                .and_then(|()| parts.keep(&table, Layers::ALL, &workshop.scratch))
                 .map_err(|error| error.at(self.path(ending).display()))?;
         }
-        let mut clock = Clock {
-            progress: self.progress,
-            total: estimate.core_seconds,
-            spent: 0.0,
-        };
+        let mut clock = Clock::new(self.progress, estimate.core_seconds);
         let last_layer = layers.iter().last();
         for (metric, layers) in analyses(layers) {
             let saved = |layer: Layer| {
@@ -321,7 +232,7 @@ impl Builder<'_> {
         Ok(Some(header))
     }
 
-    fn pack(
+    pub(super) fn pack(
         &self,
         cells: &dyn Cells,
         workshop: &Workshop,
@@ -333,72 +244,16 @@ impl Builder<'_> {
             &format!("packing {}", cells.layer()),
             packing_seconds(cells.ending(), cells.layer(), self.effort),
             |progress| {
-                let job = Job {
+                let packing = Packing {
                     effort: self.effort,
                     scratch: &workshop.scratch,
                     resumable: estimate.journal,
                     memory,
                     progress,
                 };
-                Parts::pack(cells, &job)
+                Parts::pack(cells, &packing)
                     .map_err(|error| error.at(format!("packing in {}", workshop.scratch.display())))
             },
         )
-    }
-
-    /// Writes `layers`, or all, of the table of `ending` at `source` to `path`, which is in this
-    /// builder's folder. With `roots`, which begin with that file and hold the smaller endings, they
-    /// are encoded anew; without, they are copied.
-    pub fn repack(
-        &self,
-        ending: Material,
-        source: &Path,
-        roots: Option<&[&Path]>,
-        layers: Option<Layers>,
-        memory: u64,
-        path: &Path,
-    ) -> Result<Header> {
-        let workshop = self.enter(ending)?;
-        // Another writer may have changed either file while this one waited.
-        let in_source = |error: Error| error.at_path(source);
-        let table = open_table(source, FileId::default()).map_err(in_source)?;
-        let layers = layers.unwrap_or(table.header().layers());
-        if table.header().ending != ending || !layers.without(table.header().layers()).is_empty() {
-            return Err(in_source(Error::missing(
-                ending,
-                layers.without(table.header().layers()).iter().next(),
-            )));
-        }
-        if path.exists() && path.canonicalize()? != source.canonicalize()? {
-            return Err(Error::unavailable("another writer has made it meanwhile").at_path(path));
-        }
-        let tables = roots.map(|roots| tables_for(ending, roots)).transpose()?;
-        let mut parts = Parts::default();
-        match &tables {
-            None => parts
-                .keep(&table, layers, &workshop.scratch)
-                .map_err(in_source)?,
-            Some(tables) => {
-                let estimate = Estimate::new(ending, layers, self.effort, memory);
-                let total = (layers.iter())
-                    .map(|it| packing_seconds(ending, it, self.effort))
-                    .sum();
-                let mut clock = Clock {
-                    progress: self.progress,
-                    total,
-                    spent: 0.0,
-                };
-                for layer in layers.iter() {
-                    let cells = Stored::new(
-                        tables,
-                        ending,
-                        layer,
-                        (memory / 2).min(16 * crate::solve::cell_count(ending)),
-                    )?;
-                    parts.extend(self.pack(&cells, &workshop, &estimate, &mut clock)?);
-                }
-            }
-        }
-        parts.install(ending, &workshop, path)
     }
 }

@@ -3,10 +3,17 @@
 mod build;
 mod difficulty;
 mod estimate;
+mod limits;
+mod memory;
+mod parts;
 mod plan;
+mod repack;
 mod usefulness;
 
 pub use build::{Builder, Progress};
 pub use estimate::Estimate;
-pub use plan::{MAX_GENERATED_PIECES, Request, Step};
+pub use limits::{Shortfall, check_memory, check_space};
+pub use memory::default_memory;
+pub use plan::{MAX_GENERATED_PIECES, Request, Step, own_tables};
+pub use repack::{Repack, RepackError, Rewrite};
 pub use usefulness::commonest;

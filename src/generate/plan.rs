@@ -1,12 +1,14 @@
 //! The endings and layers that a request lacks, in an order in which they can be made.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 
 use super::{Estimate, usefulness};
+use crate::format::FileId;
 use crate::pack::Effort;
 use crate::probe::Catalog;
 pub use crate::probe::MAX_GENERATED_PIECES;
-use crate::{Layers, Material};
+use crate::{Error, Folder, Layers, Material, Result};
 
 /// Tables to make.
 #[derive(Clone, Debug)]
@@ -29,7 +31,37 @@ pub struct Step {
     pub estimate: Estimate,
 }
 
+/// Our own tables that `folder` has, if it exists.
+pub fn own_tables(folder: &Path) -> Result<Catalog> {
+    let mut own = Catalog::default();
+    if !folder.exists() {
+        return Ok(own);
+    }
+    if !folder.is_dir() {
+        return Err(Error::unavailable(format!(
+            "{} is not a folder",
+            folder.display()
+        )));
+    }
+    let tables = Folder::open_all(&[folder], 0)?;
+    for file in tables.opened().filter(|file| !file.is_syzygy()) {
+        own.add(FileId::default(), &file.description());
+    }
+    Ok(own)
+}
+
 impl Request {
+    /// Takes the endings that were not asked for out of `steps`. Returns the first of them that
+    /// the others cannot do without, and the layers of it that they read.
+    pub fn leave_out_smaller(&self, steps: &mut Vec<Step>) -> Option<(Material, Layers)> {
+        let smaller = Vec::from_iter(steps.extract_if(.., |it| !self.endings.contains(&it.ending)));
+        // A capture or promotion zeroes the count, so a smaller ending's DTZ is never read.
+        let mut read = smaller
+            .iter()
+            .map(|it| (it.ending, it.layers.without(Layers::DTZ)));
+        read.find(|(_, layers)| !layers.is_empty())
+    }
+
     /// What is missing from `present`, the most useful endings first, each after those that it
     /// leads to. It stops before the first ending that there is no room for.
     pub fn plan(&self, present: &Catalog) -> Vec<Step> {

@@ -96,7 +96,7 @@ impl Placement {
 
 /// The cells of one piece's 64 squares, all else fixed.
 #[derive(Clone, Copy)]
-pub struct Line {
+pub struct PieceCells {
     first: u64,
     stride: u64,
     symmetry: Symmetry,
@@ -104,7 +104,7 @@ pub struct Line {
     twin: Option<u8>,
 }
 
-impl Line {
+impl PieceCells {
     #[inline(always)]
     pub fn cell(&self, square: u8) -> u64 {
         let square = self.symmetry.square(square);
@@ -115,7 +115,7 @@ impl Line {
             }
     }
 
-    /// Takes the cell of each square, exclusive-ored with `flip`, from the line's [`Line::block`].
+    /// Takes the cell of each square, exclusive-ored with `flip`, from the line's [`PieceCells::block`].
     #[inline(always)]
     pub fn gather<T: Copy>(&self, block: &[T; BLOCK_CELLS], flip: u8, cells: &mut [T; 64]) {
         // A step along a rank and one along a file each flip bits of the stored square.
@@ -356,11 +356,11 @@ impl Layout {
     /// A quicker way to [`Layout::locate`] each square of piece `slot`, if that piece has no twin
     /// among the outer pieces and no part in choosing the symmetry.
     #[inline]
-    pub fn line(&self, squares: Squares, slot: usize) -> Option<Line> {
+    pub fn line(&self, squares: Squares, slot: usize) -> Option<PieceCells> {
         let inner = usize::from(self.len) - 2;
         if slot >= inner && self.repeats >> inner == 0b10 {
             let symmetry = self.symmetry(&squares);
-            return Some(Line {
+            return Some(PieceCells {
                 first: self.locate(squares).block() * BLOCK_CELLS as u64,
                 stride: 1,
                 symmetry,
@@ -381,7 +381,7 @@ impl Layout {
             << (6 * later_inner);
         let placement = self.locate(squares);
         let first = placement.cell - u64::from(placement.squares[slot]) * stride;
-        Some(Line {
+        Some(PieceCells {
             first,
             stride,
             symmetry: self.symmetry(&squares),

@@ -6,7 +6,7 @@ mod regions;
 mod symmetry;
 
 pub use crate::chess::MAX_PIECES;
-pub use layout::{Layout, Line, Placement};
+pub use layout::{Layout, PieceCells, Placement};
 pub use regions::{LeadPawn, REGIONS};
 pub use symmetry::Symmetry;
 

@@ -13,7 +13,7 @@ use twox_hash::XxHash64;
 use super::guided::signs_of;
 use super::memo::Memo;
 use super::sample::View;
-use super::{ANY, Cells, Job};
+use super::{ANY, Cells, Packing};
 use crate::format::codec::Codec;
 use crate::format::codec::guided::MAX_CHAIN;
 use crate::format::{
@@ -95,10 +95,10 @@ impl StreamBuilder {
         &mut self,
         view: &View,
         model: &[u8],
-        job: &Job,
+        packing: &Packing,
         encode: impl Fn(Range<u64>) -> Result<Vec<Vec<u8>>> + Sync,
     ) -> Result<bool> {
-        let memo = Memo::new(job, view, ("records", model));
+        let memo = Memo::new(packing, view, ("records", model));
         let mut records = RecordWriter::new(self.stream.layer == Layer::Wdl);
         let mut emit = |first_cell, payload: &[u8]| self.push_page(first_cell, payload);
         let blocks = view.layout.block_count();
@@ -121,7 +121,7 @@ impl StreamBuilder {
                 }
                 records.push(record, &mut emit)?;
             }
-            (job.progress)(range.end as f64 / blocks as f64);
+            (packing.progress)(range.end as f64 / blocks as f64);
         }
         records.finish(&mut emit).map(|()| true)
     }
@@ -177,16 +177,16 @@ impl EncodedStream {
     }
 
     /// Decodes every block and compares it with `cells`.
-    pub(super) fn check(&self, cells: &dyn Cells, job: &Job) -> Result<()> {
+    pub(super) fn check(&self, cells: &dyn Cells, packing: &Packing) -> Result<()> {
         let Stream { side, layout, .. } = self.stream;
         let mut view = View::new(cells, side, layout);
         view.is_halved = self.stream.codec == Codec::Halved;
-        let memo = Memo::new(job, &view, ("check", self.digest));
+        let memo = Memo::new(packing, &view, ("check", self.digest));
         let blocks = layout.block_count();
         for batch in batches(blocks) {
             let check = || self.check_blocks(&view, &batch).map(|()| Vec::new());
             memo.recall(&batch, check)?;
-            (job.progress)(batch.end as f64 / blocks as f64);
+            (packing.progress)(batch.end as f64 / blocks as f64);
         }
         Ok(())
     }

@@ -1,12 +1,10 @@
-//! A trained codec, as the writer sees it. A new one is a module beside this, and an arm of [`of`].
+//! A trained codec, as the writer sees it. A new one is a module beside this, and an arm of
+//! `trained::encoder_for`.
 
-use super::estimate::Estimate;
-use super::guided::Distances;
-use super::outcome::{Outcomes, Regional};
-use super::sample::View;
+use super::estimate::SizeEstimate;
 use super::train::Course;
-use super::{Effort, EncodedStream, Job};
-use crate::{Layer, Result};
+use super::{Effort, EncodedStream, Packing};
+use crate::Result;
 
 /// How much a codec spends on its model.
 pub(super) struct Allowance {
@@ -23,7 +21,7 @@ pub(super) struct Allowance {
 
 impl Allowance {
     /// The evaluations to train for, by what a model can save.
-    pub fn work(&self, estimate: &Estimate) -> f64 {
+    pub fn work(&self, estimate: &SizeEstimate) -> f64 {
         (self.pace * (estimate.bytes + 5e3).powf(0.7)).min(30.0 * estimate.cells + 1e5)
     }
 }
@@ -32,25 +30,11 @@ impl Allowance {
 pub(super) trait Encoder {
     fn allowance(&self, effort: Effort) -> Allowance;
 
-    fn train(&self, course: &Course, job: &Job) -> Result<Vec<u8>>;
+    fn train(&self, course: &Course, packing: &Packing) -> Result<Vec<u8>>;
 
     /// `None` if the values do not suit the codec.
-    fn encode(&self, model: &[u8], job: &Job) -> Result<Option<EncodedStream>>;
+    fn encode(&self, model: &[u8], packing: &Packing) -> Result<Option<EncodedStream>>;
 
     /// The bytes of all pages, judged by some blocks.
     fn sampled_bytes(&self, model: &[u8]) -> Result<f64>;
-}
-
-/// The encoder for `view`, if a model can hold its values. `regions` overrules the choice by size.
-pub(super) fn of<'a>(
-    view: View<'a>,
-    estimate: &Estimate,
-    regions: Option<bool>,
-) -> Option<Box<dyn Encoder + 'a>> {
-    let regional = Regional::new(view).filter(|it| regions.unwrap_or(it.pays(estimate)));
-    Some(match (view.cells.layer(), regional) {
-        (Layer::Wdl, Some(regional)) => Box::new(regional),
-        (Layer::Wdl, None) => Box::new(Outcomes::new(view)),
-        _ => Box::new(Distances::new(view, estimate)?),
-    })
 }

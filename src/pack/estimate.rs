@@ -3,14 +3,14 @@
 use super::guided::{Alphabet, axes};
 use super::sample::{Sample, View};
 use crate::Layer;
-use crate::format::codec::context::neighbours::{BLANK, VOID};
+use crate::format::codec::guessing::neighbours::{BLANK, VOID};
 
 const LENDERS: usize = 4;
 /// A lender's symbol, a blank, or one of these many sizes of step from the first lender's.
 const CASES: usize = LENDERS + 1 + 16;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Estimate {
+pub(super) struct SizeEstimate {
     /// A trained model takes from a fifth to two thirds of this.
     pub bytes: f64,
     /// The cells that have to be coded.
@@ -20,7 +20,7 @@ pub(super) struct Estimate {
 }
 
 /// `None` if the values are too many for a model.
-pub(super) fn estimate(view: &View, sample: &Sample) -> Option<Estimate> {
+pub(super) fn estimate(view: &View, sample: &Sample) -> Option<SizeEstimate> {
     let values = (0..sample.len()).map(|at| sample.block(at).values);
     let blocks: Vec<_> = match view.cells.layer() {
         Layer::Wdl => values
@@ -79,7 +79,7 @@ pub(super) fn estimate(view: &View, sample: &Sample) -> Option<Estimate> {
         .copied()
         .map(f64::from)
         .sum::<f64>();
-    Some(Estimate {
+    Some(SizeEstimate {
         bytes: bits / 8.0 * sample.scale,
         cells: cells * sample.scale,
         block_memory: sample.bytes_per_block(),

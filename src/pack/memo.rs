@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use twox_hash::XxHash64;
 
 use super::sample::View;
-use super::{Effort, Job};
+use super::{Effort, Packing};
 use crate::{Error, Result};
 
 /// The extension of the files. They are of no more use once their layer is finished.
@@ -17,18 +17,18 @@ pub const MEMO_EXTENSION: &str = "memo";
 
 /// The steps of one kind of work on one stream.
 pub(super) struct Memo<'a> {
-    job: &'a Job<'a>,
+    packing: &'a Packing<'a>,
     work: XxHash64,
 }
 
 impl<'a> Memo<'a> {
     /// `inputs` tell this work from any other on `view`.
-    pub fn new(job: &'a Job, view: &View, inputs: impl Hash) -> Self {
+    pub fn new(packing: &'a Packing, view: &View, inputs: impl Hash) -> Self {
         let mut work = XxHash64::default();
         let stream = (view.cells.layer().name(), view.side as u8);
-        let writer = (env!("CARGO_PKG_VERSION"), job.effort.name());
+        let writer = (env!("CARGO_PKG_VERSION"), packing.effort.name());
         (writer, stream, view.layout.to_string(), inputs).hash(&mut work);
-        Self { job, work }
+        Self { packing, work }
     }
 
     /// The bytes that `make` gave for `step`, in an earlier run or else now.
@@ -38,7 +38,7 @@ impl<'a> Memo<'a> {
         make: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Vec<u8>> {
         // LZ4 is done again about as fast as it is read back.
-        if !self.job.resumable || self.job.effort == Effort::Quick {
+        if !self.packing.resumable || self.packing.effort == Effort::Quick {
             return make();
         }
         let mut key = self.work.clone();
@@ -46,7 +46,7 @@ impl<'a> Memo<'a> {
         let key = key.finish();
         let checksum = |bytes: &[u8]| XxHash64::oneshot(key, bytes).to_le_bytes();
         let name = format!("{key:016x}.{MEMO_EXTENSION}");
-        let path = self.job.scratch.join(name);
+        let path = self.packing.scratch.join(name);
         if let Ok(file) = fs::read(&path)
             && let Some((bytes, sum)) = file.split_last_chunk()
             && checksum(bytes) == *sum

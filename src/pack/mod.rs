@@ -63,7 +63,7 @@ impl std::str::FromStr for Effort {
 
 /// What packing one layer needs besides its values.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct Packing<'a> {
     pub effort: Effort,
     /// Where encoded pages wait until the table is put together.
     pub scratch: &'a Path,
@@ -75,12 +75,12 @@ pub struct Job<'a> {
     pub progress: &'a (dyn Fn(f64) + Sync),
 }
 
-impl Job<'_> {
+impl Packing<'_> {
     /// Runs `work` as a job whose progress counts as this `share` of the whole.
-    fn part<R>(&self, share: Range<f64>, work: impl FnOnce(&Job) -> R) -> R {
+    fn part<R>(&self, share: Range<f64>, work: impl FnOnce(&Packing) -> R) -> R {
         let progress =
             |done: f64| (self.progress)(share.start + done.min(1.0) * (share.end - share.start));
-        work(&Job {
+        work(&Packing {
             progress: &progress,
             ..*self
         })
@@ -88,29 +88,35 @@ impl Job<'_> {
 }
 
 /// Encodes the sides of a layer that are to be stored, and checks that each decodes to `cells`.
-pub fn pack_layer(cells: &dyn Cells, job: &Job) -> Result<Vec<EncodedStream>> {
-    pack_layer_by(&Recipe::default(), cells, job)
+pub fn pack_layer(cells: &dyn Cells, packing: &Packing) -> Result<Vec<EncodedStream>> {
+    pack_layer_by(&Recipe::default(), cells, packing)
 }
 
 /// Likewise, with some choices made in the writer's place.
-pub fn pack_layer_by(recipe: &Recipe, cells: &dyn Cells, job: &Job) -> Result<Vec<EncodedStream>> {
-    if job.effort != Effort::Quick && cells.layer() != Layer::Wdl {
-        let encode = |job: &Job| {
-            let chosen = job.part(0.0..0.15, |job| order::choose(cells, job))?;
-            job.part(0.15..1.0, |job| trained::encode(chosen, recipe, job))
+pub fn pack_layer_by(
+    recipe: &Recipe,
+    cells: &dyn Cells,
+    packing: &Packing,
+) -> Result<Vec<EncodedStream>> {
+    if packing.effort != Effort::Quick && cells.layer() != Layer::Wdl {
+        let encode = |packing: &Packing| {
+            let chosen = packing.part(0.0..0.15, |packing| order::choose(cells, packing))?;
+            packing.part(0.15..1.0, |packing| {
+                trained::encode(chosen, recipe, packing)
+            })
         };
-        return Ok(vec![checked(cells, job, encode)?]);
+        return Ok(vec![checked(cells, packing, encode)?]);
     }
     let sides = plain::stored_sides(cells);
     let share = |done: usize| done as f64 / sides.len() as f64;
     let streams = sides.iter().enumerate().map(|(done, &side)| {
         let view = View::natural(cells, side);
-        let encode = |job: &Job| match job.effort {
-            Effort::Quick => plain::encode(&view, job),
-            _ => trained::encode(Candidate::of(view)?, recipe, job),
+        let encode = |packing: &Packing| match packing.effort {
+            Effort::Quick => plain::encode(&view, packing),
+            _ => trained::encode(Candidate::of(view)?, recipe, packing),
         };
-        job.part(share(done)..share(done + 1), |job| {
-            checked(cells, job, encode)
+        packing.part(share(done)..share(done + 1), |packing| {
+            checked(cells, packing, encode)
         })
     });
     streams.collect()
@@ -118,10 +124,10 @@ pub fn pack_layer_by(recipe: &Recipe, cells: &dyn Cells, job: &Job) -> Result<Ve
 
 fn checked(
     cells: &dyn Cells,
-    job: &Job,
-    encode: impl FnOnce(&Job) -> Result<EncodedStream>,
+    packing: &Packing,
+    encode: impl FnOnce(&Packing) -> Result<EncodedStream>,
 ) -> Result<EncodedStream> {
-    let stream = job.part(0.0..0.7, encode)?;
-    job.part(0.7..1.0, |job| stream.check(cells, job))?;
+    let stream = packing.part(0.0..0.7, encode)?;
+    packing.part(0.7..1.0, |packing| stream.check(cells, packing))?;
     Ok(stream)
 }

@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::estimate::{Estimate, estimate};
+use super::estimate::{SizeEstimate, estimate};
 use super::sample::{Sample, View};
-use super::{Cells, Effort, Job, plain};
+use super::{Cells, Effort, Packing, plain};
 use crate::index::Layout;
 use crate::{Color, Layer, Piece, Result, Role};
 
@@ -81,7 +81,7 @@ pub(super) fn chain(layout: &Layout, effort: Effort) -> u64 {
 pub(super) struct Candidate<'a> {
     pub view: View<'a>,
     /// `None` if it needs no model, or has too many values for one.
-    pub estimate: Option<Estimate>,
+    pub estimate: Option<SizeEstimate>,
 }
 
 impl<'a> Candidate<'a> {
@@ -131,8 +131,8 @@ fn source(view: &View) -> (usize, bool, bool) {
 }
 
 /// Tries every side and order on a few blocks, then the best third on thrice as many, and so on.
-pub(super) fn choose<'a>(cells: &'a dyn Cells, job: &Job) -> Result<Candidate<'a>> {
-    let (effort, mut sweeps) = (job.effort, 0.0);
+pub(super) fn choose<'a>(cells: &'a dyn Cells, packing: &Packing) -> Result<Candidate<'a>> {
+    let (effort, mut sweeps) = (packing.effort, 0.0);
     let sides = cells.ending().sides();
     if let Some(&side) = sides
         .iter()
@@ -158,7 +158,7 @@ pub(super) fn choose<'a>(cells: &'a dyn Cells, job: &Job) -> Result<Candidate<'a
             tried.par_extend(samples.map(|(&view, sample)| Candidate::judge(view, &sample)));
             // Their number is unknown until the end.
             sweeps += 1.0;
-            (job.progress)(sweeps / (sweeps + 6.0));
+            (packing.progress)(sweeps / (sweeps + 6.0));
         }
         tried.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
         if tried.len() <= 6 {

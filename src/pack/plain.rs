@@ -1,7 +1,7 @@
 //! Packing without a model.
 
 use super::sample::View;
-use super::{ANY, Cells, EncodedStream, Job, StreamBuilder};
+use super::{ANY, Cells, EncodedStream, Packing, StreamBuilder};
 use crate::chess::{squares_of, squares_where};
 use crate::format::Block;
 use crate::format::codec::{Codec, lz4};
@@ -64,19 +64,19 @@ fn fill_free_cells(values: &mut Block) {
     }
 }
 
-pub(super) fn encode(view: &View, job: &Job) -> Result<EncodedStream> {
+pub(super) fn encode(view: &View, packing: &Packing) -> Result<EncodedStream> {
     let &View {
         cells,
         side,
         layout,
         ..
     } = view;
-    let builder = |codec| StreamBuilder::new(cells.layer(), side, codec, layout, job.scratch);
+    let builder = |codec| StreamBuilder::new(cells.layer(), side, codec, layout, packing.scratch);
     if let Some(value) = constant_value(cells, side) {
         return builder(Codec::Constant)?.finish(&value.to_le_bytes());
     }
     let mut builder = builder(Codec::Lz4)?;
-    builder.push_records(view, &[], job, |blocks| {
+    builder.push_records(view, &[], packing, |blocks| {
         let mut values = [0; BLOCK_CELLS];
         let record = |block| {
             view.read(block, &mut values)?;

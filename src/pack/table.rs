@@ -10,11 +10,10 @@ use twox_hash::XxHash64;
 
 use super::EncodedStream;
 use crate::folder::open_table;
+use crate::folder::writing::{folder_of, publish};
 use crate::format::{
-    Extent, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES, PageSource, StatisticsSection, Stream,
-    seal_page,
+    Extent, FileId, Header, PAYLOAD_BYTES, PageSource, PayloadSink, StatisticsSection, Stream,
 };
-use crate::writing::publish;
 use crate::{Error, Layer, Material, Result, Statistics};
 
 /// The header, and the payload bytes before the streams' pages: header, statistics and guides.
@@ -23,43 +22,27 @@ fn lay_out(
     streams: &[EncodedStream],
     statistics: &Statistics,
 ) -> (Header, Vec<u8>) {
-    let depths = [Layer::Dtz, Layer::Dtm].map(|layer| Some((layer, statistics.depths(layer)?)));
-    let mut front = vec![0; Header::encoded_len(streams.len() + depths.iter().flatten().count())];
-    let mut append = |bytes: &[u8]| {
-        let offset = front.len() as u64;
-        front.extend_from_slice(bytes);
-        Extent {
-            offset,
-            len: bytes.len() as u64,
-        }
+    let extent_of = |bytes: &[u8]| Extent {
+        offset: 0,
+        len: bytes.len() as u64,
     };
-    let statistics = depths.into_iter().flatten();
-    let statistics = statistics
-        .map(|(layer, depths)| StatisticsSection {
-            layer,
-            extent: append(&depths.encode(ending)),
-        })
-        .collect();
-    let mut entries: Vec<Stream> = streams
-        .iter()
-        .map(|encoded| Stream {
-            guide: append(&encoded.guide),
-            ..encoded.stream
-        })
-        .collect();
-    let mut page_count = front.len().div_ceil(PAYLOAD_BYTES) as u64;
-    for entry in &mut entries {
-        entry.first_page = page_count;
-        page_count += entry.page_count;
-    }
-    let mut header = Header {
-        ending,
-        content_id: 0,
-        page_count,
-        streams: entries,
-        statistics,
-    };
-    header.encode(&mut front);
+    let encoded_depths = |layer| Some((layer, statistics.depths(layer)?.encode(ending)));
+    let depths = Vec::from_iter(
+        [Layer::Dtz, Layer::Dtm]
+            .into_iter()
+            .filter_map(encoded_depths),
+    );
+    let statistics = depths.iter().map(|(layer, bytes)| StatisticsSection {
+        layer: *layer,
+        extent: extent_of(bytes),
+    });
+    let entries = streams.iter().map(|encoded| Stream {
+        guide: extent_of(&encoded.guide),
+        ..encoded.stream
+    });
+    let mut header = Header::lay_out(ending, entries.collect(), statistics.collect());
+    let guides = streams.iter().map(|encoded| &encoded.guide);
+    let mut front = header.front(&Vec::from_iter(depths.iter().map(|it| &it.1).chain(guides)));
     let mut digest = XxHash64::default();
     digest.write(&front);
     streams
@@ -77,21 +60,15 @@ fn write_pages(
     streams: &[EncodedStream],
 ) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 20, file);
-    let mut number = 0;
-    let mut put = |payload: &[u8]| {
-        let mut page = [0; PAGE_BYTES];
-        page[..payload.len()].copy_from_slice(payload);
-        seal_page(header.content_id, number, &mut page);
-        number += 1;
-        out.write_all(&page)
-    };
-    front.chunks(PAYLOAD_BYTES).try_for_each(&mut put)?;
-    for encoded in streams {
-        for page in encoded.stream.pages() {
-            let page = encoded.stream.page_item(page);
-            encoded.with_item(page, |payload| put(&payload.array::<PAYLOAD_BYTES>(0)))??;
+    let payloads = |place: usize, skipped: u64, sink: PayloadSink| {
+        let encoded = &streams[place];
+        for number in encoded.stream.pages().skip(skipped as usize) {
+            let page = encoded.stream.page_item(number);
+            encoded.with_item(page, |payload| sink(&payload.array::<PAYLOAD_BYTES>(0)))??;
         }
-    }
+        Ok(())
+    };
+    header.write_pages(front, 0, payloads, |page| Ok(out.write_all(page)?))?;
     Ok(out.flush()?)
 }
 
@@ -122,16 +99,12 @@ pub fn write_table(
     statistics: &Statistics,
 ) -> Result<Header> {
     let (header, front) = lay_out(ending, streams, statistics);
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
     let write = || {
         let partial = tempfile::Builder::new()
             .prefix(&format!(".{ending}."))
             .suffix(".partial")
             .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
+            .tempfile_in(folder_of(path))?;
         write_pages(partial.as_file(), &header, &front, streams)?;
         check_written(partial.path(), streams)?;
         publish(partial.path(), path)?;

@@ -1,12 +1,14 @@
 //! Packing with a model: how large it is, how long it is trained, and whether it pays.
 
-use super::encoder::{self, Allowance, Encoder};
-use super::estimate::Estimate;
+use super::encoder::{Allowance, Encoder};
+use super::estimate::SizeEstimate;
+use super::guided::Distances;
 use super::memo::Memo;
 use super::order::{self, Candidate};
+use super::outcome::{Outcomes, Regional};
 use super::sample::View;
 use super::train::Course;
-use super::{Cells, EncodedStream, Job, plain};
+use super::{Cells, EncodedStream, Packing, plain};
 use crate::format::codec::network::Shape;
 use crate::index::Layout;
 use crate::{Color, Layer, Result};
@@ -47,16 +49,16 @@ impl Trial {
         side: Color,
         layout: Layout,
         recipe: &Recipe,
-        job: &Job,
+        packing: &Packing,
     ) -> Result<Option<Self>> {
         let candidate = Candidate::of(View {
             is_halved: recipe.is_halved && cells.layer() == Layer::Dtm,
             ..View::new(cells, side, layout)
         })?;
-        let Some(plan) = Plan::new(&candidate, recipe, job) else {
+        let Some(plan) = Plan::new(&candidate, recipe, packing) else {
             return Ok(None);
         };
-        let model = plan.train(job)?;
+        let model = plan.train(packing)?;
         Ok(Some(Self {
             shape: plan.course.shape,
             work: plan.course.work,
@@ -70,27 +72,28 @@ impl Trial {
 struct Plan<'a> {
     view: View<'a>,
     encoder: Box<dyn Encoder + 'a>,
-    estimate: Estimate,
+    estimate: SizeEstimate,
     course: Course,
 }
 
 impl<'a> Plan<'a> {
     /// Both the model's size and its training grow with the bytes that they can save.
-    fn new(candidate: &Candidate<'a>, recipe: &Recipe, job: &Job) -> Option<Self> {
+    fn new(candidate: &Candidate<'a>, recipe: &Recipe, packing: &Packing) -> Option<Self> {
         let (mut view, estimate) = (candidate.view, candidate.estimate?);
         if view.cells.layer() != Layer::Wdl {
-            view.chain = (recipe.chain).unwrap_or_else(|| order::chain(&view.layout, job.effort));
+            view.chain =
+                (recipe.chain).unwrap_or_else(|| order::chain(&view.layout, packing.effort));
         }
         let (encoder, patience) = (
-            encoder::of(view, &estimate, recipe.regions)?,
-            job.effort.patience(),
+            encoder_for(view, &estimate, recipe.regions)?,
+            packing.effort.patience(),
         );
         let allowance @ Allowance {
             context_rows,
             widest,
             model_share,
             ..
-        } = encoder.allowance(job.effort);
+        } = encoder.allowance(packing.effort);
         let shape = |stride: usize| Shape {
             pieces: view.layout.pieces().len(),
             width: stride.clamp(32, 128).next_power_of_two(),
@@ -110,7 +113,7 @@ impl<'a> Plan<'a> {
             shape: recipe.stride.map_or(largest, |stride| shape(stride.into())),
             work: recipe.work.unwrap_or(patience * allowance.work(&estimate)),
             cells: estimate.cells,
-            memory: job.memory / 2,
+            memory: packing.memory / 2,
             block_memory: estimate.block_memory,
         };
         Some(Self {
@@ -121,26 +124,30 @@ impl<'a> Plan<'a> {
         })
     }
 
-    fn train(&self, job: &Job) -> Result<Vec<u8>> {
-        self.encoder.train(&self.course, job)
+    fn train(&self, packing: &Packing) -> Result<Vec<u8>> {
+        self.encoder.train(&self.course, packing)
     }
 
-    fn encode(&self, job: &Job) -> Result<Option<EncodedStream>> {
-        let train = || job.part(0.0..0.5, |job| self.train(job));
-        let model = Memo::new(job, &self.view, "model").recall((), train)?;
-        job.part(0.5..1.0, |job| self.encoder.encode(&model, job))
+    fn encode(&self, packing: &Packing) -> Result<Option<EncodedStream>> {
+        let train = || packing.part(0.0..0.5, |packing| self.train(packing));
+        let model = Memo::new(packing, &self.view, "model").recall((), train)?;
+        packing.part(0.5..1.0, |packing| self.encoder.encode(&model, packing))
     }
 }
 
 /// Encodes a stream with the codec that suits it best.
-pub(super) fn encode(candidate: Candidate, recipe: &Recipe, job: &Job) -> Result<EncodedStream> {
+pub(super) fn encode(
+    candidate: Candidate,
+    recipe: &Recipe,
+    packing: &Packing,
+) -> Result<EncodedStream> {
     let view = candidate.view;
-    let plan = Plan::new(&candidate, recipe, job);
+    let plan = Plan::new(&candidate, recipe, packing);
     let worth = plan
         .as_ref()
-        .map_or(0, |it| it.encoder.allowance(job.effort).worth);
-    let Some(trained) = plan.map(|plan| plan.encode(job)).transpose()?.flatten() else {
-        return job.part(1.0..1.0, |job| plain::encode(&view, job));
+        .map_or(0, |it| it.encoder.allowance(packing.effort).worth);
+    let Some(trained) = plan.map(|plan| plan.encode(packing)).transpose()?.flatten() else {
+        return packing.part(1.0..1.0, |packing| plain::encode(&view, packing));
     };
     // A sample can miss all the values of a nearly empty stream, and leave its model untrained.
     let blocks = view.layout.block_count();
@@ -151,7 +158,21 @@ pub(super) fn encode(candidate: Candidate, recipe: &Recipe, job: &Job) -> Result
     if (blocks > SMALL_STREAM_BLOCKS && !is_sparse) || recipe.regions == Some(true) {
         return Ok(trained);
     }
-    let plain = job.part(1.0..1.0, |job| plain::encode(&view, job))?;
+    let plain = packing.part(1.0..1.0, |packing| plain::encode(&view, packing))?;
     let pays = trained.stream.file_bytes() < plain.stream.file_bytes() + worth;
     Ok(if pays { trained } else { plain })
+}
+
+/// The encoder for `view`, if a model can hold its values. `regions` overrules the choice by size.
+fn encoder_for<'a>(
+    view: View<'a>,
+    estimate: &SizeEstimate,
+    regions: Option<bool>,
+) -> Option<Box<dyn Encoder + 'a>> {
+    let regional = Regional::new(view).filter(|it| regions.unwrap_or(it.pays(estimate)));
+    Some(match (view.cells.layer(), regional) {
+        (Layer::Wdl, Some(regional)) => Box::new(regional),
+        (Layer::Wdl, None) => Box::new(Outcomes::new(view)),
+        _ => Box::new(Distances::new(view, estimate)?),
+    })
 }

@@ -4,16 +4,17 @@
 use std::arch::x86_64::*;
 
 use super::score::{NONE, Score, Scores};
-use super::simd::{Lanes, Row};
+use super::simd::{Lanes, Row, SolverKernels};
+use crate::processor::Avx2;
 
-/// Only `dispatch!` reaches this type, after it has found the instructions.
+/// Only an [`Avx2`] makes one, so it too proves that the processor has the instructions.
 #[derive(Clone, Copy)]
 pub(super) struct Avx2Lanes([__m256i; 2]);
 
 macro_rules! found {
     ($body:expr) => {
-        // SAFETY: the type is in use only on a processor with these instructions, and every
-        // pointer comes from a reference to the 32 bytes that are accessed.
+        // SAFETY: every way into this module takes a proof that the processor has the instructions.
+        // Every pointer comes from a reference to the 32 bytes that are accessed.
         unsafe { $body }
     };
 }
@@ -21,7 +22,7 @@ macro_rules! found {
 macro_rules! both_halves {
     ($instruction:ident, $left:expr, $right:expr) => {{
         let (left, right) = ($left, $right);
-        Self([
+        Avx2Lanes([
             found!($instruction(left[0], right[0])),
             found!($instruction(left[1], right[1])),
         ])
@@ -71,16 +72,14 @@ fn window(low: __m256i, high: __m256i, by: i32) -> __m256i {
     }
 }
 
-impl Lanes for Avx2Lanes {
+impl Avx2Lanes {
     #[inline(always)]
     fn splat(word: u64) -> Self {
         Self([found!(_mm256_set1_epi64x(word as i64)); 2])
     }
-    #[inline(always)]
-    fn load(row: &Row, rank: usize) -> Self {
-        let halves = row.0.as_chunks::<4>().0;
-        Self([load(&halves[2 * rank]), load(&halves[2 * rank + 1])])
-    }
+}
+
+impl Lanes for Avx2Lanes {
     #[inline(always)]
     fn store(self, row: &mut Row, rank: usize) {
         let halves = row.0.as_chunks_mut::<4>().0;
@@ -132,15 +131,29 @@ impl Lanes for Avx2Lanes {
                 | _mm256_movemask_pd(_mm256_castsi256_pd(high)) << 4
         ) as u8
     }
+}
+
+impl SolverKernels for Avx2 {
+    type Lanes = Avx2Lanes;
+
     #[inline(always)]
-    fn cells_with(scores: &Scores, score: Score) -> u64 {
+    fn splat(self, word: u64) -> Avx2Lanes {
+        Avx2Lanes::splat(word)
+    }
+    #[inline(always)]
+    fn load(self, row: &Row, rank: usize) -> Avx2Lanes {
+        let halves = row.0.as_chunks::<4>().0;
+        Avx2Lanes([load(&halves[2 * rank]), load(&halves[2 * rank + 1])])
+    }
+    #[inline(always)]
+    fn cells_with(self, scores: &Scores, score: Score) -> u64 {
         let (quarters, wanted) = (
             scores.as_chunks::<16>().0,
             [found!(_mm256_set1_epi16(score)); 2],
         );
         let mut cells = 0;
         for half in 0..2 {
-            let Self([low, high]) = both_halves!(
+            let Avx2Lanes([low, high]) = both_halves!(
                 _mm256_cmpeq_epi16,
                 [load(&quarters[2 * half]), load(&quarters[2 * half + 1])],
                 wanted
@@ -153,7 +166,7 @@ impl Lanes for Avx2Lanes {
         cells
     }
     #[inline(always)]
-    fn raise(scores: &mut Scores, cells: u64, score: Score) {
+    fn raise(self, scores: &mut Scores, cells: u64, score: Score) {
         for (at, quarter) in scores.as_chunks_mut::<16>().0.iter_mut().enumerate() {
             let unset = unset_scores(cells >> (16 * at));
             let floor = found!(_mm256_blendv_epi8(
@@ -165,7 +178,7 @@ impl Lanes for Avx2Lanes {
         }
     }
     #[inline(always)]
-    fn keep(scores: &mut Scores, cells: u64) {
+    fn keep(self, scores: &mut Scores, cells: u64) {
         for (at, quarter) in scores.as_chunks_mut::<16>().0.iter_mut().enumerate() {
             let unset = unset_scores(cells >> (16 * at));
             store(
@@ -179,7 +192,7 @@ impl Lanes for Avx2Lanes {
         }
     }
     #[inline(always)]
-    fn squeeze(word: u64) -> (u8, u64) {
+    fn squeeze(self, word: u64) -> (u8, u64) {
         let zero_bytes = found!(_mm_cmpeq_epi8(
             _mm_cvtsi64_si128(word as i64),
             _mm_setzero_si128()
@@ -188,7 +201,7 @@ impl Lanes for Avx2Lanes {
         (present, found!(_pext_u64(word, byte_mask(present))))
     }
     #[inline(always)]
-    fn spread(present: u8, packed: u64) -> u64 {
+    fn spread(self, present: u8, packed: u64) -> u64 {
         found!(_pdep_u64(packed, byte_mask(present)))
     }
 }

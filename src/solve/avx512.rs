@@ -4,18 +4,18 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::avx2::Avx2Lanes;
 use super::score::{NONE, Score, Scores};
-use super::simd::{Lanes, Row};
+use super::simd::{Lanes, Row, SolverKernels};
+use crate::processor::Avx512;
 
-/// Only `dispatch!` reaches this type, after it has found the instructions.
+/// Only an [`Avx512`] makes one, so it too proves that the processor has the instructions.
 #[derive(Clone, Copy)]
 pub(super) struct Avx512Lanes(__m512i);
 
 macro_rules! found {
     ($body:expr) => {
-        // SAFETY: the type is in use only on a processor with these instructions, and each cast is
-        // between plain data of equal size.
+        // SAFETY: every way into this module takes a proof that the processor has the instructions.
+        // Each cast is between plain data of equal size.
         unsafe { $body }
     };
 }
@@ -30,16 +30,14 @@ fn joined(halves: [__m512i; 2]) -> Scores {
     found!(transmute::<[__m512i; 2], Scores>(halves))
 }
 
-impl Lanes for Avx512Lanes {
+impl Avx512Lanes {
     #[inline(always)]
     fn splat(word: u64) -> Self {
         Self(found!(_mm512_set1_epi64(word as i64)))
     }
-    #[inline(always)]
-    fn load(row: &Row, rank: usize) -> Self {
-        let words = row.0.as_chunks().0[rank];
-        Self(found!(transmute::<[u64; 8], __m512i>(words)))
-    }
+}
+
+impl Lanes for Avx512Lanes {
     #[inline(always)]
     fn store(self, row: &mut Row, rank: usize) {
         row.0.as_chunks_mut().0[rank] = found!(transmute::<__m512i, [u64; 8]>(self.0));
@@ -80,14 +78,28 @@ impl Lanes for Avx512Lanes {
     fn nonzero_lanes(self) -> u8 {
         found!(_mm512_test_epi64_mask(self.0, self.0))
     }
+}
+
+impl SolverKernels for Avx512 {
+    type Lanes = Avx512Lanes;
+
     #[inline(always)]
-    fn cells_with(scores: &Scores, score: Score) -> u64 {
+    fn splat(self, word: u64) -> Avx512Lanes {
+        Avx512Lanes::splat(word)
+    }
+    #[inline(always)]
+    fn load(self, row: &Row, rank: usize) -> Avx512Lanes {
+        let words = row.0.as_chunks().0[rank];
+        Avx512Lanes(found!(transmute::<[u64; 8], __m512i>(words)))
+    }
+    #[inline(always)]
+    fn cells_with(self, scores: &Scores, score: Score) -> u64 {
         let ([low, high], wanted) = (halves(scores), found!(_mm512_set1_epi16(score)));
         u64::from(found!(_mm512_cmpeq_epi16_mask(low, wanted)))
             | u64::from(found!(_mm512_cmpeq_epi16_mask(high, wanted))) << 32
     }
     #[inline(always)]
-    fn raise(scores: &mut Scores, cells: u64, score: Score) {
+    fn raise(self, scores: &mut Scores, cells: u64, score: Score) {
         let ([low, high], floor) = (halves(scores), found!(_mm512_set1_epi16(score)));
         let upper = (cells >> 32) as u32;
         *scores = joined([
@@ -96,7 +108,7 @@ impl Lanes for Avx512Lanes {
         ]);
     }
     #[inline(always)]
-    fn keep(scores: &mut Scores, cells: u64) {
+    fn keep(self, scores: &mut Scores, cells: u64) {
         let ([low, high], none) = (halves(scores), found!(_mm512_set1_epi16(NONE)));
         *scores = joined([
             found!(_mm512_mask_mov_epi16(none, cells as u32, low)),
@@ -104,11 +116,11 @@ impl Lanes for Avx512Lanes {
         ]);
     }
     #[inline(always)]
-    fn squeeze(word: u64) -> (u8, u64) {
-        Avx2Lanes::squeeze(word)
+    fn squeeze(self, word: u64) -> (u8, u64) {
+        self.avx2().squeeze(word)
     }
     #[inline(always)]
-    fn spread(present: u8, packed: u64) -> u64 {
-        Avx2Lanes::spread(present, packed)
+    fn spread(self, present: u8, packed: u64) -> u64 {
+        self.avx2().spread(present, packed)
     }
 }

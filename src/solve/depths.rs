@@ -3,13 +3,14 @@
 use rayon::prelude::*;
 
 use super::Analysis;
-use super::journal::{Key, Kind};
+use super::journal::{Kind, StageKey};
 use super::log::{Record, records};
 use super::score::{self, Score};
-use super::simd::{PlainLanes, Row, dispatch};
+use super::simd::{Row, dispatch};
 use crate::chess::squares_of;
 use crate::format::{SideDepths, varint};
 use crate::index::Symmetry;
+use crate::processor::Plain;
 use crate::{Color, Position, Result, Setup};
 
 const DEEPEST_KEPT: usize = 16;
@@ -27,8 +28,8 @@ pub(super) struct Tally {
 
 impl Tally {
     /// That of the slice of `key`, whose log is `log`. `legal` is a buffer of the slice's size.
-    pub fn of_slice(analysis: &Analysis, key: Key, log: &[u8], legal: &mut [Row]) -> Self {
-        let (geometry, Key { stage, slice, .. }) = (&analysis.geometry, key);
+    pub fn of_slice(analysis: &Analysis, key: StageKey, log: &[u8], legal: &mut [Row]) -> Self {
+        let (geometry, StageKey { stage, slice, .. }) = (&analysis.geometry, key);
         let weight = Weight::of(analysis, stage, slice);
         let fixed = geometry.fixed_squares(analysis.stages.squares(stage), slice);
         geometry.legal(fixed, key.side, legal);
@@ -142,9 +143,9 @@ impl Weight {
 }
 
 dispatch! {
-    fn count_record<V>(record: Record, weight: Weight) -> u64 {
+    fn count_record<kernels>(record: Record, weight: Weight) -> u64 {
         let (mut entries, mut count) = (record.entries(), 0);
-        while let Some((word, cells)) = entries.next::<V>() {
+        while let Some((word, cells)) = entries.next(kernels) {
             count += weight.count(word, cells);
         }
         count
@@ -152,7 +153,7 @@ dispatch! {
 }
 
 dispatch! {
-    fn count_rows<V>(rows: &[Row], weight: Weight) -> u64 {
+    fn count_rows<_>(rows: &[Row], weight: Weight) -> u64 {
         rows.iter().flat_map(|row| row.0).enumerate().map(|(word, cells)| weight.count(word, cells)).sum()
     }
 }
@@ -173,7 +174,7 @@ fn examples(
     let (mut found, mut seen, mut log) = (Vec::new(), Vec::new(), Vec::new());
     for &(stage, slice) in places {
         logs.read(
-            Key {
+            StageKey {
                 kind: Kind::Solved,
                 stage,
                 side,
@@ -186,9 +187,8 @@ fn examples(
             .filter(|record| record.score == score)
             .map(Record::entries)
         {
-            while let Some((word, cells)) = entries
-                .next::<PlainLanes>()
-                .filter(|_| found.len() < DEEPEST_KEPT)
+            while let Some((word, cells)) =
+                entries.next(Plain).filter(|_| found.len() < DEEPEST_KEPT)
             {
                 for squares in squares_of(cells)
                     .map(|bit| geometry.cell_squares(fixed, word * 64 + usize::from(bit)))
@@ -232,7 +232,7 @@ pub(super) fn count(analysis: &Analysis, side: Color) -> Result<SideDepths> {
         } else {
             (part, 0)
         };
-        let key = Key {
+        let key = StageKey {
             kind,
             stage,
             side,

@@ -4,7 +4,7 @@ use super::Analysis;
 use super::bulk::Reader;
 use super::exit::Exit;
 use super::geometry::{Geometry, occupancy};
-use super::journal::{Key, Kind};
+use super::journal::{Kind, StageKey};
 use super::log::{fill_draws, raise_to_log};
 use super::score::{self, NONE, Score, Scores};
 use super::simd::{Row, dispatch};
@@ -99,7 +99,7 @@ impl Exits<'_> {
     fn pawn_moves(&self, buffers: &mut Buffers) -> Result<()> {
         let Analysis { geometry, logs, .. } = self.analysis;
         let (fixed, side) = (self.fixed(), self.side);
-        let key = Key {
+        let key = StageKey {
             kind: Kind::Promotions,
             stage: self.stage,
             side,
@@ -170,7 +170,7 @@ impl Exits<'_> {
             return Ok(());
         };
         logs.read(
-            Key {
+            StageKey {
                 kind: Kind::Solved,
                 stage,
                 side: !self.side,
@@ -248,7 +248,7 @@ fn mirror_files(scores: &mut [Score]) {
 }
 
 dispatch! {
-    fn raise_by_move<V>(metric: Layer, after: &[Score], scores: &mut [Score]) {
+    fn raise_by_move<_>(metric: Layer, after: &[Score], scores: &mut [Score]) {
         for (score, &after) in scores.iter_mut().zip(after) {
             *score = score::before_zeroing(metric, after).max(*score);
         }
@@ -256,10 +256,10 @@ dispatch! {
 }
 
 dispatch! {
-    fn keep_cells<V>(cells: &[Row], scores: &mut [Scores]) {
+    fn keep_cells<kernels>(cells: &[Row], scores: &mut [Scores]) {
         for (row, scores) in cells.iter().zip(scores.chunks_mut(64)) {
             for (&cells, scores) in row.0.iter().zip(scores) {
-                V::keep(scores, cells);
+                kernels.keep(scores, cells);
             }
         }
     }

@@ -34,7 +34,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Key {
+pub(super) struct StageKey {
     pub kind: Kind,
     pub stage: usize,
     pub side: Color,
@@ -176,7 +176,7 @@ impl Logs {
         lock(&self.held[number]).extend([offset, len].into_iter().flat_map(u64::to_le_bytes));
     }
 
-    fn number(&self, key: Key) -> usize {
+    fn number(&self, key: StageKey) -> usize {
         let pair = match key.kind {
             Kind::Tally => 2 * self.slices,
             kind => 2 * key.slice + kind as usize,
@@ -184,7 +184,7 @@ impl Logs {
         (key.stage * (2 * self.slices + 1) + pair) * 2 + key.side as usize
     }
 
-    pub fn append(&self, key: Key, records: &[u8]) -> Result<()> {
+    pub fn append(&self, key: StageKey, records: &[u8]) -> Result<()> {
         let number = self.number(key);
         match &self.journal {
             _ if records.is_empty() => {}
@@ -199,7 +199,7 @@ impl Logs {
     }
 
     /// Replaces the contents of `log` with everything appended under `key`.
-    pub fn read(&self, key: Key, log: &mut Vec<u8>) -> Result<()> {
+    pub fn read(&self, key: StageKey, log: &mut Vec<u8>) -> Result<()> {
         let held = lock(&self.held[self.number(key)]);
         log.clear();
         match &self.journal {
@@ -212,7 +212,7 @@ impl Logs {
     }
 
     /// Frees the memory of a log that will not be read again.
-    pub fn forget(&self, key: Key) {
+    pub fn forget(&self, key: StageKey) {
         *lock(&self.held[self.number(key)]) = Vec::new();
     }
 

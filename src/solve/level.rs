@@ -34,9 +34,9 @@ pub(super) struct Bitmaps {
 
 dispatch! {
     /// Adds to `rows` the record's real positions, or else its captures.
-    fn insert_part<V>(geometry: &Geometry, fixed: Option<u64>, record: Record, real: bool, rows: &mut [Row]) {
+    fn insert_part<kernels>(geometry: &Geometry, fixed: Option<u64>, record: Record, real: bool, rows: &mut [Row]) {
         let mut entries = record.entries();
-        while let Some((word, cells)) = entries.next::<V>() {
+        while let Some((word, cells)) = entries.next(kernels) {
             let free = geometry.free_cells(fixed, word);
             rows[word / 64].0[word % 64] |= cells & if real { free } else { !free };
         }
@@ -63,14 +63,14 @@ impl Found {
 }
 
 /// One slice with one side to move, and the bitmaps as they stand.
-pub(super) struct Search<'a> {
+pub(super) struct LevelSearch<'a> {
     pub mover: Mover<'a>,
     pub own: &'a Bitmaps,
     pub other: &'a Bitmaps,
     pub found: &'a mut Found,
 }
 
-impl<'a> Search<'a> {
+impl<'a> LevelSearch<'a> {
     fn slice_of(&self, rows: &'a [Row]) -> &'a [Row] {
         let len = self.mover.geometry.rows();
         &rows[self.mover.slice * len..][..len]
@@ -184,7 +184,7 @@ impl<'a> Search<'a> {
 dispatch! {
     /// Enters what was found in a slice, and its captures up to `level`, in its part of the
     /// bitmaps of unwon and lost positions. Returns the next level worth trying.
-    pub(super) fn enter<V>(geometry: &Geometry, level: u16, work: &mut Work, bitmaps: [&mut [Row]; 2], changes: [&mut Change; 2]) -> Option<u16> {
+    pub(super) fn enter<kernels>(geometry: &Geometry, level: u16, work: &mut Work, bitmaps: [&mut [Row]; 2], changes: [&mut Change; 2]) -> Option<u16> {
         let ([unwon, lost], [wins, losses]) = (bitmaps, changes);
         (*wins, *losses) = (Change::None, Change::None);
         let (mut exits, mut next_exit) = (&work.exits[work.spent..], None);
@@ -195,21 +195,21 @@ dispatch! {
             }
             if record.score > 0 {
                 log::remove(record, unwon);
-                wins.add::<V>(geometry, record, |_| !0);
+                wins.add(kernels, geometry, record, |_| !0);
             } else {
                 insert_part(geometry, work.fixed, record, false, lost);
-                losses.add::<V>(geometry, record, |word| !geometry.free_cells(work.fixed, word));
+                losses.add(kernels, geometry, record, |word| !geometry.free_cells(work.fixed, word));
             }
             work.spent = work.exits.len() - exits.len();
         }
         for record in records(&work.solved[work.entered..]) {
             if record.score > 0 {
                 log::remove(record, unwon);
-                wins.add::<V>(geometry, record, |_| !0);
+                wins.add(kernels, geometry, record, |_| !0);
             } else {
                 log::remove(record, &mut work.open);
                 log::insert(record, lost);
-                losses.add::<V>(geometry, record, |_| !0);
+                losses.add(kernels, geometry, record, |_| !0);
             }
         }
         work.entered = work.solved.len();

@@ -4,7 +4,7 @@
 //! is not empty: the distance from the word before, which of its bytes are set, and those bytes.
 
 use super::score::{self, DRAW, NONE, Score, Scores};
-use super::simd::{Lanes, Row, dispatch};
+use super::simd::{Lanes, Row, SolverKernels, dispatch};
 use crate::format::varint;
 
 /// The cells that share a score.
@@ -60,7 +60,7 @@ impl<'a> Record<'a> {
 impl Entries<'_> {
     /// The next word's number and cells.
     #[inline(always)]
-    pub fn next<V: Lanes>(&mut self) -> Option<(usize, u64)> {
+    pub fn next<K: SolverKernels>(&mut self, kernels: K) -> Option<(usize, u64)> {
         let bytes = self.record.rest;
         if self.at >= self.record.len {
             return None;
@@ -82,7 +82,7 @@ impl Entries<'_> {
                 .fold(0, |packed, &byte| packed << 8 | u64::from(byte)),
         };
         self.at += 1 + present.count_ones() as usize;
-        Some((self.word, V::spread(present, packed)))
+        Some((self.word, kernels.spread(present, packed)))
     }
 }
 
@@ -95,13 +95,13 @@ pub(super) struct RecordBuilder {
 
 impl RecordBuilder {
     #[inline(always)]
-    fn push<V: Lanes>(&mut self, word: usize, cells: u64) {
+    fn push<K: SolverKernels>(&mut self, kernels: K, word: usize, cells: u64) {
         let mut gap = word - self.word;
         while gap >= u8::MAX.into() {
             self.bytes.push(u8::MAX);
             gap -= usize::from(u8::MAX);
         }
-        let (present, packed) = V::squeeze(cells);
+        let (present, packed) = kernels.squeeze(cells);
         let len = self.bytes.len() + 2 + present.count_ones() as usize;
         let entry = gap as u128 | u128::from(present) << 8 | u128::from(packed) << 16;
         self.bytes.extend_from_slice(&entry.to_le_bytes());
@@ -123,18 +123,18 @@ impl RecordBuilder {
 dispatch! {
     /// Appends a record of the cells of `rows` that are in `within`, or with `outside`, of the
     /// cells of `within` that are not in `rows`.
-    pub(super) fn append_set<V>(rows: &[Row], outside: bool, within: &[Row], score: Score, builder: &mut RecordBuilder, log: &mut Vec<u8>) {
-        let invert = V::splat(if outside { !0 } else { 0 });
+    pub(super) fn append_set<kernels>(rows: &[Row], outside: bool, within: &[Row], score: Score, builder: &mut RecordBuilder, log: &mut Vec<u8>) {
+        let invert = kernels.splat(if outside { !0 } else { 0 });
         let mut cells = Row::EMPTY;
         for (number, (row, within)) in rows.iter().zip(within).enumerate() {
             let mut words = 0;
             for rank in 0..8 {
-                let kept = V::load(row, rank).xor(invert).and(V::load(within, rank));
+                let kept = kernels.load(row, rank).xor(invert).and(kernels.load(within, rank));
                 kept.store(&mut cells, rank);
                 words |= u64::from(kept.nonzero_lanes()) << (8 * rank);
             }
             for word in crate::chess::squares_of(words).map(usize::from) {
-                builder.push::<V>(number * 64 + word, cells.0[word]);
+                builder.push(kernels, number * 64 + word, cells.0[word]);
             }
         }
         builder.flush(score, log);
@@ -143,9 +143,9 @@ dispatch! {
 
 dispatch! {
     /// Appends a record of `words`, which are in ascending order.
-    pub(super) fn append_words<V>(words: &[(usize, u64)], score: Score, builder: &mut RecordBuilder, log: &mut Vec<u8>) {
+    pub(super) fn append_words<kernels>(words: &[(usize, u64)], score: Score, builder: &mut RecordBuilder, log: &mut Vec<u8>) {
         for &(word, cells) in words {
-            builder.push::<V>(word, cells);
+            builder.push(kernels, word, cells);
         }
         builder.flush(score, log);
     }
@@ -184,23 +184,23 @@ pub(super) struct Sorter(Vec<RecordBuilder>);
 dispatch! {
     /// The log of `scores`, by rising depth. Cells with no score are left out, and so are draws
     /// unless `with_draws`.
-    pub(super) fn log_of<V>(scores: &[Scores], with_draws: bool, sorter: &mut Sorter) -> Vec<u8> {
+    pub(super) fn log_of<kernels>(scores: &[Scores], with_draws: bool, sorter: &mut Sorter) -> Vec<u8> {
         let mut used = 0;
         for (word, scores) in scores.iter().enumerate() {
-            let mut left = !V::cells_with(scores, NONE);
+            let mut left = !kernels.cells_with(scores, NONE);
             if !with_draws {
-                left &= !V::cells_with(scores, DRAW);
+                left &= !kernels.cells_with(scores, DRAW);
             }
             while left != 0 {
                 let score = scores[left.trailing_zeros() as usize];
-                let cells = V::cells_with(scores, score);
+                let cells = kernels.cells_with(scores, score);
                 left &= !cells;
                 let place = if score == DRAW { 0 } else { 1 + 2 * usize::from(score::plies(score)) + usize::from(score > 0) };
                 used = used.max(place + 1);
                 if sorter.0.len() < used {
                     sorter.0.resize_with(used, RecordBuilder::default);
                 }
-                sorter.0[place].push::<V>(word, cells);
+                sorter.0[place].push(kernels, word, cells);
             }
         }
         let mut log = Vec::new();
@@ -220,18 +220,18 @@ dispatch! {
 dispatch! {
     /// Raises each cell of `log` to its score there. All records pass over one stretch of words
     /// before the next, so that it stays in the processor's cache.
-    pub(super) fn raise_to_log<V>(log: &[u8], scores: &mut [Scores]) {
+    pub(super) fn raise_to_log<kernels>(log: &[u8], scores: &mut [Scores]) {
         const STRETCH_WORDS: usize = 1024;
         let mut cursors = Vec::new();
         for mut entries in records(log).map(Record::entries) {
-            cursors.push((entries.next::<V>(), entries));
+            cursors.push((entries.next(kernels), entries));
         }
         for end in (1..=scores.len().div_ceil(STRETCH_WORDS)).map(|stretch| stretch * STRETCH_WORDS) {
             for cursor in &mut cursors {
                 let (mut next, mut entries) = *cursor;
                 while let Some((word, cells)) = next.filter(|&(word, _)| word < end) {
-                    V::raise(&mut scores[word], cells, entries.record.score);
-                    next = entries.next::<V>();
+                    kernels.raise(&mut scores[word], cells, entries.record.score);
+                    next = entries.next(kernels);
                 }
                 *cursor = (next, entries);
             }
@@ -241,10 +241,10 @@ dispatch! {
 
 dispatch! {
     /// Gives the `legal` cells that have no score a draw.
-    pub(super) fn fill_draws<V>(legal: &[Row], scores: &mut [Scores]) {
+    pub(super) fn fill_draws<kernels>(legal: &[Row], scores: &mut [Scores]) {
         for (row, scores) in legal.iter().zip(scores.chunks_mut(64)) {
             for (&legal, scores) in row.0.iter().zip(scores) {
-                V::raise(scores, legal & V::cells_with(scores, NONE), DRAW);
+                kernels.raise(scores, legal & kernels.cells_with(scores, NONE), DRAW);
             }
         }
     }
@@ -252,18 +252,18 @@ dispatch! {
 
 dispatch! {
     /// Adds the record's cells to `rows`.
-    pub(super) fn insert<V>(record: Record, rows: &mut [Row]) {
+    pub(super) fn insert<kernels>(record: Record, rows: &mut [Row]) {
         let mut entries = record.entries();
-        while let Some((word, cells)) = entries.next::<V>() {
+        while let Some((word, cells)) = entries.next(kernels) {
             rows[word / 64].0[word % 64] |= cells;
         }
     }
 }
 
 dispatch! {
-    pub(super) fn remove<V>(record: Record, rows: &mut [Row]) {
+    pub(super) fn remove<kernels>(record: Record, rows: &mut [Row]) {
         let mut entries = record.entries();
-        while let Some((word, cells)) = entries.next::<V>() {
+        while let Some((word, cells)) = entries.next(kernels) {
             rows[word / 64].0[word % 64] &= !cells;
         }
     }

@@ -5,16 +5,17 @@ use std::arch::aarch64::*;
 use std::mem::transmute;
 
 use super::score::{NONE, Score, Scores};
-use super::simd::{Lanes, Row};
+use super::simd::{Lanes, Row, SolverKernels};
+use crate::processor::Neon;
 
-/// Only `dispatch!` reaches this type, after it has found the instructions.
+/// Only a [`Neon`] makes one, so it too proves that the processor has the instructions.
 #[derive(Clone, Copy)]
 pub(super) struct NeonLanes([uint64x2_t; 4]);
 
 macro_rules! found {
     ($body:expr) => {
-        // SAFETY: the type is in use only on a processor with NEON, and each cast is between plain
-        // data of equal size.
+        // SAFETY: every way into this module takes a proof that the processor has the instructions.
+        // Each cast is between plain data of equal size.
         unsafe { $body }
     };
 }
@@ -82,14 +83,6 @@ impl NeonLanes {
 
 impl Lanes for NeonLanes {
     #[inline(always)]
-    fn splat(word: u64) -> Self {
-        Self([found!(vdupq_n_u64(word)); 4])
-    }
-    #[inline(always)]
-    fn load(row: &Row, rank: usize) -> Self {
-        Self::of(row.0.as_chunks().0[rank])
-    }
-    #[inline(always)]
     fn store(self, row: &mut Row, rank: usize) {
         row.0.as_chunks_mut().0[rank] = found!(transmute::<[uint64x2_t; 4], [u64; 8]>(self.0));
     }
@@ -133,8 +126,21 @@ impl Lanes for NeonLanes {
         let four = |i: usize| found!(vreinterpretq_u16_u32(vuzp1q_u32(flags(i), flags(i + 1))));
         gather(found!(vmovn_u16(vuzp1q_u16(four(0), four(2)))))
     }
+}
+
+impl SolverKernels for Neon {
+    type Lanes = NeonLanes;
+
     #[inline(always)]
-    fn cells_with(scores: &Scores, score: Score) -> u64 {
+    fn splat(self, word: u64) -> NeonLanes {
+        NeonLanes([found!(vdupq_n_u64(word)); 4])
+    }
+    #[inline(always)]
+    fn load(self, row: &Row, rank: usize) -> NeonLanes {
+        NeonLanes::of(row.0.as_chunks().0[rank])
+    }
+    #[inline(always)]
+    fn cells_with(self, scores: &Scores, score: Score) -> u64 {
         let eights = found!(transmute::<Scores, [int16x8_t; 8]>(*scores));
         let equal = |i: usize| {
             found!(vreinterpretq_u8_u16(vceqq_s16(
@@ -151,24 +157,24 @@ impl Lanes for NeonLanes {
         ))))
     }
     #[inline(always)]
-    fn raise(scores: &mut Scores, cells: u64, score: Score) {
+    fn raise(self, scores: &mut Scores, cells: u64, score: Score) {
         update(scores, cells, |old, set| {
             found!(vbslq_s16(set, vmaxq_s16(old, vdupq_n_s16(score)), old))
         });
     }
     #[inline(always)]
-    fn keep(scores: &mut Scores, cells: u64) {
+    fn keep(self, scores: &mut Scores, cells: u64) {
         update(scores, cells, |old, set| {
             found!(vbslq_s16(set, old, vdupq_n_s16(NONE)))
         });
     }
     #[inline(always)]
-    fn squeeze(word: u64) -> (u8, u64) {
+    fn squeeze(self, word: u64) -> (u8, u64) {
         let present = gather(found!(vtst_u8(vcreate_u8(word), vcreate_u8(word))));
         (present, shuffle(word, SHUFFLES[usize::from(present)][0]))
     }
     #[inline(always)]
-    fn spread(present: u8, packed: u64) -> u64 {
+    fn spread(self, present: u8, packed: u64) -> u64 {
         shuffle(packed, SHUFFLES[usize::from(present)][1])
     }
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Analysis;
-use super::journal::{Key, Kind};
+use super::journal::{Kind, StageKey};
 use super::log::{insert, records};
 use super::score::{self, Score};
 use super::simd::{Row, dispatch};
@@ -21,9 +21,9 @@ type Place = Arc<OnceLock<Result<Planes>>>;
 
 /// The slices that were read last, the latest at the back.
 #[derive(Default)]
-pub(super) struct Outcomes(Mutex<VecDeque<(Key, Place)>>);
+pub(super) struct Outcomes(Mutex<VecDeque<(StageKey, Place)>>);
 
-fn planes(analysis: &Analysis, key: Key) -> Result<Planes> {
+fn planes(analysis: &Analysis, key: StageKey) -> Result<Planes> {
     let (mut log, mut planes) = (Vec::new(), Planes::default());
     analysis.logs.read(key, &mut log)?;
     for record in records(&log) {
@@ -51,7 +51,7 @@ impl Outcomes {
             values.fill(crate::pack::ANY);
             return Ok(());
         };
-        let key = Key {
+        let key = StageKey {
             kind: Kind::Solved,
             stage: analysis.stages.find(outer).0,
             side,
@@ -69,7 +69,7 @@ impl Outcomes {
         Ok(())
     }
 
-    fn place(&self, key: Key) -> Place {
+    fn place(&self, key: StageKey) -> Place {
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = kept.iter().rposition(|(other, _)| *other == key);
         let (_, place) = (known.and_then(|at| kept.remove(at))).unwrap_or((key, Place::default()));
@@ -82,17 +82,17 @@ impl Outcomes {
 }
 
 dispatch! {
-    fn to_values<V>(rows: [&Row; 4], live: &[u64; 64], values: &mut Block) {
+    fn to_values<kernels>(rows: [&Row; 4], live: &[u64; 64], values: &mut Block) {
         let [lost, blessed, cursed, won] = rows;
         for (word, values) in values.as_chunks_mut::<64>().0.iter_mut().enumerate() {
             let mut cells: [Score; 64] = [0; 64];
-            V::raise(&mut cells, !(lost.0[word] | blessed.0[word]), 2);
-            V::raise(&mut cells, won.0[word], 4);
+            kernels.raise(&mut cells, !(lost.0[word] | blessed.0[word]), 2);
+            kernels.raise(&mut cells, won.0[word], 4);
             if blessed.0[word] | cursed.0[word] != 0 {
-                V::raise(&mut cells, blessed.0[word], 1);
-                V::raise(&mut cells, cursed.0[word], 3);
+                kernels.raise(&mut cells, blessed.0[word], 1);
+                kernels.raise(&mut cells, cursed.0[word], 3);
             }
-            V::keep(&mut cells, live[word]);
+            kernels.keep(&mut cells, live[word]);
             for (value, cell) in values.iter_mut().zip(cells) {
                 // `NONE` has the top bit alone, and `ANY` has them all.
                 *value = (cell | cell >> 15) as u16;

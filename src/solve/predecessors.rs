@@ -1,7 +1,7 @@
 //! The one operation of the solver: the cells from which a piece's move leads into a set.
 
 use super::geometry::{Geometry, Neighbour};
-use super::simd::{Lanes, Row, dispatch};
+use super::simd::{Lanes, Row, SolverKernels, dispatch};
 use super::sparse::Change;
 use crate::chess::{attacks, squares_of};
 use crate::index::Symmetry;
@@ -54,13 +54,21 @@ fn arrivals(files: i32) -> u64 {
 
 /// Moves of the last piece, within words. Sliders use a Kogge-Stone fill.
 #[inline(always)]
-fn last_piece<V: Lanes>(role: Role, targets: &Row, occupied: u64, out: &mut Row) {
+fn last_piece<K: SolverKernels>(
+    kernels: K,
+    role: Role,
+    targets: &Row,
+    occupied: u64,
+    out: &mut Row,
+) {
     for rank in 0..8 {
-        let set = V::load(targets, rank);
-        let empty = V::load(&OTHER_SQUARES, rank).and(V::splat(!occupied));
-        let mut found = V::splat(0);
+        let set = kernels.load(targets, rank);
+        let empty = kernels
+            .load(&OTHER_SQUARES, rank)
+            .and(kernels.splat(!occupied));
+        let mut found = kernels.splat(0);
         each_step!(role, |ranks, files| {
-            let (step, on_board) = (8 * ranks + files, V::splat(arrivals(files)));
+            let (step, on_board) = (8 * ranks + files, kernels.splat(arrivals(files)));
             let mut reached = set;
             if slides(role) && ranks.abs() + files.abs() <= 2 {
                 let mut open = empty.and(on_board);
@@ -71,37 +79,44 @@ fn last_piece<V: Lanes>(role: Role, targets: &Row, occupied: u64, out: &mut Row)
             }
             found = found.or(reached.shift_bits(step).and(on_board));
         });
-        found.add_to(out, rank);
+        kernels.add(found, out, rank);
     }
 }
 
 /// Moves of the piece before the last, between the words of a row.
 #[inline(always)]
-fn second_last_piece<V: Lanes>(role: Role, targets: &Row, occupied: u64, out: &mut Row) {
-    let mut empty = [V::splat(0); 8];
+fn second_last_piece<K: SolverKernels>(
+    kernels: K,
+    role: Role,
+    targets: &Row,
+    occupied: u64,
+    out: &mut Row,
+) {
+    let mut empty = [kernels.splat(0); 8];
     for (rank, empty) in empty.iter_mut().enumerate() {
-        *empty = V::load(&OTHER_SQUARES, rank).keep_lanes(!(occupied >> (8 * rank)) as u8);
+        *empty = kernels
+            .load(&OTHER_SQUARES, rank)
+            .keep_lanes(!(occupied >> (8 * rank)) as u8);
     }
     each_step!(role, |ranks, files| {
-        let mut ray = V::splat(0);
+        let mut ray = kernels.splat(0);
         for at in 0..8usize {
             let rank = if ranks > 0 { 7 - at } else { at };
             if !slides(role) || ranks.abs() + files.abs() > 2 {
                 if let target @ 0..8 = rank.wrapping_add_signed(ranks as isize) {
-                    V::load(targets, target)
-                        .shift_lanes(files)
-                        .add_to(out, rank);
+                    kernels.add(kernels.load(targets, target).shift_lanes(files), out, rank);
                 }
             } else if ranks == 0 {
-                let (mut reached, mut open) = (V::load(targets, rank), empty[rank]);
+                let (mut reached, mut open) = (kernels.load(targets, rank), empty[rank]);
                 for distance in [files, 2 * files, 4 * files] {
                     reached = reached.or(open.and(reached.shift_lanes(distance)));
                     open = open.and(open.shift_lanes(distance));
                 }
-                reached.shift_lanes(files).add_to(out, rank);
+                kernels.add(reached.shift_lanes(files), out, rank);
             } else {
-                ray.add_to(out, rank);
-                ray = V::load(targets, rank)
+                kernels.add(ray, out, rank);
+                ray = kernels
+                    .load(targets, rank)
                     .or(ray.and(empty[rank]))
                     .shift_lanes(files);
             }
@@ -126,7 +141,8 @@ impl Board {
 
 /// Along each line of the board, `ray[s] = targets[s + d] | (ray[s + d] & empty[s + d])`.
 #[inline(always)]
-fn slide_between_rows<V: Lanes>(
+fn slide_between_rows<K: SolverKernels>(
+    kernels: K,
     (ranks, files): (i32, i32),
     board: Board,
     targets: &[Row],
@@ -135,7 +151,7 @@ fn slide_between_rows<V: Lanes>(
     let on_board = |rank: i32, file: i32| (0..8).contains(&rank) && (0..8).contains(&file);
     for start in (0..64).filter(|start| !on_board(start / 8 - ranks, start % 8 - files)) {
         let (mut rank, mut file) = (start / 8, start % 8);
-        let mut ray = [V::splat(0); 8];
+        let mut ray = [kernels.splat(0); 8];
         while on_board(rank + ranks, file + files) {
             let square = (8 * rank + file) as usize;
             (rank, file) = (rank + ranks, file + files);
@@ -146,9 +162,11 @@ fn slide_between_rows<V: Lanes>(
             let bit = 1u64 << square;
             let open_words = if board.occupied & bit == 0 { !bit } else { 0 };
             for (part, ray) in ray.iter_mut().enumerate() {
-                let empty = V::splat(!bit).keep_lanes((open_words >> (8 * part)) as u8);
-                *ray = V::load(from, part).or(ray.and(empty));
-                ray.add_to(to, part);
+                let empty = kernels
+                    .splat(!bit)
+                    .keep_lanes((open_words >> (8 * part)) as u8);
+                *ray = kernels.load(from, part).or(ray.and(empty));
+                kernels.add(*ray, to, part);
             }
         }
     }
@@ -156,62 +174,80 @@ fn slide_between_rows<V: Lanes>(
 
 /// Moves of any earlier inner piece, between rows.
 #[inline(always)]
-fn earlier_piece<V: Lanes>(piece: Piece, board: Board, targets: &[Row], out: &mut [Row]) {
+fn earlier_piece<K: SolverKernels>(
+    kernels: K,
+    piece: Piece,
+    board: Board,
+    targets: &[Row],
+    out: &mut [Row],
+) {
     if slides(piece.role) {
         for neighbour in squares_of(attacks(piece, 9, !0)).map(i32::from) {
-            slide_between_rows::<V>((neighbour / 8 - 1, neighbour % 8 - 1), board, targets, out);
+            slide_between_rows(
+                kernels,
+                (neighbour / 8 - 1, neighbour % 8 - 1),
+                board,
+                targets,
+                out,
+            );
         }
         return;
     }
     for from in 0..64 {
-        let mut found = [V::splat(0); 8];
+        let mut found = [kernels.splat(0); 8];
         for to in squares_of(attacks(piece, from, 0)) {
-            gather(&mut found, &targets[board.row(to.into())]);
+            gather(kernels, &mut found, &targets[board.row(to.into())]);
         }
         for (rank, found) in found.into_iter().enumerate() {
-            found.add_to(&mut out[board.row(from.into())], rank);
+            kernels.add(found, &mut out[board.row(from.into())], rank);
         }
     }
 }
 
 #[inline(always)]
-fn gather<V: Lanes>(sum: &mut [V; 8], row: &Row) {
+fn gather<K: SolverKernels>(kernels: K, sum: &mut [K::Lanes; 8], row: &Row) {
     for (rank, sum) in sum.iter_mut().enumerate() {
-        *sum = sum.or(V::load(row, rank));
+        *sum = sum.or(kernels.load(row, rank));
     }
 }
 
 /// Exchanges the bits in `mask` with those `by` places higher.
 #[inline(always)]
-fn swap_bits<V: Lanes>(words: V, mask: u64, by: i32) -> V {
-    let differ = words.xor(words.shift_bits(-by)).and(V::splat(mask));
+fn swap_bits<K: SolverKernels>(kernels: K, words: K::Lanes, mask: u64, by: i32) -> K::Lanes {
+    let differ = words.xor(words.shift_bits(-by)).and(kernels.splat(mask));
     words.xor(differ).xor(differ.shift_bits(by))
 }
 
 /// Bit `b` becomes what bit `symmetry(b)` was.
 #[inline(always)]
-fn pull_bits<V: Lanes>(mut words: V, symmetry: Symmetry) -> V {
+fn pull_bits<K: SolverKernels>(kernels: K, mut words: K::Lanes, symmetry: Symmetry) -> K::Lanes {
     if symmetry.transpose {
-        words = swap_bits(words, 0x00aa_00aa_00aa_00aa, 7);
-        words = swap_bits(words, 0x0000_cccc_0000_cccc, 14);
-        words = swap_bits(words, 0x0000_0000_f0f0_f0f0, 28);
+        words = swap_bits(kernels, words, 0x00aa_00aa_00aa_00aa, 7);
+        words = swap_bits(kernels, words, 0x0000_cccc_0000_cccc, 14);
+        words = swap_bits(kernels, words, 0x0000_0000_f0f0_f0f0, 28);
     }
     if symmetry.flip & 7 != 0 {
-        words = swap_bits(words, 0x5555_5555_5555_5555, 1);
-        words = swap_bits(words, 0x3333_3333_3333_3333, 2);
-        words = swap_bits(words, 0x0f0f_0f0f_0f0f_0f0f, 4);
+        words = swap_bits(kernels, words, 0x5555_5555_5555_5555, 1);
+        words = swap_bits(kernels, words, 0x3333_3333_3333_3333, 2);
+        words = swap_bits(kernels, words, 0x0f0f_0f0f_0f0f_0f0f, 4);
     }
     if symmetry.flip & 56 != 0 {
-        words = swap_bits(words, 0x00ff_00ff_00ff_00ff, 8);
-        words = swap_bits(words, 0x0000_ffff_0000_ffff, 16);
-        words = swap_bits(words, 0x0000_0000_ffff_ffff, 32);
+        words = swap_bits(kernels, words, 0x00ff_00ff_00ff_00ff, 8);
+        words = swap_bits(kernels, words, 0x0000_ffff_0000_ffff, 16);
+        words = swap_bits(kernels, words, 0x0000_0000_ffff_ffff, 32);
     }
     words
 }
 
 /// Moves of an outer king into the slices of `group`, which share one symmetry.
 #[inline(always)]
-fn outer_king<V: Lanes>(geometry: &Geometry, group: &[Neighbour], set: Set, out: &mut [Row]) {
+fn outer_king<K: SolverKernels>(
+    kernels: K,
+    geometry: &Geometry,
+    group: &[Neighbour],
+    set: Set,
+    out: &mut [Row],
+) {
     let (rows, symmetry) = (geometry.rows(), group[0].1);
     let mut slices = [&[][..]; 8];
     let mut count = 0;
@@ -231,15 +267,15 @@ fn outer_king<V: Lanes>(geometry: &Geometry, group: &[Neighbour], set: Set, out:
             Symmetry::IDENTITY => number,
             _ => (image[number / 64] * 64 + image[number % 64]) & (rows - 1),
         };
-        let mut found = [V::splat(0); 8];
+        let mut found = [kernels.splat(0); 8];
         for slice in &slices[..count] {
-            gather(&mut found, &slice[source]);
+            gather(kernels, &mut found, &slice[source]);
         }
         let mut pulled = Row::EMPTY;
         for (rank, found) in found.into_iter().enumerate() {
             match symmetry {
-                Symmetry::IDENTITY => found.add_to(out, rank),
-                _ => pull_bits(found, symmetry).store(&mut pulled, rank),
+                Symmetry::IDENTITY => kernels.add(found, out, rank),
+                _ => pull_bits(kernels, found, symmetry).store(&mut pulled, rank),
             }
         }
         if symmetry != Symmetry::IDENTITY {
@@ -268,9 +304,9 @@ impl Set<'_> {
 dispatch! {
     /// Adds to `out` the cells of `slice` from which a piece of `mover`, not a pawn, moves into
     /// `set`. Cells in which pieces share a square get no meaningful answer.
-    pub(super) fn add_predecessors<V>(geometry: &Geometry, fixed: u64, slice: usize, mover: Color, set: Set, out: &mut [Row]) {
+    pub(super) fn add_predecessors<kernels>(geometry: &Geometry, fixed: u64, slice: usize, mover: Color, set: Set, out: &mut [Row]) {
         for group in geometry.slices[slice].neighbours[mover as usize].chunk_by(|a, b| a.1 == b.1) {
-            outer_king::<V>(geometry, group, set, out);
+            outer_king(kernels, geometry, group, set, out);
         }
         if !set.counts(slice) {
             return;
@@ -282,16 +318,16 @@ dispatch! {
             let stride = 1 << (6 * digit);
             for other in 0..rows / 64 {
                 let occupied = if earlier.len() == 2 { fixed | 1 << other } else { fixed };
-                earlier_piece::<V>(piece, Board { first: other * (64 / stride), stride, occupied }, targets, out);
+                earlier_piece(kernels, piece, Board { first: other * (64 / stride), stride, occupied }, targets, out);
             }
         }
         for (number, (targets, out)) in targets.iter().zip(out).enumerate() {
             let Some(occupied) = geometry.row_occupancy(fixed, number) else { continue };
             if last_two[0].color == mover {
-                second_last_piece::<V>(last_two[0].role, targets, occupied, out);
+                second_last_piece(kernels, last_two[0].role, targets, occupied, out);
             }
             if last_two[1].color == mover {
-                last_piece::<V>(last_two[1].role, targets, occupied, out);
+                last_piece(kernels, last_two[1].role, targets, occupied, out);
             }
         }
     }
@@ -299,12 +335,12 @@ dispatch! {
 
 dispatch! {
     /// Clears the cells of a slice in which two pieces share a square.
-    pub(super) fn keep_free<V>(geometry: &Geometry, fixed: u64, rows: &mut [Row]) {
+    pub(super) fn keep_free<kernels>(geometry: &Geometry, fixed: u64, rows: &mut [Row]) {
         for (number, row) in rows.iter_mut().enumerate() {
             let empty = !geometry.row_occupancy(fixed, number).unwrap_or(!0);
             for rank in 0..8 {
-                let free = V::load(&OTHER_SQUARES, rank).and(V::splat(empty)).keep_lanes((empty >> (8 * rank)) as u8);
-                V::load(row, rank).and(free).store(row, rank);
+                let free = kernels.load(&OTHER_SQUARES, rank).and(kernels.splat(empty)).keep_lanes((empty >> (8 * rank)) as u8);
+                kernels.load(row, rank).and(free).store(row, rank);
             }
         }
     }

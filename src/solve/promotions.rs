@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::bulk::Bulk;
 use super::exit::Exit;
 use super::exits::{PROMOTIONS, ahead, is_back_rank};
-use super::journal::{Key, Kind};
+use super::journal::{Kind, StageKey};
 use super::log::{Sorter, log_of};
 use super::score::{self, NONE};
 use super::{Analysis, Resources};
@@ -106,7 +106,7 @@ pub(super) fn record_all(
                         let value = |after| score::before_zeroing(*metric, after);
                         exit.raise(&bulk.reader(), !side, cells, value)?;
                         logs.append(
-                            Key {
+                            StageKey {
                                 kind: Kind::Promotions,
                                 stage,
                                 side,

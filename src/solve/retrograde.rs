@@ -10,8 +10,8 @@ use super::Analysis;
 use super::bulk::Bulk;
 use super::depths::Tally;
 use super::exits::{Buffers, Exits};
-use super::journal::{Key, Kind};
-use super::level::{self, Bitmaps, Found, Search, Work};
+use super::journal::{Kind, StageKey};
+use super::level::{self, Bitmaps, Found, LevelSearch, Work};
 use super::log::{self, RecordBuilder, Sorter};
 use super::score::{NONE, Scores};
 use super::simd::{Row, dispatch};
@@ -30,10 +30,10 @@ struct Stage<'a> {
 
 dispatch! {
     /// Splits the `legal` cells: `open` loses those with a pawn move, and `legal` gains captures.
-    fn split_by_exits<V>(scores: &[Scores], legal: &mut [Row], open: &mut [Row]) {
+    fn split_by_exits<kernels>(scores: &[Scores], legal: &mut [Row], open: &mut [Row]) {
         for ((legal, open), scores) in legal.iter_mut().zip(open).zip(scores.chunks(64)) {
             for ((legal, open), scores) in legal.0.iter_mut().zip(&mut open.0).zip(scores) {
-                let without_exit = V::cells_with(scores, NONE);
+                let without_exit = kernels.cells_with(scores, NONE);
                 *open = *legal & without_exit;
                 *legal |= !without_exit;
             }
@@ -46,8 +46,8 @@ impl<'a> Stage<'a> {
         TASK_ROWS.div_ceil(self.analysis.geometry.rows())
     }
 
-    fn key(&self, side: Color, slice: usize) -> Key {
-        Key {
+    fn key(&self, side: Color, slice: usize) -> StageKey {
+        StageKey {
             kind: Kind::Solved,
             stage: self.number,
             side,
@@ -107,7 +107,7 @@ impl<'a> Stage<'a> {
     }
 
     /// Runs `task` on each slice that has real positions.
-    fn each_slice(&mut self, task: impl Fn(Search, &mut Work) + Sync) {
+    fn each_slice(&mut self, task: impl Fn(LevelSearch, &mut Work) + Sync) {
         let (geometry, min_slices) = (&self.analysis.geometry, self.min_slices());
         let [white, black] = &mut self.work;
         let slices = (white, black).into_par_iter().enumerate();
@@ -117,7 +117,7 @@ impl<'a> Stage<'a> {
             |found, (slice, (white, black))| {
                 for (side, work) in Color::ALL.into_iter().zip([white, black]) {
                     if let Some(fixed) = work.fixed {
-                        let search = Search {
+                        let search = LevelSearch {
                             mover: Mover {
                                 geometry,
                                 fixed,
@@ -179,7 +179,7 @@ impl<'a> Stage<'a> {
                 },
             );
             let tally = tallies.try_reduce(Tally::default, |a, b| Ok(a.merge(b)))?;
-            let key = Key {
+            let key = StageKey {
                 kind: Kind::Tally,
                 ..self.key(side, 0)
             };
@@ -195,7 +195,9 @@ impl<'a> Stage<'a> {
             slices.try_for_each(|(slice, work)| {
                 work.entered = 0;
                 let solved = std::mem::take(&mut work.solved);
-                self.analysis.logs.append(Key { slice, ..key }, &solved)
+                self.analysis
+                    .logs
+                    .append(StageKey { slice, ..key }, &solved)
             })?;
         }
         Ok(())

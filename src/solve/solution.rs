@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::journal::{Key, Kind};
+use super::journal::{Kind, StageKey};
 use super::log::raise_to_log;
 use super::outcomes::Outcomes;
 use super::score::{self, DRAW, NONE, Score, Scores};
@@ -185,7 +185,7 @@ impl Solution {
         let scores = place.get_or_init(|| {
             let mut log = Vec::new();
             self.analysis.logs.read(
-                Key {
+                StageKey {
                     kind: Kind::Solved,
                     stage,
                     side,
@@ -310,10 +310,10 @@ impl Solution {
 
 dispatch! {
     /// Turns scores into cell values. A live cell without a score is a draw.
-    fn to_values<V>(layer: Layer, live: &[u64; 64], scores: &mut [Scores; 64], values: &mut Block) {
+    fn to_values<kernels>(layer: Layer, live: &[u64; 64], scores: &mut [Scores; 64], values: &mut Block) {
         for (scores, &live) in scores.iter_mut().zip(live) {
-            V::raise(scores, live & V::cells_with(scores, NONE), DRAW);
-            V::keep(scores, live);
+            kernels.raise(scores, live & kernels.cells_with(scores, NONE), DRAW);
+            kernels.keep(scores, live);
         }
         let cells = values.iter_mut().zip(scores.as_flattened());
         // One loop for each layer, so that each is vectorised.
@@ -326,9 +326,9 @@ dispatch! {
 }
 
 dispatch! {
-    fn to_signed<V>(layer: Layer, live: &[u64; 64], scores: &mut [Scores; 64], cells: &mut Block) {
+    fn to_signed<kernels>(layer: Layer, live: &[u64; 64], scores: &mut [Scores; 64], cells: &mut Block) {
         for (scores, &live) in scores.iter_mut().zip(live) {
-            V::keep(scores, live);
+            kernels.keep(scores, live);
         }
         let cells = cells.iter_mut().zip(scores.as_flattened());
         match layer {

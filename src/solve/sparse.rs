@@ -2,7 +2,7 @@
 
 use super::geometry::Geometry;
 use super::log::Record;
-use super::simd::{Lanes, Row, dispatch};
+use super::simd::{Row, SolverKernels, dispatch};
 use crate::Color;
 use crate::chess::{attacks, between, squares_of};
 use crate::index::Symmetry;
@@ -41,8 +41,9 @@ impl Change {
 
     /// Adds the cells of `record` that `kept` lets through in each word.
     #[inline(always)]
-    pub fn add<V: Lanes>(
+    pub fn add<K: SolverKernels>(
         &mut self,
+        kernels: K,
         geometry: &Geometry,
         record: Record,
         kept: impl Fn(usize) -> u64,
@@ -58,7 +59,7 @@ impl Change {
         };
         if let Self::Listed(words) = self {
             let mut entries = record.entries();
-            while let Some((word, cells)) = entries.next::<V>() {
+            while let Some((word, cells)) = entries.next(kernels) {
                 words.push((word, cells & kept(word)));
             }
         }
@@ -244,14 +245,14 @@ impl Mover<'_> {
 dispatch! {
     /// Lists the positions in `within` that are in `seeds` or have a move into `changes`. It is
     /// `None` where a pass over the slice is quicker.
-    pub(super) fn predecessors<V>(mover: Mover, changes: &[Change], seeds: &[Record], within: &[Row], pool: &mut Pool, found: &mut Vec<Word>) -> Option<()> {
+    pub(super) fn predecessors<kernels>(mover: Mover, changes: &[Change], seeds: &[Record], within: &[Row], pool: &mut Pool, found: &mut Vec<Word>) -> Option<()> {
         mover.is_worth(changes, seeds.iter().map(|seed| seed.about_words()).sum())?;
         if pool.words.is_empty() {
             (pool.words, pool.touched) = (vec![0; mover.words()], vec![0; mover.geometry.rows()]);
         }
         for seed in seeds {
             let mut entries = seed.entries();
-            while let Some((word, cells)) = entries.next::<V>() {
+            while let Some((word, cells)) = entries.next(kernels) {
                 pool.add(word, cells);
             }
         }
@@ -267,7 +268,7 @@ dispatch! {
 
 dispatch! {
     /// Keeps those of `found` from which no move leads into `set`. It is `None` likewise.
-    pub(super) fn keep_without_move<V>(mover: Mover, set: &[Row], found: &mut Vec<Word>) -> Option<()> {
+    pub(super) fn keep_without_move<_>(mover: Mover, set: &[Row], found: &mut Vec<Word>) -> Option<()> {
         (found.len() * TRIAL_COST < mover.words()).then(|| {
             found.retain_mut(|word| {
                 word.1 = mover.without_move_into(set, *word);

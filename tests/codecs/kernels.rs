@@ -4,9 +4,10 @@ use endbase::format::codec::network::{
     Activity, BlockSums, MAX_POSITION_ROWS, Network, OUTPUT_BIASES, Shape,
 };
 use endbase::format::codec::outcome::{PAGE_STARTS, Ribbon};
-use endbase::format::codec::simd::{Chosen, Kernels, Plain};
+use endbase::format::codec::simd::Kernels;
 use endbase::format::{PAYLOAD_BYTES, Racy};
 use endbase::index::{MAX_PIECES, Squares};
+use endbase::processor::{Chosen, Plain};
 use endbase::with_kernels;
 
 #[test]

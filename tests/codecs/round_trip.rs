@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use endbase::format::codec::Codec;
 use endbase::format::{Block, DecodedBlocks, PageSource, Signs, Stream};
 use endbase::index::{BLOCK_CELLS, Layout, Placement};
-use endbase::pack::{ANY, Cells, Effort, EncodedStream, Job, Recipe, pack_layer_by, signed};
+use endbase::pack::{ANY, Cells, Effort, EncodedStream, Packing, Recipe, pack_layer_by, signed};
 use endbase::{Color, Depths, Layer, Material, Result, SideDepths};
 
 /// The same values for each side, wherever its cells are live.
@@ -74,14 +74,14 @@ impl MadeUp {
     fn pack_in(&self, scratch: Option<&Path>, effort: Effort, memory: u64) -> Vec<EncodedStream> {
         let heard = Mutex::new(Vec::new());
         let progress = |share| heard.lock().unwrap().push(share);
-        let job = Job {
+        let packing = Packing {
             effort,
             scratch: scratch.unwrap_or(Path::new(env!("CARGO_TARGET_TMPDIR"))),
             resumable: scratch.is_some(),
             memory,
             progress: &progress,
         };
-        let streams = pack_layer_by(&self.recipe, self, &job).unwrap();
+        let streams = pack_layer_by(&self.recipe, self, &packing).unwrap();
         let heard = heard.into_inner().unwrap();
         assert!(heard.is_sorted() && heard.last() == Some(&1.0), "{heard:?}");
         streams

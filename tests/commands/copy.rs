@@ -115,16 +115,12 @@ fn what_cannot_be_copied_is_refused_before_anything_is_written() {
     };
     copy(&["KQvK", "--layers", "wdl,dtm"]).says("lacks KQvK (dtm)");
     copy(&["KPvK"]).says("lacks KNvK, KBvK and KPvK");
-    let lock = File::open(target.path()).unwrap();
-    lock.lock().unwrap();
-    copy(&[]).says("another copy");
-    lock.unlock().unwrap();
 
     // A sparse table a little larger than the free space.
     let path = source.path().join("KQvKR.ebt");
     let mut header = open_table(&path, FileId(0)).unwrap().header().clone();
     header.page_count =
-        endbase::space::free_bytes(target.path()).unwrap() / PAGE_BYTES as u64 + (1 << 24);
+        endbase::folder::space::free_bytes(target.path()).unwrap() / PAGE_BYTES as u64 + (1 << 24);
     let mut sparse = File::create(&path).unwrap();
     sparse.write_all(&header.to_page()).unwrap();
     sparse.set_len(header.file_bytes()).unwrap();

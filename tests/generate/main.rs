@@ -3,7 +3,9 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod interruptions;
+mod losses;
 mod requests;
+mod starter;
 mod values;
 mod writers;
 

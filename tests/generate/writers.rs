@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use endbase::writing::Workshop;
+use endbase::folder::writing::Workshop;
 use endbase::{Folder, Layers, Tablebase};
 
 use crate::{common, copy_smaller_endings, generate, names, succeeds};

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
+use endbase::folder::writing::Workshop;
 use endbase::folder::{Sealed, Sealing};
 use endbase::format::syzygy::checksum;
-use endbase::writing::Workshop;
 use serde_json::{Value, json};
 
 use crate::common::syzygy_tables;
@@ -251,7 +251,8 @@ fn generate_adds_our_tables_beside_syzygys_and_repack_leaves_those_alone() {
         )
         .0
     );
-    assert!(run(&["repack", "--layers", "dtm"], &[folder.path()]).0);
+    let drop_wdl = ["repack", "--layers", "dtm", "--drop-layers"];
+    assert!(run(&drop_wdl, &[folder.path()]).0);
     assert_eq!(names(folder.path()), ["KQvK.ebt", "KQvK.rtbw", "KQvK.rtbz"]);
     let (succeeded, printed) = run(&["verify", "--deep"], &[&folder.path().join("KQvK.ebt")]);
     assert!(succeeded && printed.contains("DTM proved"), "{printed}");

@@ -2,19 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
-use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
-use endbase::format::FileId;
-use endbase::generate::{MAX_GENERATED_PIECES, Request, commonest};
+use endbase::generate::{MAX_GENERATED_PIECES, Request, commonest, default_memory};
 use endbase::pack::Effort;
-use endbase::probe::Catalog;
-use endbase::{Folder, Layers, Material, space};
+use endbase::{Layers, Material};
+
+use crate::cli::terminal::parse_size;
 
 #[derive(clap::Args)]
 pub struct MachineArgs {
     /// The most memory to use, such as 12G. With less, more goes to scratch files [default: three quarters of the machine's]
-    #[arg(long, value_name = "SIZE", value_parser = space::parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     memory: Option<u64>,
     /// [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -33,10 +32,6 @@ impl MachineArgs {
     }
 }
 
-pub fn default_memory() -> u64 {
-    space::memory_bytes().unwrap_or(4 << 30) / 4 * 3
-}
-
 #[derive(clap::Args)]
 pub struct RequestArgs {
     /// Endings, such as KRPvKR
@@ -49,7 +44,7 @@ pub struct RequestArgs {
     #[arg(long, value_name = "N")]
     commonest: Option<usize>,
     /// Stop before the folder's tables outgrow this size, such as 60G. Alone, it means --pieces 6
-    #[arg(long, value_name = "SIZE", value_parser = space::parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     fit: Option<u64>,
     /// The layers to make. Probing a distance takes WDL too
     #[arg(long, default_value = "wdl,dtz,dtm")]
@@ -101,17 +96,4 @@ impl RequestArgs {
             room: self.fit,
         })
     }
-}
-
-/// Our own tables that `dir` has, if it exists.
-pub fn present(dir: &Path) -> anyhow::Result<Catalog> {
-    if !dir.exists() {
-        return Ok(Catalog::default());
-    }
-    ensure!(dir.is_dir(), "{} is not a folder", dir.display());
-    let (tables, mut own) = (Folder::open_all(&[dir], 0)?, Catalog::default());
-    for file in tables.opened().filter(|file| !file.is_syzygy()) {
-        own.add(FileId::default(), &file.description());
-    }
-    Ok(own)
 }

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf, absolute};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
+use endbase::client;
 use endbase::daemon::{Config, Pin};
 use endbase::wire::CacheWriter;
-use endbase::{client, space};
 use log::LevelFilter;
 use toml::{Table, Value};
+
+use crate::cli::terminal::parse_size;
 
 const KEYS: &str = "dir, socket, cache, pin, hot-list, socket-mode, socket-group, max-clients, \
                     read-timeout, rescan-interval and log-level";
@@ -56,7 +58,7 @@ pub struct Settings {
 }
 
 fn cache_size(text: &str) -> Result<usize, String> {
-    let bytes = usize::try_from(space::parse_size(text)?).ok();
+    let bytes = usize::try_from(parse_size(text)?).ok();
     let fits = |&bytes: &usize| bytes >= CacheWriter::LEAST_BYTES && bytes as u64 <= 1 << 40;
     let why = || format!("{text:?} is out of range: the cache takes 64K to 1T, such as 256M");
     bytes.filter(fits).ok_or_else(why)

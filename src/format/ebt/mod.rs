@@ -16,6 +16,7 @@ mod signs;
 mod statistics;
 mod stream;
 pub(crate) mod varint;
+mod writer;
 
 pub use decoded::DecodedBlocks;
 pub use file::{Fault, MemoryTable, TableFile};
@@ -26,5 +27,6 @@ pub use records::{MAX_RECORD_BYTES, RecordWriter};
 pub use signs::{SignSource, Signs};
 pub use statistics::{Depths, SideDepths, Statistics};
 pub use stream::{Block, Stream, WDL_CELL_LIMIT};
+pub use writer::PayloadSink;
 
 use super::{FileId, Item, PAGE_BYTES, PageSource, Part, Racy, ReadAt};

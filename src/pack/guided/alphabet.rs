@@ -2,8 +2,8 @@
 
 use crate::Layer;
 use crate::chess::squares_where;
-use crate::format::codec::context::neighbours::{BLANK, VOID};
-use crate::format::codec::context::search::MAX_SYMBOLS;
+use crate::format::codec::guessing::neighbours::{BLANK, VOID};
+use crate::format::codec::guessing::search::MAX_SYMBOLS;
 use crate::format::{Block, Signs};
 use crate::pack::sample::View;
 use crate::pack::{ANY, signed};

@@ -1,7 +1,7 @@
 //! Learning from a sample where a cell's most telling neighbours lie.
 
 use crate::format::Block;
-use crate::format::codec::context::neighbours::{Axis, Neighbours, PRIORS, Surroundings, VOID};
+use crate::format::codec::guessing::neighbours::{Axis, Neighbours, PRIORS, Surroundings, VOID};
 use crate::format::codec::guided::FIXED;
 use crate::format::codec::network::bearing;
 use crate::with_kernels;

@@ -8,14 +8,14 @@ use std::ops::Range;
 pub(super) use alphabet::{Alphabet, signs_of};
 
 use super::encoder::{Allowance, Encoder};
-use super::estimate::Estimate;
+use super::estimate::SizeEstimate;
 use super::sample::{Sample, Sampled, View};
 use super::train::{self, Course, Example, Sieve, Teacher, odds};
-use super::{Effort, EncodedStream, Job, StreamBuilder};
+use super::{Effort, EncodedStream, Packing, StreamBuilder};
 use crate::format::codec::Codec;
-use crate::format::codec::context::coder;
-use crate::format::codec::context::neighbours::BLANK;
-use crate::format::codec::context::search::{Answer, Guess, Questions};
+use crate::format::codec::guessing::coder;
+use crate::format::codec::guessing::neighbours::BLANK;
+use crate::format::codec::guessing::search::{Answer, Guess, Questions};
 use crate::format::codec::guided::{Known, Model, SYMBOL_ROWS, Settings};
 use crate::format::codec::network::{OUTPUTS, SCORE_PER_BIT, Scores};
 use crate::format::{Block, Signs};
@@ -78,7 +78,7 @@ pub(super) struct Distances<'a> {
 }
 
 impl<'a> Distances<'a> {
-    pub fn new(view: View<'a>, estimate: &Estimate) -> Option<Self> {
+    pub fn new(view: View<'a>, estimate: &SizeEstimate) -> Option<Self> {
         Some(Self {
             view,
             alphabet: Alphabet::of(&view)?,
@@ -201,7 +201,7 @@ impl Encoder for Distances<'_> {
         }
     }
 
-    fn train(&self, course: &Course, job: &Job) -> Result<Vec<u8>> {
+    fn train(&self, course: &Course, packing: &Packing) -> Result<Vec<u8>> {
         let sample = course.sample(&self.view)?;
         let count = (course.work as usize / BLOCK_CELLS / 50).clamp(4, 256);
         let symbols = |at| self.alphabet.symbols(&sample.block(at).values);
@@ -214,11 +214,17 @@ impl Encoder for Distances<'_> {
         let mut model = train::untrained(course.shape, [Some(0.0); OUTPUTS]);
         settings.encode(&mut model);
         self.alphabet.encode(&mut model);
-        Ok(train::train(self, &sample, course, &model, job.progress))
+        Ok(train::train(
+            self,
+            &sample,
+            course,
+            &model,
+            packing.progress,
+        ))
     }
 
     /// `None` if the values are so irregular that a block does not fit a record.
-    fn encode(&self, model: &[u8], job: &Job) -> Result<Option<EncodedStream>> {
+    fn encode(&self, model: &[u8], packing: &Packing) -> Result<Option<EncodedStream>> {
         let View {
             cells,
             side,
@@ -231,9 +237,9 @@ impl Encoder for Distances<'_> {
         } else {
             Codec::Guided
         };
-        let mut builder = StreamBuilder::new(cells.layer(), side, codec, layout, job.scratch)?;
+        let mut builder = StreamBuilder::new(cells.layer(), side, codec, layout, packing.scratch)?;
         let records = |blocks| self.chain_records(model, blocks);
-        let fits = builder.push_records(&self.view, model, job, records)?;
+        let fits = builder.push_records(&self.view, model, packing, records)?;
         fits.then(|| builder.finish(model)).transpose()
     }
 

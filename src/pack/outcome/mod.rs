@@ -10,7 +10,7 @@ use super::encoder::{Allowance, Encoder};
 use super::memo::Memo;
 use super::sample::{Sample, Sampled, View};
 use super::train::{self, Course, Example, Sieve, Teacher, odds};
-use super::{ANY, Effort, EncodedStream, Job, StreamBuilder};
+use super::{ANY, Effort, EncodedStream, Packing, StreamBuilder};
 use crate::chess::{squares_of, squares_where};
 use crate::format::codec::Codec;
 use crate::format::codec::network::{OUTPUTS, Scores};
@@ -148,7 +148,7 @@ impl Encoder for Outcomes<'_> {
         }
     }
 
-    fn train(&self, course: &Course, job: &Job) -> Result<Vec<u8>> {
+    fn train(&self, course: &Course, packing: &Packing) -> Result<Vec<u8>> {
         let counts = self.view.cells.depths().0[self.view.side as usize].outcomes();
         let most = counts.iter().fold(1, |most, &count| count.max(most));
         let biases = std::array::from_fn(|outcome| {
@@ -159,15 +159,21 @@ impl Encoder for Outcomes<'_> {
             course.sample(&self.view)?,
             train::untrained(course.shape, biases),
         );
-        Ok(train::train(self, &sample, course, &first, job.progress))
+        Ok(train::train(
+            self,
+            &sample,
+            course,
+            &first,
+            packing.progress,
+        ))
     }
 
-    fn encode(&self, networks: &[u8], job: &Job) -> Result<Option<EncodedStream>> {
+    fn encode(&self, networks: &[u8], packing: &Packing) -> Result<Option<EncodedStream>> {
         let (view @ View { side, layout, .. }, outcomes) = (self.view, *self);
         let codec = self.lead.map_or(Codec::Outcome, |_| Codec::Regional);
-        let mut builder = StreamBuilder::new(Layer::Wdl, side, codec, layout, job.scratch)?;
-        let memo = Memo::new(job, &view, ("pages", networks));
-        let entries = pages::write(&Judges { outcomes, networks }, &memo, &mut builder, job)?;
+        let mut builder = StreamBuilder::new(Layer::Wdl, side, codec, layout, packing.scratch)?;
+        let memo = Memo::new(packing, &view, ("pages", networks));
+        let entries = pages::write(&Judges { outcomes, networks }, &memo, &mut builder, packing)?;
         builder.finish(&[networks, &entries].concat()).map(Some)
     }
 

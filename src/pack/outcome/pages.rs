@@ -13,7 +13,7 @@ use crate::format::codec::outcome::{OUTCOMES, PAGE_STARTS, Ranking, Ribbon};
 use crate::format::{Block, PAGE_BYTES, PAYLOAD_BYTES, Payload};
 use crate::index::BLOCK_CELLS;
 use crate::pack::memo::Memo;
-use crate::pack::{Job, StreamBuilder};
+use crate::pack::{Packing, StreamBuilder};
 use crate::with_kernels;
 
 /// The bits that a ribbon takes for each equation, and those that a page has for both ribbons.
@@ -292,10 +292,10 @@ pub(super) fn write(
     judges: &Judges,
     memo: &Memo,
     builder: &mut StreamBuilder,
-    job: &Job,
+    packing: &Packing,
 ) -> Result<Vec<u8>> {
     let blocks = judges.outcomes.view.layout.block_count();
-    let affordable = (job.memory / 4 / JUDGED_BYTES).max(16);
+    let affordable = (packing.memory / 4 / JUDGED_BYTES).max(16);
     let batch = affordable.min(BATCH_PER_THREAD * rayon::current_num_threads() as u64);
     let most_lines = 64 * affordable.min(MAX_PAGE_BLOCKS);
     let (mut waiting, mut entries) = (Waiting::default(), Vec::new());
@@ -323,7 +323,7 @@ pub(super) fn write(
             builder.push_page(LE::read_u64(page), &page[12..])?;
             entries.extend(&page[8..12]);
         }
-        (job.progress)(end as f64 / blocks as f64);
+        (packing.progress)(end as f64 / blocks as f64);
     }
     Ok(entries)
 }

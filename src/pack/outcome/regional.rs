@@ -7,12 +7,12 @@ use crate::Result;
 use crate::format::codec::network::{Row, Shape};
 use crate::index::{LeadPawn, REGIONS, Squares};
 use crate::pack::encoder::{Allowance, Encoder};
-use crate::pack::estimate::Estimate;
+use crate::pack::estimate::SizeEstimate;
 use crate::pack::memo::Memo;
 use crate::pack::order::Candidate;
 use crate::pack::sample::View;
 use crate::pack::train::{self, Course};
-use crate::pack::{Effort, EncodedStream, Job};
+use crate::pack::{Effort, EncodedStream, Packing};
 
 const WIDTH: usize = 128;
 /// The part of a stream's guessed size that all its networks may take.
@@ -33,7 +33,7 @@ impl<'a> Regional<'a> {
         LeadPawn::of(&view.layout).map(|lead| Self { view, lead })
     }
 
-    pub fn pays(&self, estimate: &Estimate) -> bool {
+    pub fn pays(&self, estimate: &SizeEstimate) -> bool {
         let shape = Shape {
             pieces: self.view.layout.pieces().len() - 1,
             width: WIDTH,
@@ -60,7 +60,7 @@ impl<'a> Regional<'a> {
         common: &[u8],
         region: usize,
         whole: &Course,
-        job: &Job,
+        packing: &Packing,
     ) -> Result<Vec<u8>> {
         let (outcomes, layout) = (self.outcomes(Some(region)), &self.view.layout);
         let square = layout.outer_squares(self.lead.blocks(layout, region).start)[self.lead.0];
@@ -70,7 +70,7 @@ impl<'a> Regional<'a> {
         };
         let course = Course {
             shape,
-            work: job.effort.patience() * self.allowance(job.effort).work(&estimate),
+            work: packing.effort.patience() * self.allowance(packing.effort).work(&estimate),
             cells: estimate.cells,
             memory: whole.memory / MOST_AT_ONCE as u64,
             block_memory: estimate.block_memory,
@@ -135,14 +135,14 @@ impl Encoder for Regional<'_> {
         }
     }
 
-    fn train(&self, course: &Course, job: &Job) -> Result<Vec<u8>> {
-        let memo = Memo::new(job, &self.view, "networks");
+    fn train(&self, course: &Course, packing: &Packing) -> Result<Vec<u8>> {
+        let memo = Memo::new(packing, &self.view, "networks");
         let short = Course {
             work: COMMON_WORK * course.work,
             ..*course
         };
-        let train_common = |job: &Job| Outcomes::new(self.view).train(&short, job);
-        let common = memo.recall((), || job.part(0.0..0.1, train_common))?;
+        let train_common = |packing: &Packing| Outcomes::new(self.view).train(&short, packing);
+        let common = memo.recall((), || packing.part(0.0..0.1, train_common))?;
         // One training keeps a few threads busy.
         let at_once = rayon::current_num_threads().div_ceil(3).min(MOST_AT_ONCE);
         let mut networks = Vec::new();
@@ -150,17 +150,17 @@ impl Encoder for Regional<'_> {
             let regions = first..REGIONS.min(first + at_once);
             let trained = regions.clone().into_par_iter().map(|region| {
                 memo.recall((&common, region), || {
-                    self.train_region(&common, region, course, job)
+                    self.train_region(&common, region, course, packing)
                 })
             });
             networks.extend(trained.collect::<Result<Vec<_>>>()?.concat());
-            (job.progress)(0.1 + 0.9 * regions.end as f64 / REGIONS as f64);
+            (packing.progress)(0.1 + 0.9 * regions.end as f64 / REGIONS as f64);
         }
         Ok(networks)
     }
 
-    fn encode(&self, networks: &[u8], job: &Job) -> Result<Option<EncodedStream>> {
-        self.outcomes(None).encode(networks, job)
+    fn encode(&self, networks: &[u8], packing: &Packing) -> Result<Option<EncodedStream>> {
+        self.outcomes(None).encode(networks, packing)
     }
 
     fn sampled_bytes(&self, networks: &[u8]) -> Result<f64> {

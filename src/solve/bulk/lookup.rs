@@ -17,7 +17,7 @@ impl Reader<'_> {
             }),
             turn,
         )?;
-        let view = |layout: &Layout, flip| View::new(layout, flip, pieces);
+        let view = |layout: &Layout, flip| Arrangement::new(layout, flip, pieces);
         let views = table.map(|table| {
             let distances = table
                 .distance_layout()
@@ -39,13 +39,13 @@ impl Reader<'_> {
 
 /// How the caller's pieces map onto a layout.
 #[derive(Clone, Copy)]
-struct View {
+struct Arrangement {
     /// For each of the layout's pieces, the caller's.
     slots: [usize; 8],
     flip: Symmetry,
 }
 
-impl View {
+impl Arrangement {
     fn new(layout: &Layout, flip: bool, pieces: &[Option<Piece>]) -> Self {
         let (mut slots, mut taken) = ([7; 8], 0u8);
         for (slot, piece) in slots.iter_mut().zip(layout.pieces()) {
@@ -102,7 +102,7 @@ impl View {
 
 /// Positions of one list of pieces with one side to move.
 pub(in crate::solve) struct Lookup<'a> {
-    views: Option<(Table<'a>, View, Option<View>)>,
+    views: Option<(Table<'a>, Arrangement, Option<Arrangement>)>,
     kings: [usize; 2],
 }
 

@@ -197,7 +197,7 @@ impl<'a> Bulk<'a> {
 
 dispatch! {
     /// Copies the `live` cells, and says whether each of them holds an outcome.
-    fn keep_live<V>(values: &Block, live: &[u64; 64], outcomes: &mut [u8; BLOCK_CELLS]) -> bool {
+    fn keep_live<kernels>(values: &Block, live: &[u64; 64], outcomes: &mut [u8; BLOCK_CELLS]) -> bool {
         let mut highest = NONE;
         let rows = values.as_chunks::<64>().0.iter().zip(outcomes.as_chunks_mut::<64>().0);
         for ((values, outcomes), &live) in rows.zip(live) {
@@ -205,7 +205,7 @@ dispatch! {
             for (cell, &value) in cells.iter_mut().zip(values) {
                 *cell = value.min(ILLEGAL.into()) as Score;
             }
-            V::keep(&mut cells, live);
+            kernels.keep(&mut cells, live);
             highest = cells.iter().fold(highest, |highest, &cell| highest.max(cell));
             for (outcome, &cell) in outcomes.iter_mut().zip(&cells) {
                 *outcome = (cell as u16).min(ILLEGAL.into()) as u8;

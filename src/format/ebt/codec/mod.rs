@@ -1,6 +1,7 @@
 //! The ways in which a stream's values are compressed.
 
 pub mod context;
+pub mod guessing;
 pub mod guided;
 pub mod lz4;
 pub mod network;

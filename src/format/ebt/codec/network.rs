@@ -256,7 +256,7 @@ impl<'a> Network<'a> {
 
 /// Cells that differ only in the last piece's square, and have no context rows of their own.
 #[derive(Clone, Copy)]
-pub struct Line<'a> {
+pub struct LineInputs<'a> {
     pub(super) squares: &'a [u8],
     first: &'a Sums,
     second: &'a [Sums; 64],
@@ -264,7 +264,7 @@ pub struct Line<'a> {
     inner_rows: [Row; 2],
 }
 
-impl<'a> Line<'a> {
+impl<'a> LineInputs<'a> {
     /// The sums and the row that make up the cell with the last piece on `square`.
     #[inline(always)]
     pub(super) fn parts(&self, square: u8) -> ([&'a Sums; 2], Row) {
@@ -347,7 +347,7 @@ impl<'a, K: Kernels> BlockSums<'a, K> {
     pub fn line_scores(&self, squares: &[u8], out: &mut LineScores) {
         let Network { shape, head, rows } = *self.network;
         let first = usize::from(self.squares[shape.pieces - 2]);
-        let line = Line {
+        let line = LineInputs {
             squares,
             first: &self.first,
             second: &self.second,

@@ -5,9 +5,9 @@
 
 mod facts;
 
-use super::context::coder::Decoder;
-use super::context::neighbours::{Axis, BLANK, Found, NEIGHBOURS, Surroundings, VOID};
-use super::context::search::{Answer, COMMON_ROWS, Guess, MAX_SYMBOLS, Unknown};
+use super::guessing::coder::Decoder;
+use super::guessing::neighbours::{Axis, BLANK, Found, NEIGHBOURS, Surroundings, VOID};
+use super::guessing::search::{Answer, COMMON_ROWS, Guess, MAX_SYMBOLS, Unknown};
 use super::network::{BlockSums, Network};
 use super::simd::Kernels;
 use crate::chess::squares_of;

@@ -5,34 +5,18 @@ use std::arch::asm;
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{Avx2, Kernels};
+use super::Kernels;
 use crate::format::Racy;
 use crate::format::codec::network::{
-    Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, Line, LineScores,
-    MAX_POSITION_ROWS, OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Shape, Sums,
-    UNIT_SHIFT,
+    Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, LineInputs,
+    LineScores, MAX_POSITION_ROWS, OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Shape,
+    Sums, UNIT_SHIFT,
 };
 use crate::index::Squares;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Avx512(Avx2);
+use crate::processor::Avx512;
 
 /// The sums of 64 units: the even ones, then the odd ones.
 type Lanes = [__m512i; 2];
-
-impl Avx512 {
-    pub(super) fn detect() -> Option<Self> {
-        let is_present = is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("avx512dq")
-            && is_x86_feature_detected!("avx512vl")
-            && is_x86_feature_detected!("avx512vnni")
-            // Processors without these slow down when they use wide vectors.
-            && is_x86_feature_detected!("avx512vbmi")
-            && is_x86_feature_detected!("avx512vbmi2")
-            && is_x86_feature_detected!("avx512vpopcntdq");
-        Avx2::detect().filter(|_| is_present).map(Self)
-    }
-}
 
 /// Calls a function with the width, and with the vectors that hold so many bytes.
 macro_rules! by_width {
@@ -50,17 +34,6 @@ macro_rules! by_width {
 
 impl Kernels for Avx512 {
     #[inline(always)]
-    fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "bmi1,bmi2,lzcnt,pclmulqdq,popcnt,avx512bw,avx512dq,avx512vl")]
-        #[target_feature(enable = "avx512vnni,avx512vbmi,avx512vbmi2,avx512vpopcntdq")]
-        fn enabled<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-        // SAFETY: `self` proves that the processor has these features.
-        unsafe { enabled(work) }
-    }
-
-    #[inline(always)]
     fn position_rows(
         self,
         shape: &Shape,
@@ -68,7 +41,7 @@ impl Kernels for Avx512 {
         squares: &Squares,
         rows: &mut [Row; MAX_POSITION_ROWS],
     ) {
-        self.0.position_rows(shape, pieces, squares, rows);
+        self.avx2().position_rows(shape, pieces, squares, rows);
     }
 
     #[inline(always)]
@@ -90,13 +63,20 @@ impl Kernels for Avx512 {
     }
 
     #[inline(always)]
-    fn line_scores(self, width: usize, head: Racy, table: Racy, line: Line, out: &mut LineScores) {
+    fn line_scores(
+        self,
+        width: usize,
+        head: Racy,
+        table: Racy,
+        line: LineInputs,
+        out: &mut LineScores,
+    ) {
         by_width!(width, line_scores(head, table, line, out));
     }
 
     #[inline(always)]
     fn prefetch(self, bytes: Racy, at: usize) {
-        self.0.prefetch(bytes, at);
+        self.avx2().prefetch(bytes, at);
     }
 
     #[inline(always)]
@@ -151,7 +131,7 @@ impl Kernels for Avx512 {
 
     #[inline(always)]
     fn convolve(self, key: u128, window: [u64; 3], bits: u32) -> u64 {
-        self.0.convolve(key, window, bits)
+        self.avx2().convolve(key, window, bits)
     }
 }
 
@@ -305,7 +285,7 @@ unsafe fn scores<const WIDTH: usize, const N: usize>(
 unsafe fn line_scores<const WIDTH: usize, const N: usize>(
     head: Racy,
     table: Racy,
-    line: Line,
+    line: LineInputs,
     out: &mut LineScores,
 ) {
     assert!(head.len() >= HIDDEN_WEIGHTS + HIDDEN * WIDTH);

@@ -1,8 +1,7 @@
 //! The inner loops of the codecs, once for each set of instructions.
 //!
-//! Code that needs them is generic over [`Kernels`], and [`with_kernels`] runs it with the best at
-//! hand. A new set is a module here, a variant of [`Chosen`], an arm of that macro, and the
-//! solver's lanes for it.
+//! Code that needs them is generic over [`Kernels`], and `with_kernels!` runs it with the best set
+//! at hand.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -12,28 +11,15 @@ mod avx512;
 mod neon;
 mod plain;
 
-use std::sync::LazyLock;
-
 use super::network::{
-    Activity, BEARINGS, Line, LineScores, MAX_POSITION_ROWS, Row, Scores, Shape, Sums,
+    Activity, BEARINGS, LineInputs, LineScores, MAX_POSITION_ROWS, Row, Scores, Shape, Sums,
 };
 use crate::format::Racy;
 use crate::index::{MAX_PIECES, Squares};
+use crate::processor::InstructionSet;
 
-#[cfg(target_arch = "x86_64")]
-pub use avx2::Avx2;
-#[cfg(target_arch = "x86_64")]
-pub use avx512::Avx512;
-#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-pub use neon::Neon;
-pub use plain::Plain;
-
-/// A value proves that the processor has the instructions. All give the results of [`Plain`].
-pub trait Kernels: Copy {
-    /// Runs `work` with these instructions open to the compiler. Only code that is inlined into
-    /// `work` gains, so it and what it calls are marked `#[inline(always)]`.
-    fn run<R>(self, work: impl FnOnce() -> R) -> R;
-
+/// Every set gives the results of the portable one.
+pub trait Kernels: InstructionSet {
     /// Writes the rows of the first `pieces` pieces, and may write more.
     fn position_rows(
         self,
@@ -59,7 +45,14 @@ pub trait Kernels: Copy {
 
     /// The first scores of each cell of `line`, in its order. It may write more.
     #[inline(always)]
-    fn line_scores(self, width: usize, head: Racy, table: Racy, line: Line, out: &mut LineScores) {
+    fn line_scores(
+        self,
+        width: usize,
+        head: Racy,
+        table: Racy,
+        line: LineInputs,
+        out: &mut LineScores,
+    ) {
         let mut activity = Activity::NONE;
         for (at, &square) in line.squares.iter().enumerate() {
             let (partial, row) = line.parts(square);
@@ -81,88 +74,6 @@ pub trait Kernels: Copy {
 
     /// Bits 128 to 191 of the carry-less product of `key` and `window`. Only the first `bits` count.
     fn convolve(self, key: u128, window: [u64; 3], bits: u32) -> u64;
-}
-
-/// The kernels that this process uses.
-#[derive(Clone, Copy, Debug)]
-pub enum Chosen {
-    Plain(Plain),
-    #[cfg(target_arch = "x86_64")]
-    Avx2(Avx2),
-    #[cfg(target_arch = "x86_64")]
-    Avx512(Avx512),
-    #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-    Neon(Neon),
-}
-
-impl Chosen {
-    /// The best at hand, unless `ENDBASE_SIMD` names a lesser set.
-    #[inline(always)]
-    pub fn get() -> Self {
-        static CHOSEN: LazyLock<Chosen> = LazyLock::new(|| {
-            let wanted = std::env::var_os("ENDBASE_SIMD").unwrap_or_default();
-            let all = Chosen::at_hand();
-            let named = all.iter().find(|kernels| wanted == kernels.name());
-            *named.unwrap_or(&all[all.len() - 1])
-        });
-        *CHOSEN
-    }
-
-    /// All that the processor can run, the best last.
-    pub fn at_hand() -> Vec<Self> {
-        let all = [Self::Plain(Plain)].into_iter();
-        #[cfg(target_arch = "x86_64")]
-        let all = all.chain(Avx2::detect().map(Self::Avx2));
-        #[cfg(target_arch = "x86_64")]
-        let all = all.chain(Avx512::detect().map(Self::Avx512));
-        #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-        let all = all.chain(Neon::detect().map(Self::Neon));
-        all.collect()
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Plain(_) => "portable",
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(_) => "avx2",
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx512(_) => "avx512",
-            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-            Self::Neon(neon) => neon.name(),
-        }
-    }
-}
-
-/// Evaluates an expression with the process's [`Kernels`], or with those in a given [`Chosen`].
-/// The expression is compiled once for each set.
-#[macro_export]
-#[doc(hidden)]
-macro_rules! with_kernels {
-    (|$kernels:pat_param| $work:expr) => {
-        $crate::with_kernels!($crate::format::codec::simd::Chosen::get(), |$kernels| $work)
-    };
-    ($chosen:expr, |$kernels:pat_param| $work:expr) => {{
-        use $crate::format::codec::simd::Chosen;
-        match $chosen {
-            Chosen::Plain(set) => $crate::with_kernels!(@run set, $kernels, $work),
-            #[cfg(target_arch = "x86_64")]
-            Chosen::Avx2(set) => $crate::with_kernels!(@run set, $kernels, $work),
-            #[cfg(target_arch = "x86_64")]
-            Chosen::Avx512(set) => $crate::with_kernels!(@run set, $kernels, $work),
-            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-            Chosen::Neon(set) => $crate::with_kernels!(@run set, $kernels, $work),
-        }
-    }};
-    (@run $set:ident, $kernels:pat_param, $work:expr) => {
-        $crate::format::codec::simd::Kernels::run(
-            $set,
-            #[inline(always)]
-            || {
-                let $kernels = $set;
-                $work
-            },
-        )
-    };
 }
 
 /// Each position row is a base, plus one byte of [`row_terms`], less another.

@@ -7,17 +7,9 @@ use crate::format::codec::network::{
     MAX_WIDTH, OUTPUT_BIASES, OUTPUT_SHIFT, Row, Scores, Shape, Sums, UNIT_MAX, UNIT_SHIFT,
 };
 use crate::index::Squares;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Plain;
+use crate::processor::Plain;
 
 impl Kernels for Plain {
-    // Kept apart, so that the caller's other arms do not pay for its room on the stack.
-    #[inline(never)]
-    fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        work()
-    }
-
     #[inline(always)]
     fn position_rows(
         self,

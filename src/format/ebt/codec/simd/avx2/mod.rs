@@ -8,38 +8,14 @@ use std::arch::x86_64::*;
 use super::{Kernels, ROW_TERMS, row_terms};
 use crate::format::Racy;
 use crate::format::codec::network::{
-    Activity, Line, LineScores, MAX_POSITION_ROWS, Row, Scores, Shape, Sums,
+    Activity, LineInputs, LineScores, MAX_POSITION_ROWS, Row, Scores, Shape, Sums,
 };
 use crate::index::Squares;
+use crate::processor::Avx2;
 pub(super) use network::load;
 use network::{add_rows, line_scores, scores};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Avx2(());
-
-impl Avx2 {
-    pub(super) fn detect() -> Option<Self> {
-        let is_present = is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("lzcnt")
-            && is_x86_feature_detected!("pclmulqdq")
-            && is_x86_feature_detected!("popcnt");
-        is_present.then_some(Self(()))
-    }
-}
-
 impl Kernels for Avx2 {
-    #[inline(always)]
-    fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,pclmulqdq,popcnt")]
-        fn enabled<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-        // SAFETY: `self` proves that the processor has these features.
-        unsafe { enabled(work) }
-    }
-
     #[inline(always)]
     fn add_rows(self, width: usize, table: Racy, start: &Sums, rows: &[Row], sums: &mut Sums) {
         // SAFETY: `self` proves that the processor has AVX2.
@@ -73,7 +49,14 @@ impl Kernels for Avx2 {
     }
 
     #[inline(always)]
-    fn line_scores(self, width: usize, head: Racy, table: Racy, line: Line, out: &mut LineScores) {
+    fn line_scores(
+        self,
+        width: usize,
+        head: Racy,
+        table: Racy,
+        line: LineInputs,
+        out: &mut LineScores,
+    ) {
         // SAFETY: `self` proves that the processor has AVX2.
         unsafe {
             match width {

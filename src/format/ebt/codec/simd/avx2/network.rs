@@ -8,8 +8,9 @@ use std::mem::transmute;
 use crate::chess::squares_of;
 use crate::format::Racy;
 use crate::format::codec::network::{
-    Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, Line, LineScores,
-    OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Sums, UNIT_MAX, UNIT_SHIFT,
+    Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, LineInputs,
+    LineScores, OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Sums, UNIT_MAX,
+    UNIT_SHIFT,
 };
 
 /// The sums of 32 units: the even ones, then the odd ones.
@@ -200,7 +201,7 @@ pub unsafe fn scores<const N: usize>(
 pub unsafe fn line_scores<const N: usize>(
     head: Racy,
     table: Racy,
-    line: Line,
+    line: LineInputs,
     out: &mut LineScores,
 ) {
     assert!(head.len() >= HIDDEN_WEIGHTS + HIDDEN * 32 * N);

@@ -1,50 +1,19 @@
-//! Kernels for 64-bit ARM. Every such processor has NEON, and some have more.
+//! Kernels for 64-bit ARM.
 #![allow(unsafe_code)]
 
 mod network;
 
 use std::arch::aarch64::*;
-use std::arch::{asm, is_aarch64_feature_detected};
+use std::arch::asm;
 use std::mem::transmute;
 
 use super::{Kernels, ROW_TERMS, row_terms};
 use crate::format::Racy;
 use crate::format::codec::network::{Activity, MAX_POSITION_ROWS, Row, Scores, Shape, Sums};
 use crate::index::Squares;
-
-/// The optional instructions are written in assembly, so one copy of the callers serves all.
-#[derive(Clone, Copy, Debug)]
-pub struct Neon {
-    has_dot_product: bool,
-    /// Carry-less multiplication of whole words. A Raspberry Pi 4 has it only for bytes.
-    has_long_pmull: bool,
-}
-
-impl Neon {
-    /// With no optional instruction, and then with those at hand.
-    pub(super) fn detect() -> impl Iterator<Item = Self> {
-        let has_neon = is_aarch64_feature_detected!("neon");
-        let sets = [false, true].map(|may| Self {
-            has_dot_product: may && is_aarch64_feature_detected!("dotprod"),
-            has_long_pmull: may && is_aarch64_feature_detected!("pmull"),
-        });
-        sets.into_iter().filter(move |_| has_neon)
-    }
-
-    pub(super) fn name(self) -> &'static str {
-        match self.has_dot_product || self.has_long_pmull {
-            true => "neon-extended",
-            false => "neon",
-        }
-    }
-}
+use crate::processor::Neon;
 
 impl Kernels for Neon {
-    #[inline(always)]
-    fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        work()
-    }
-
     #[inline(always)]
     fn position_rows(
         self,
@@ -169,7 +138,7 @@ impl Kernels for Neon {
 
     #[inline(always)]
     fn convolve(self, key: u128, window: [u64; 3], _: u32) -> u64 {
-        if !self.has_long_pmull {
+        if !self.has_long_pmull() {
             return self.convolve_bytes(key, window);
         }
         let product = |a: u64, b: u64| {

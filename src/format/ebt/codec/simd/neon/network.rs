@@ -4,12 +4,12 @@ use std::arch::aarch64::*;
 use std::arch::asm;
 use std::mem::transmute;
 
-use super::Neon;
 use crate::format::Racy;
 use crate::format::codec::network::{
     Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, OUTPUT_BIASES,
     OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Sums, UNIT_MAX, UNIT_SHIFT,
 };
+use crate::processor::Neon;
 
 /// The sums of 32 units, in their order.
 type Group = [int16x8_t; 4];
@@ -117,7 +117,7 @@ impl Neon {
                 activity.units.as_chunks_mut().0[at] = transmute::<uint8x16_t, [u8; 16]>(bytes);
                 units[at] = vreinterpretq_s8_u8(bytes);
             }
-            let totals = match self.has_dot_product {
+            let totals = match self.has_dot_product() {
                 true => dot_products(units, head.add(HIDDEN_WEIGHTS)),
                 false => long_products(units, head.add(HIDDEN_WEIGHTS)),
             };

@@ -1,10 +1,7 @@
-//! What a drive and the machine's memory can hold.
+//! What a drive can hold.
 
 use std::io;
 use std::path::Path;
-
-use nix::sys::statfs::{MSDOS_SUPER_MAGIC, statfs};
-use nix::sys::statvfs::statvfs;
 
 use crate::{Layer, Layers};
 
@@ -22,16 +19,19 @@ fn existing(folder: &Path) -> &Path {
 
 /// The bytes that may still be written to the file system of `folder`, which need not exist yet.
 pub fn free_bytes(folder: &Path) -> io::Result<u64> {
-    let status = statvfs(existing(folder))?;
-    #[allow(
-        clippy::useless_conversion,
-        reason = "the fields are narrower on 32-bit machines"
-    )]
-    Ok(u64::from(status.blocks_available()) * status.fragment_size() as u64)
+    fs4::available_space(existing(folder))
 }
 
+#[cfg(target_os = "linux")]
 fn is_fat(folder: &Path) -> io::Result<bool> {
+    use nix::sys::statfs::{MSDOS_SUPER_MAGIC, statfs};
     Ok(statfs(existing(folder))?.filesystem_type() == MSDOS_SUPER_MAGIC)
+}
+
+/// Elsewhere a file that is too large fails when it is written.
+#[cfg(not(target_os = "linux"))]
+fn is_fat(_: &Path) -> io::Result<bool> {
+    Ok(false)
 }
 
 /// Refuses a file of `bytes` if the file system of `folder` cannot hold one.
@@ -77,52 +77,6 @@ fn check_size_on(is_fat: bool, bytes: u64) -> io::Result<()> {
     let message = "FAT32 cannot hold a file of 4 GiB or more, even one split by layer: \
                    format the drive as exFAT";
     Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
-}
-
-/// Reads a size such as `512M` or `1.5GiB`. The units are powers of 1024.
-pub fn parse_size(text: &str) -> Result<u64, String> {
-    let upper = text.trim().to_ascii_uppercase();
-    let (number, unit) = upper.split_at(
-        upper
-            .find(|c: char| c.is_alphabetic())
-            .unwrap_or(upper.len()),
-    );
-    let power = ["", "K", "M", "G", "T"]
-        .iter()
-        .position(|&known| unit.trim_end_matches(['I', 'B']) == known);
-    match (number.trim().parse::<f64>(), power) {
-        (Ok(number), Some(power)) if number >= 0.0 => {
-            Ok((number * 1024f64.powi(power as i32)) as u64)
-        }
-        _ => Err(format!(
-            "{text:?} is not a size: write one like 512M or 12G"
-        )),
-    }
-}
-
-/// The memory of the machine, or of this process's control group if that has less.
-pub fn memory_bytes() -> Option<u64> {
-    let read = |path: &Path| std::fs::read_to_string(path).unwrap_or_default();
-    let machine = read(Path::new("/proc/meminfo"));
-    let kibibytes = machine
-        .strip_prefix("MemTotal:")?
-        .split_whitespace()
-        .next()?
-        .parse::<u64>()
-        .ok()?;
-    let groups = read(Path::new("/proc/self/cgroup"));
-    let group = groups
-        .lines()
-        .find_map(|line| line.strip_prefix("0::/"))
-        .unwrap_or_default();
-    let limits = Path::new(group)
-        .ancestors()
-        .map(|above| Path::new("/sys/fs/cgroup").join(above).join("memory.max"));
-    let limits = limits.chain(["/sys/fs/cgroup/memory/memory.limit_in_bytes".into()]);
-    limits
-        .filter_map(|path| read(&path).trim().parse().ok())
-        .chain([kibibytes << 10])
-        .min()
 }
 
 #[cfg(test)]

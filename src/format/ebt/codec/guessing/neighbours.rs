@@ -77,8 +77,8 @@ impl<const FIXED: usize> Axis<FIXED> {
     }
 
     #[inline(always)]
-    fn priors_from(&self, square: usize) -> Line {
-        let mut priors = Line([0; 64]);
+    fn priors_from(&self, square: usize) -> Penalties {
+        let mut priors = Penalties([0; 64]);
         for (lower, prior) in priors.0[..square].iter_mut().enumerate() {
             *prior = self.priors[bearing(lower as u8, square as u8)].into();
         }
@@ -87,7 +87,7 @@ impl<const FIXED: usize> Axis<FIXED> {
 
     /// Charges each of `others` for how it differs from `symbol`.
     #[inline(always)]
-    fn compare(&self, penalties: &mut Line, others: &[u16; 64], symbol: u16) {
+    fn compare(&self, penalties: &mut Penalties, others: &[u16; 64], symbol: u16) {
         let [near, far, void] = [self.near, self.far, self.void].map(u16::from);
         let when = |holds: bool, penalty: u16| u16::from(holds).wrapping_neg() & penalty;
         for (penalty, &other) in penalties.0.iter_mut().zip(others) {
@@ -105,7 +105,7 @@ impl<const FIXED: usize> Axis<FIXED> {
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Line([u16; 64]);
+struct Penalties([u16; 64]);
 
 type Steps = [u16; 16];
 
@@ -117,8 +117,8 @@ struct Matrix([[u16; 64]; 65]);
 #[inline(always)]
 fn best_matches(
     kernels: impl Kernels,
-    penalties: &Line,
-    priors: &Line,
+    penalties: &Penalties,
+    priors: &Penalties,
     cells: &[u16; 64],
     unit: u16,
 ) -> ([u16; MATCHES], u16) {
@@ -155,11 +155,11 @@ pub struct Surroundings<K, const FIXED: usize> {
     /// One more line, always void, stands for the cells off the board.
     lines: Matrix,
     columns: Matrix,
-    line_penalties: Line,
-    line_priors: Line,
+    line_penalties: Penalties,
+    line_priors: Penalties,
     line_steps: Steps,
-    column_penalties: [Line; 64],
-    column_priors: [Line; 64],
+    column_penalties: [Penalties; 64],
+    column_priors: [Penalties; 64],
     column_steps: [Steps; 64],
     line: usize,
     latest: u16,
@@ -173,10 +173,10 @@ impl<K: Kernels, const FIXED: usize> Surroundings<K, FIXED> {
             axes: *axes,
             lines: Matrix([[VOID; 64]; 65]),
             columns: Matrix([[VOID; 64]; 65]),
-            line_penalties: Line([0; 64]),
-            line_priors: Line([0; 64]),
+            line_penalties: Penalties([0; 64]),
+            line_priors: Penalties([0; 64]),
             line_steps: [NOWHERE; 16],
-            column_penalties: [Line([0; 64]); 64],
+            column_penalties: [Penalties([0; 64]); 64],
             column_priors: std::array::from_fn(|square| axes[1].priors_from(square)),
             column_steps: std::array::from_fn(|square| axes[1].stepped(square, 1)),
             line: 0,
@@ -187,7 +187,7 @@ impl<K: Kernels, const FIXED: usize> Surroundings<K, FIXED> {
     #[inline(always)]
     pub fn start_line(&mut self, line: usize) {
         self.line = line;
-        self.line_penalties = Line([0; 64]);
+        self.line_penalties = Penalties([0; 64]);
         self.line_priors = self.axes[0].priors_from(line);
         self.line_steps = self.axes[0].stepped(line, 64);
     }

@@ -1,18 +1,12 @@
-//! The first distance codec, which tables of the first release have. Each block decodes alone.
-//!
-//! Its coder, its neighbours and its search serve [`super::guided`] too.
+//! A distance codec that is read and not written. Each block decodes alone.
 
-pub mod coder;
-pub mod neighbours;
-pub mod search;
-
+use super::guessing::coder::Decoder;
+use super::guessing::neighbours::{Axis, Surroundings};
+use super::guessing::search::{COMMON_ROWS, MAX_SYMBOLS, Unknown};
 use super::network::{BlockSums, Network};
 use crate::chess::squares_of;
 use crate::format::{Block, Racy, Stream};
 use crate::{Error, Result, with_kernels};
-use coder::Decoder;
-use neighbours::{Axis, Surroundings};
-use search::{COMMON_ROWS, MAX_SYMBOLS, Unknown};
 
 /// The context rows before those of the symbols.
 pub const SYMBOL_ROWS: usize = COMMON_ROWS;

@@ -4,50 +4,70 @@
 //! folder has, and merge that with what it adds. It writes under a hidden name, checks what it
 //! wrote, and calls [`publish`].
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use super::lock::Lock;
 use crate::Material;
+
+const LOCK: &str = "lock";
+
+/// The folder that `path` lies in.
+pub fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
+}
+
+/// Whether anything has this name, even a link that leads nowhere.
+pub fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
 
 /// Gives a finished file its name, in a way that outlasts a pulled drive.
 pub fn publish(finished: &Path, path: &Path) -> io::Result<()> {
-    File::open(finished)?.sync_all()?;
+    File::options().write(true).open(finished)?.sync_all()?;
     fs::rename(finished, path)?;
-    match File::open(Path::new(".").join(path).with_file_name(""))?.sync_all() {
-        // Some file systems cannot sync a folder at all.
-        Err(error) if is_unsupported(&error) => Ok(()),
-        synced => synced,
+    // Windows cannot sync a folder, and nor can some file systems.
+    if cfg!(unix)
+        && let Err(error) = File::open(folder_of(path))?.sync_all()
+        && !super::lock::is_unsupported(&error)
+    {
+        return Err(error);
     }
+    Ok(())
 }
 
-fn is_unsupported(error: &io::Error) -> bool {
-    use nix::libc::{EINVAL, ENOLCK, ENOSYS, EOPNOTSUPP};
-    matches!(
-        error.raw_os_error(),
-        Some(EINVAL | ENOLCK | ENOSYS | EOPNOTSUPP)
-    )
+/// Frees the name of a file that is not known to be ours, and returns where the file went.
+pub fn set_aside(path: &Path) -> io::Result<PathBuf> {
+    let numbered = |number: u32| {
+        let mut name = path.as_os_str().to_owned();
+        name.push(format!(".unusable-{number}"));
+        PathBuf::from(name)
+    };
+    let aside = (1..).map(numbered).find(|name| !is_taken(name));
+    let aside = aside.unwrap_or_default();
+    fs::rename(path, &aside).map(|()| aside)
 }
 
-/// The hidden folder in which one writer at a time works on one ending. Dropped unfinished, it leaves only what a later run can resume from.
+/// The hidden folder in which one writer at a time works on one ending. Dropped unfinished, it
+/// leaves only what a later run can resume from.
 pub struct Workshop {
     /// Beside the tables, so that a finished one is renamed into place.
     pub folder: PathBuf,
     /// For journals and finished layers. It is `folder` unless the user chose another drive.
     pub scratch: PathBuf,
-    _lock: File,
+    lock: Option<Lock>,
 }
 
 impl Workshop {
-    fn folder_of(tables: &Path, ending: Material) -> PathBuf {
+    fn place(tables: &Path, ending: Material) -> PathBuf {
         tables.join(format!(".{ending}.work"))
     }
 
     /// Whether a run that was killed has left it.
     pub fn is_abandoned(tables: &Path, ending: Material) -> bool {
-        let lock = File::open(Self::folder_of(tables, ending).join("lock"));
-        lock.is_ok_and(|lock| lock.try_lock().is_ok())
+        Lock::is_abandoned(&Self::place(tables, ending).join(LOCK))
     }
 
     /// Calls `waiting` if another run has the lock, and then waits for it.
@@ -58,37 +78,8 @@ impl Workshop {
         waiting: impl Fn(),
     ) -> io::Result<Self> {
         fs::create_dir_all(tables)?;
-        let folder = Self::folder_of(tables, ending);
-        let lock_path = folder.join("lock");
-        let lock = loop {
-            let opened = fs::create_dir_all(&folder).and_then(|()| File::create(&lock_path));
-            let lock = match opened {
-                // The other run is just removing the folder.
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists
-                    ) && tables.is_dir()
-                        && !folder.is_file() =>
-                {
-                    continue;
-                }
-                other => other?,
-            };
-            match lock.try_lock() {
-                Err(TryLockError::WouldBlock) => {
-                    waiting();
-                    lock.lock()?;
-                }
-                // A file system that cannot lock is still worth writing to.
-                Err(TryLockError::Error(error)) if is_unsupported(&error) => {}
-                other => other?,
-            }
-            let held = lock.metadata()?.ino();
-            if fs::metadata(&lock_path).is_ok_and(|named| named.ino() == held) {
-                break lock;
-            }
-        };
+        let folder = Self::place(tables, ending);
+        let lock = Lock::take(&folder.join(LOCK), waiting)?;
         let scratch = match scratch {
             // Runs on different folders may share a scratch drive, and the lock does not cover that.
             Some(scratch) => {
@@ -101,7 +92,7 @@ impl Workshop {
         let workshop = Self {
             folder,
             scratch,
-            _lock: lock,
+            lock: Some(lock),
         };
         workshop.remove_all("partial");
         Ok(workshop)
@@ -123,14 +114,14 @@ impl Workshop {
     }
 
     pub fn finish(self) {
-        self.remove_files(|path| !path.ends_with("lock"));
+        self.remove_files(|path| path.file_stem().is_none_or(|stem| stem != LOCK));
     }
 }
 
 impl Drop for Workshop {
     fn drop(&mut self) {
-        let _ = fs::remove_file(self.folder.join("lock"));
         let _ = fs::remove_dir(&self.scratch);
+        self.lock = None;
         let _ = fs::remove_dir(&self.folder);
     }
 }
