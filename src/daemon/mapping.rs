@@ -1,16 +1,20 @@
 //! A mapped file that can be read without any risk of `SIGBUS`.
+//!
+//! The kernel keeps a mapping's page tables until it is unmapped: 4 KiB for every 2 MiB that was
+//! ever touched. So the file's own mapping is never touched, and each read maps a window of it.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
 use std::fs::File;
 use std::io::{self, IoSliceMut};
 use std::num::NonZeroUsize;
-use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
-use nix::sys::mman::{MapFlags, MmapAdvise, ProtFlags, madvise, mmap, mprotect, munmap};
+use nix::sys::mman::{
+    MRemapFlags, MapFlags, MmapAdvise, ProtFlags, madvise, mmap, mprotect, mremap, munmap,
+};
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 
@@ -23,22 +27,19 @@ static SYSTEM_PAGE: LazyLock<usize> = LazyLock::new(|| {
     unsafe { nix::libc::sysconf(nix::libc::_SC_PAGESIZE) as usize }
 });
 
-/// No kernel has larger pages, and by default a fault maps neighbours within this span.
-const SPAN: usize = 64 << 10;
-
 /// The kernel reads no more than its read-ahead for one advice, and by default that is this much.
 const LONGEST_ADVICE: usize = 128 << 10;
 
 const SLOW: Duration = Duration::from_millis(200);
 
-/// The copies that are under way, with their starts. Like the address space, it is the process's.
+/// The windows that are being read, with their starts. Like the address space, it is the process's.
 static COPIES: Mutex<Vec<(Instant, Arc<Mapping>)>> = Mutex::new(Vec::new());
 
-/// Makes the mappings that are waiting for a slow drive unreadable, so that those copies fail.
+/// Makes the windows that are waiting for a slow drive unreadable, so that those copies fail.
 ///
 /// The kernel waits for a page without the lock on the address space, but if the read fails it tries
 /// once more while holding it. A drive that takes half a minute to fail would keep every thread from
-/// starting or allocating for as long. A revoked mapping has no second try.
+/// starting or allocating for as long. A revoked window has no second try.
 pub(super) fn revoke_slow_mappings() {
     let is_slow = |(since, _): &mut (Instant, _)| since.elapsed() > SLOW;
     let slow: Vec<_> = lock(&COPIES).extract_if(.., is_slow).collect();
@@ -69,45 +70,54 @@ impl Mapping {
         let len = len.get();
         let mapping = Self { base, len };
         // Read-ahead would multiply the traffic on a slow drive.
-        mapping.advise(0..len, MmapAdvise::MADV_RANDOM);
+        mapping.advise(0, len, MmapAdvise::MADV_RANDOM);
         Ok(mapping)
     }
 
     /// Fails where a load would raise `SIGBUS`: past the end of a truncated file, or on an I/O error.
-    pub fn copy(self: &Arc<Self>, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-        let (start, len) = (offset as usize, buffer.len());
+    pub fn copy(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        let len = buffer.len();
         if offset.saturating_add(len as u64) > self.len as u64 {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        let started = Instant::now();
-        lock(&COPIES).push((started, self.clone()));
+        if len == 0 {
+            return Ok(());
+        }
+        let skipped = offset as usize % *SYSTEM_PAGE;
+        let window = Arc::new(self.window(offset as usize - skipped, skipped + len)?);
+        lock(&COPIES).push((Instant::now(), window.clone()));
         if len > PAGE_BYTES {
             // Large reads, in place of a fault for each page.
-            let whole = from_page_start(start..start + len, self.len, *SYSTEM_PAGE);
-            for first in whole.clone().step_by(LONGEST_ADVICE) {
-                let end = whole.end.min(first + LONGEST_ADVICE);
-                self.advise(first..end, MmapAdvise::MADV_WILLNEED);
+            for start in (0..window.len).step_by(LONGEST_ADVICE) {
+                window.advise(start, LONGEST_ADVICE, MmapAdvise::MADV_WILLNEED);
             }
         }
-        let base = self.base.addr().get() + start;
+        let base = window.base.addr().get() + skipped;
         let source = [RemoteIoVec { base, len }];
         let copied = process_vm_readv(Pid::this(), &mut [IoSliceMut::new(buffer)], &source);
-        lock(&COPIES).retain(|(since, other)| *since != started || !Arc::ptr_eq(other, self));
-        // The cache has its copy now, so the resident set need not grow with all that is ever read.
-        let touched = start / SPAN * SPAN..(start + len).next_multiple_of(SPAN);
-        self.advise(touched, MmapAdvise::MADV_DONTNEED);
+        lock(&COPIES).retain(|(_, other)| !Arc::ptr_eq(other, &window));
         match copied? == len {
             true => Ok(()),
             false => Err(io::ErrorKind::UnexpectedEof.into()),
         }
     }
 
-    /// Advice is only that: the kernel may refuse it.
-    fn advise(&self, range: Range<usize>, advice: MmapAdvise) {
-        let Range { start, end } = from_page_start(range, self.len, *SYSTEM_PAGE);
+    /// Maps `len` of its bytes again, with the same advice. `start` is that of a page.
+    fn window(&self, start: usize, len: usize) -> io::Result<Self> {
+        assert!(start < self.len);
+        let flags = MRemapFlags::MREMAP_MAYMOVE;
+        // SAFETY: the address lies inside this shared mapping. With an old size of 0 the kernel
+        // leaves that as it is, and makes a new one where it overlaps nothing.
+        let base = unsafe { mremap(self.base.byte_add(start), 0, len, flags, None)? };
+        Ok(Self { base, len })
+    }
+
+    /// Advice is only that: the kernel may refuse it. `start` is that of a page.
+    fn advise(&self, start: usize, len: usize, advice: MmapAdvise) {
+        assert!(start < self.len);
         // SAFETY: the range lies inside the mapping, which is read-only and has no references into
         // it, so no advice can lose or change anything.
-        let _ = unsafe { madvise(self.base.byte_add(start), end - start, advice) };
+        let _ = unsafe { madvise(self.base.byte_add(start), len.min(self.len - start), advice) };
     }
 }
 
@@ -115,24 +125,5 @@ impl Drop for Mapping {
     fn drop(&mut self) {
         // SAFETY: this is the whole mapping, and nothing points into it.
         let _ = unsafe { munmap(self.base, self.len) };
-    }
-}
-
-/// What of `range` lies within `len` bytes, from the start of its page. The kernel refuses advice
-/// that starts elsewhere, and rounds the end by itself.
-fn from_page_start(range: Range<usize>, len: usize, page: usize) -> Range<usize> {
-    range.start.min(len) / page * page..range.end.min(len)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn advice_starts_at_a_page_of_any_size() {
-        for (page, start) in [(4 << 10, 84 << 10), (16 << 10, 80 << 10), (SPAN, 64 << 10)] {
-            assert_eq!(from_page_start(86_100..99_000, 90_000, page), start..90_000);
-        }
-        assert!(SPAN.is_multiple_of(*SYSTEM_PAGE));
     }
 }
