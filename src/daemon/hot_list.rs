@@ -34,28 +34,43 @@ fn name_of(table: &ServedFile) -> String {
     table.path.to_string_lossy().into_owned()
 }
 
+/// Fails where `path` holds something else, which must not be replaced.
 fn read(path: &Path) -> io::Result<Listing> {
-    let file = crate::folder::open_regular(path)?.0;
-    Ok(serde_json::from_reader(io::BufReader::new(file))?)
+    let file = match crate::folder::open_regular(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Listing::new()),
+        opened => opened?,
+    };
+    if file.metadata()?.len() == 0 {
+        return Ok(Listing::new());
+    }
+    let is_ours = |listing: &Listing| {
+        let names_pages =
+            |(name, runs): (&String, &Vec<_>)| name.starts_with('/') && !runs.is_empty();
+        !listing.is_empty() && listing.iter().all(names_pages)
+    };
+    match serde_json::from_reader(io::BufReader::new(file.0)) {
+        Ok(listing) if is_ours(&listing) => Ok(listing),
+        Err(error) if error.is_io() => Err(error.into()),
+        _ => Err(io::Error::other("it holds something else")),
+    }
 }
 
 fn write(path: &Path, listing: &Listing) -> io::Result<()> {
+    // Somebody may have put a file there since the start.
+    read(path)?;
     let folder = path.parent().unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     io::Write::write_all(&mut file, &serde_json::to_vec(listing)?)?;
+    // Half a list, as a power cut might leave, would be taken for something else.
+    file.as_file().sync_all()?;
     Ok(file.persist(path).map(drop)?)
 }
 
 impl Daemon {
-    /// Reads the list at `path`. Fails where that holds something else, which must not be replaced.
+    /// Reads the list at `path`, unless that holds something else.
     pub(super) fn read_hot_list(&self, path: &Path) -> io::Result<()> {
-        let listing = match read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Listing::new(),
-            // What a power cut leaves of a file that was just written.
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Listing::new(),
-            read => read?,
-        };
+        let listing = read(path)?;
         lock(&self.hot_list.awaited).clone_from(&listing);
         *lock(&self.hot_list.saved) = listing;
         Ok(())

@@ -196,12 +196,26 @@ fn a_restart_fetches_what_was_in_use_even_from_a_drive_that_comes_later() {
 fn a_file_that_is_no_hot_list_is_left_alone() {
     let tables = copy_of(&KQVKR_SET);
     let notes = tables.path().join("notes.txt");
-    fs::write(&notes, "mine").unwrap();
-    let mut daemon = Daemon::start(&[tables.path()], &["--hot-list", notes.to_str().unwrap()]);
-    daemon.client().probe_wdl(&crate::deepest()).unwrap();
-    daemon.await_log("leaving the hot list");
-    assert!(daemon.stop().success());
-    assert_eq!(fs::read_to_string(notes).unwrap(), "mine");
+    let start = || Daemon::start(&[tables.path()], &["--hot-list", notes.to_str().unwrap()]);
+    let use_and_stop = |mut daemon: Daemon, words: &str, text: &str| {
+        daemon.client().probe_wdl(&crate::deepest()).unwrap();
+        assert!(daemon.stop().success());
+        assert!(daemon.log().contains(words), "{text}");
+        assert_eq!(fs::read_to_string(&notes).unwrap(), text);
+    };
+    let daemon = start();
+    fs::write(&notes, "came later").unwrap();
+    use_and_stop(daemon, "it holds something else", "came later");
+    for text in [
+        "mine",
+        r#"{"my thesis"#,
+        "{}",
+        r#"{"scores": [[1, 2]]}"#,
+        "\n",
+    ] {
+        fs::write(&notes, text).unwrap();
+        use_and_stop(start(), "leaving the hot list", text);
+    }
 }
 
 #[test]
