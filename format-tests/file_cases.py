@@ -34,10 +34,6 @@ class Case:
     fields: Json
 
     @property
-    def edition(self) -> int:
-        return int(self.fields.get("edition", 1))
-
-    @property
     def probes(self) -> list[Json]:
         """Each with its rule."""
         return [{"rule": self.fields["rule"], **probe} for probe in self.fields["probes"]]

@@ -18,21 +18,12 @@ import file_cases
 import transcripts
 from findings import Finding, report
 
-LATEST_EDITION = 4
-
 Test = Callable[[], list[Finding]]
 
 
 def arguments() -> argparse.Namespace:
     options = argparse.ArgumentParser(add_help=False)
     options.add_argument("--only", action="append", metavar="GLOB", help="run only these cases")
-    options.add_argument(
-        "--edition",
-        type=int,
-        choices=range(1, LATEST_EDITION + 1),
-        default=LATEST_EDITION,
-        help="leave out what later editions of the specification added",
-    )
     options.add_argument("--timeout", type=float, default=300, help="seconds for one case")
     options.add_argument("--jobs", type=int, default=2, help="cases to run at once")
     parser = argparse.ArgumentParser(
@@ -51,10 +42,10 @@ def arguments() -> argparse.Namespace:
 
 def tests(args: argparse.Namespace) -> dict[str, Test]:
     if args.subject == "server":
-        found = transcripts.tests(args.edition)
+        found = transcripts.tests()
         return {name: partial(test, args.socket, args.timeout) for name, test in found.items()}
     test = file_cases.test_reader if args.subject == "reader" else file_cases.test_verifier
-    cases = [case for case in file_cases.cases() if case.edition <= args.edition]
+    cases = file_cases.cases()
     return {case.name: partial(test, case, args.command, args.timeout) for case in cases}
 
 

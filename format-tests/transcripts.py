@@ -1,7 +1,6 @@
 """Plays the conversations in transcripts/ to a server. README.md describes their form."""
 
 import json
-import math
 import re
 import socket
 import struct
@@ -34,10 +33,6 @@ def steps(path: Path) -> list[list[str]]:
     return [step.split() for step in re.split(r"\n(?=\S)", text) if step.strip()]
 
 
-def edition(path: Path) -> int:
-    return next((int(words[1]) for words in steps(path) if words[0] == "edition"), 1)
-
-
 def matches(pattern: list[str], data: bytes) -> bool:
     """Whether `data` starts as `pattern` says. More may follow, as in any reply."""
     at = 0
@@ -68,7 +63,7 @@ def play_step(connection: Connection, verb: str, words: list[str]) -> None:
     elif verb == "closed":
         if connection.receive(1):
             raise Fault("the server sent more where it should close")
-    elif verb != "edition":
+    elif verb != "edition":  # Some frozen transcripts have this mark.
         raise ValueError(f"a transcript has the unknown step {verb!r}")
 
 
@@ -175,12 +170,10 @@ def converse(name: str, talk: Talk, path: str, timeout: float) -> list[Finding]:
             return [Finding(fault.rule or rule, name, str(fault))]
 
 
-def tests(latest_edition: float = math.inf) -> dict[str, Callable[[str, float], list[Finding]]]:
+def tests() -> dict[str, Callable[[str, float], list[Finding]]]:
     """By name. Each takes the socket's path and a timeout."""
-    paths = [path for path in TRANSCRIPTS.glob("*.txt") if edition(path) <= latest_edition]
+    paths = TRANSCRIPTS.glob("*.txt")
     talks: dict[str, Talk] = {path.stem: partial(play, path) for path in paths}
     talks |= {"s01-values": values, "s05-longest": longest_request, "s08-largest": largest_batch}
-    talks["s01-status"] = state
-    if latest_edition >= 2:
-        talks["s01-sizes"] = sizes
+    talks |= {"s01-status": state, "s01-sizes": sizes}
     return {name: partial(converse, name, talks[name]) for name in sorted(talks)}

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::probe::MAX_GENERATED_PIECES;
 use crate::{Layer, Material};
 
 /// Why a position got no answer.
@@ -48,8 +47,8 @@ impl ErrorKind {
 
 /// A kind and some fields for programs, and a message for people.
 ///
-/// An error that came over the socket has only its kind and message. Two errors are equal if
-/// those are.
+/// It displays as its [message](Error::message), and then any [advice](Error::advice). Two errors
+/// are equal if their kinds and messages are.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
@@ -70,13 +69,14 @@ enum Cause {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Details {
-    message: String,
-    ending: Option<Material>,
-    layer: Option<Layer>,
-    path: Option<PathBuf>,
-    page: Option<u64>,
-    io_kind: Option<io::ErrorKind>,
+pub(crate) struct Details {
+    pub message: String,
+    pub advice: Option<String>,
+    pub ending: Option<Material>,
+    pub layer: Option<Layer>,
+    pub path: Option<PathBuf>,
+    pub page: Option<u64>,
+    pub io_kind: Option<io::ErrorKind>,
 }
 
 /// The result of a probe.
@@ -93,6 +93,11 @@ impl Error {
                 ..Details::default()
             })),
         };
+        Self { kind, cause }
+    }
+
+    pub(crate) fn detailed(kind: ErrorKind, details: Details) -> Self {
+        let cause = Cause::Detailed(Arc::new(details));
         Self { kind, cause }
     }
 
@@ -131,6 +136,26 @@ impl Error {
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// What went wrong, in words for people.
+    pub fn message(&self) -> Cow<'_, str> {
+        match &self.cause {
+            Cause::Fixed(message) => Cow::Borrowed(message),
+            Cause::Detailed(details) => Cow::Borrowed(&details.message),
+            _ => self.to_string().into(),
+        }
+    }
+
+    /// What the user can do about it, if a program on the error's way has said so.
+    pub fn advice(&self) -> Option<&str> {
+        self.details()?.advice.as_deref()
+    }
+
+    /// Sets the [advice](Error::advice), in place of any other.
+    #[cold]
+    pub fn with_advice(self, advice: impl Into<String>) -> Self {
+        self.with(|it| it.advice = Some(advice.into()))
     }
 
     /// The ending whose table is absent or could not be read.
@@ -204,8 +229,7 @@ impl Error {
             ..Details::default()
         });
         change(&mut details);
-        let cause = Cause::Detailed(Arc::new(details));
-        Self { cause, ..self }
+        Self::detailed(self.kind, details)
     }
 }
 
@@ -213,23 +237,18 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.cause {
             Cause::Fixed(message) => f.write_str(message),
-            Cause::Detailed(details) => f.write_str(&details.message),
+            Cause::Detailed(details) => match &details.advice {
+                Some(advice) => write!(f, "{}: {advice}", details.message),
+                None => f.write_str(&details.message),
+            },
             Cause::TooManyPieces { pieces, limit } => {
                 write!(
                     f,
                     "the position has {pieces} pieces, and tables go up to {limit}"
                 )
             }
-            Cause::Missing(ending, layer) => {
-                match layer {
-                    Some(layer) => write!(f, "no {layer} layer for {ending}: ")?,
-                    None => write!(f, "no table for {ending}: ")?,
-                }
-                match ending.piece_count() <= MAX_GENERATED_PIECES {
-                    true => write!(f, "make it with `endbase generate {ending}`"),
-                    false => write!(f, "add Syzygy's {ending}.rtbw to the tables"),
-                }
-            }
+            Cause::Missing(ending, Some(layer)) => write!(f, "no {layer} layer for {ending}"),
+            Cause::Missing(ending, None) => write!(f, "no table for {ending}"),
         }
     }
 }
@@ -238,7 +257,7 @@ impl std::error::Error for Error {}
 
 impl PartialEq for Error {
     fn eq(&self, other: &Self) -> bool {
-        self.kind == other.kind && self.to_string() == other.to_string()
+        self.kind == other.kind && self.message() == other.message()
     }
 }
 

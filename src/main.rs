@@ -15,7 +15,12 @@ fn main() -> ExitCode {
     match cli::Cli::parse().run() {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
-        Err(error) => {
+        Err(mut error) => {
+            if let Some(cause) = error.downcast_mut::<endbase::Error>()
+                && cause.advice().is_none()
+            {
+                *cause = endbase::client::advise(cause.clone(), "");
+            }
             let _ = writeln!(io::stderr(), "endbase: {error:#}");
             ExitCode::FAILURE
         }

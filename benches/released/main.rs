@@ -1,5 +1,7 @@
-//! Two builds side by side, such as the first release's and today's. `docs/testing.md` says how to
-//! run it.
+//! Any two builds side by side, such as a release and a change to it. Each library talks only to its
+//! own build's daemon.
+//!
+//! `cargo bench --bench builds -- probe --builds OLD NEW --tables DIR DIR --endings KQvKR`
 
 #[path = "../../tests/common/mod.rs"]
 mod common;
@@ -30,7 +32,7 @@ enum Part {
     Serve,
     /// Processor seconds of `line` from some won positions
     Line,
-    /// Nanoseconds for a warm WDL probe of the older tables, in a folder and through a daemon
+    /// Nanoseconds for a warm WDL probe of the first folder of tables, in a folder and through a daemon
     Probe,
 }
 

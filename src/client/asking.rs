@@ -12,6 +12,8 @@ use crate::{Error, ErrorKind, Layer, Layers, Position, Result, Value};
 
 /// Distances take up to milliseconds each, and a request has to end within the timeout.
 const MAX_DISTANCE_BATCH: usize = 64;
+/// Keeps a server that does not wait from being asked without end.
+const CHECK_PAUSE: Duration = Duration::from_millis(10);
 /// Stands in for longer timeouts, which the clock may not be able to add.
 const LONGEST_TIMEOUT: Duration = Duration::from_millis(u32::MAX as u64);
 
@@ -83,8 +85,8 @@ impl Client {
         loop {
             let view = self.link.view.load_full()?;
             let pages = self.pages(&view, true);
-            let answer = view
-                .prober(&pages)
+            // It keeps no blocks, since they may rest on files that are not the daemon's.
+            let answer = Prober::new(&view.catalog, &pages)
                 .or_ask(elsewhere)
                 .probe(position, layers);
             if !answer
@@ -176,7 +178,33 @@ impl Client {
                 }
             }
         }
+        for (answer, position) in answers.iter_mut().zip(positions) {
+            if self.is_worth_asking_again(answer) {
+                let ask = || self.ask_one(position, layers, wait_ms(self.timeout), self.timeout);
+                *answer = self.outwait_checks(ask);
+            }
+        }
         answers
+    }
+
+    /// To a request that waits, `NotYet` says that the check of a file is advancing.
+    #[inline]
+    fn is_worth_asking_again<T>(&self, answer: &Result<T>) -> bool {
+        (answer.as_ref()).is_err_and(|error| error.kind() == ErrorKind::NotYet)
+            && !self.has_own_timeout
+            && !self.link.pool.by_progress
+    }
+
+    /// Asks until the files are checked, unless the caller is an engine or has set a timeout.
+    #[inline]
+    pub(super) fn outwait_checks<T>(&self, ask: impl Fn() -> Result<T>) -> Result<T> {
+        loop {
+            let answer = ask();
+            if !self.is_worth_asking_again(&answer) {
+                return answer;
+            }
+            std::thread::sleep(CHECK_PAUSE);
+        }
     }
 
     /// Asks on a new connection, which probes that wait for a slow drive cannot hold up.

@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::notes::Notes;
 use crate::format::{DecodedBlocks, Item, PageSource, Racy};
@@ -10,10 +12,14 @@ use crate::probe::{Catalog, Prober};
 use crate::wire::{Attachment, Hit, Key, SharedCache};
 use crate::{Error, Result};
 
+static REVISIONS: AtomicU64 = AtomicU64::new(0);
+
 pub(super) struct Attached {
     pub cache: Arc<SharedCache>,
     pub catalog: Catalog,
     blocks: DecodedBlocks,
+    /// No other in this process has the same.
+    pub revision: u64,
     generation: u64,
     pub parts_indexes: bool,
 }
@@ -36,6 +42,7 @@ impl Attached {
             cache,
             catalog,
             blocks: DecodedBlocks::default(),
+            revision: REVISIONS.fetch_add(1, Relaxed),
             generation: attachment.generation,
             parts_indexes: attachment.parts_indexes,
         })

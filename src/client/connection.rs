@@ -12,11 +12,11 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{self, MsgFlags};
 
+use crate::Error;
 use crate::wire::{
     Inbox, Kind, MAX_REPLY_BYTES, Options, PROTOCOL_VERSION, Refusal, Reply, Request, Status, dial,
     is_squatted, receive_with_descriptor,
 };
-use crate::{Error, Layer};
 
 /// A daemon that promised to say that it is working, and says nothing for so long, is taken to have
 /// stopped. Every connection that waits also looks this often whether another daemon has come.
@@ -66,17 +66,20 @@ fn time_to_wait(minds_silence: bool, heard: Instant, deadline: Instant) -> io::R
 /// Says what went wrong with the daemon at `socket`, and what to do.
 pub(super) fn unreachable(socket: &Path, cause: &io::Error) -> Error {
     let socket = socket.display();
-    let message = match cause.kind() {
+    match cause.kind() {
         ErrorKind::NotFound | ErrorKind::ConnectionRefused => {
-            format!("no daemon listens at {socket}: start one with `endbase serve`")
+            Error::unavailable(format!("no daemon listens at {socket}"))
+                .with_advice("start one with `endbase serve`")
         }
         ErrorKind::PermissionDenied => {
-            format!("this user may not connect to {socket}: join the socket's group")
+            Error::unavailable(format!("this user may not connect to {socket}"))
+                .with_advice("join the socket's group")
         }
-        ErrorKind::TimedOut => format!("the daemon at {socket} did not answer in time"),
-        _ => format!("the daemon at {socket}: {cause}"),
-    };
-    Error::new(crate::ErrorKind::StorageUnavailable, message)
+        ErrorKind::TimedOut => {
+            Error::unavailable(format!("the daemon at {socket} did not answer in time"))
+        }
+        _ => Error::unavailable(format!("the daemon at {socket}: {cause}")),
+    }
 }
 
 pub(super) struct Connection {
@@ -84,7 +87,7 @@ pub(super) struct Connection {
     pub socket: PathBuf,
     inode: Option<(u64, u64)>,
     minds_silence: bool,
-    has_options: bool,
+    options: Options,
     inbox: Inbox,
     outbox: Vec<u8>,
     tag: u32,
@@ -117,7 +120,7 @@ impl Connection {
             socket: socket.to_owned(),
             inode,
             minds_silence,
-            has_options: false,
+            options: Options::default(),
             inbox: Inbox::default(),
             outbox: Vec::new(),
             tag: 0,
@@ -127,28 +130,27 @@ impl Connection {
         let (lowest, highest) = (PROTOCOL_VERSION, PROTOCOL_VERSION);
         let greeting = connection.call(&Request::Hello { lowest, highest }, deadline)?;
         greeting.map_err(io::Error::other)?;
-        if waiting != Waiting::Patient {
-            connection.minds_silence = connection.set_options(true, deadline)?.progress;
-        }
+        connection.set_options(waiting != Waiting::Patient, deadline)?;
+        connection.minds_silence = connection.options.progress;
         Ok(connection)
     }
 
-    /// Gives the options that are in force. The first release refuses, and has none.
-    fn set_options(&mut self, progress: bool, deadline: Instant) -> io::Result<Options> {
-        self.has_options = true;
-        let options = Options {
+    fn set_options(&mut self, progress: bool, deadline: Instant) -> io::Result<()> {
+        let wanted = Options {
             rounded_dtz: true,
             progress,
+            error_fields: true,
         };
-        Ok(match self.call(&Request::Options(options), deadline)? {
-            Ok(Reply::Options(options)) => options,
-            _ => Options::default(),
-        })
+        let reply = self.call(&Request::Options(wanted), deadline)?;
+        if let Reply::Options(options) = reply.map_err(io::Error::other)? {
+            self.options = options;
+        }
+        Ok(())
     }
 
     /// Fails unless the daemon answers.
     pub fn ping(&mut self, deadline: Instant) -> io::Result<()> {
-        self.set_options(self.minds_silence, deadline).map(drop)
+        self.set_options(self.minds_silence, deadline)
     }
 
     /// After an `Err` the connection is of no more use. After a refusal it goes on.
@@ -157,13 +159,6 @@ impl Connection {
         request: &Request,
         deadline: Instant,
     ) -> io::Result<Result<Reply, Refusal>> {
-        // Only a DTZ can be rounded, so other requests do without that round trip.
-        if let Request::Probe { layers, .. } | Request::Moves { layers, .. } = request
-            && layers.contains(Layer::Dtz)
-            && !self.has_options
-        {
-            self.set_options(false, deadline)?;
-        }
         match self.send(request, deadline) {
             // The daemon's reason for closing may be there to read.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
@@ -172,11 +167,11 @@ impl Connection {
         let kind = request.kind();
         loop {
             if let Some((frame, body)) = self.inbox.take() {
-                let refusal = || Refusal::new(frame.status, String::from_utf8_lossy(body));
+                let refusal = || Refusal::decode(frame.status, self.options, body);
                 return match ((frame.tag, frame.kind) == (self.tag, kind), frame.status) {
-                    (true, Status::OK) => {
-                        Reply::decode(kind, body).map(Ok).map_err(io::Error::other)
-                    }
+                    (true, Status::OK) => Reply::decode(kind, self.options, body)
+                        .map(Ok)
+                        .map_err(io::Error::other),
                     (true, Status::WORKING) => continue,
                     (true, _) => Ok(Err(refusal())),
                     (false, Status::OK) => Err(io::Error::other("it answered another request")),

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -17,7 +17,7 @@ use super::notes::Notes;
 use super::pool::Pool;
 use super::presence::{Presence, Report};
 use crate::Position;
-use crate::wire::{Positions, Reply, Request, Usage};
+use crate::wire::{LAYOUT_VERSION, Positions, Reply, Request, Status, Usage};
 
 /// How often the thread looks for a daemon, a new list of files, or counts to report.
 const TICK: Duration = Duration::from_millis(100);
@@ -36,9 +36,10 @@ pub(super) struct Link {
     pub view: ArcSwapOption<Attached>,
     /// Whether the last attempt to reach the daemon failed.
     is_down: AtomicBool,
-    /// An engine's, which hears of changes in `is_away`.
+    /// An engine's, which hears of changes in `presence`.
     report: Option<Report>,
-    is_away: AtomicBool,
+    presence: Mutex<Presence>,
+    has_told_of_checking: AtomicBool,
     is_closed: AtomicBool,
     is_started: AtomicBool,
     thread: OnceLock<Thread>,
@@ -53,7 +54,8 @@ impl Link {
             view: ArcSwapOption::empty(),
             is_down: AtomicBool::new(false),
             report,
-            is_away: AtomicBool::new(false),
+            presence: Mutex::new(Presence::Back),
+            has_told_of_checking: AtomicBool::new(false),
             is_closed: AtomicBool::new(false),
             is_started: AtomicBool::new(false),
             thread: OnceLock::new(),
@@ -76,12 +78,23 @@ impl Link {
 
     /// For a caller that tells the user itself that the daemon is not there.
     pub fn presume_away(&self) {
-        self.is_away.store(true, Relaxed);
+        self.note(Presence::DaemonAway);
+    }
+
+    /// Says whether `presence` is news. One absence that follows another is none.
+    fn note(&self, presence: Presence) -> bool {
+        let mut known = self.presence.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = std::mem::replace(&mut *known, presence);
+        before != presence && !(before.is_away() && presence.is_away())
     }
 
     fn tell(&self, presence: Presence) {
+        let is_news = || match presence {
+            Presence::Checking => !self.has_told_of_checking.swap(true, Relaxed),
+            _ => self.note(presence),
+        };
         if let Some(report) = &self.report
-            && self.is_away.swap(presence.is_away(), Relaxed) != presence.is_away()
+            && is_news()
             && !self.is_closed.load(Relaxed)
         {
             report(&presence);
@@ -110,25 +123,29 @@ impl Link {
         self.thread.get().inspect(|thread| thread.unpark());
     }
 
-    /// Fetches the list of files and the shared cache. `None` means that the daemon answers, and
-    /// that this client cannot use its cache.
+    /// Fetches the list of files and the shared cache. The inner error says why this client cannot
+    /// use the cache of a daemon that answers.
     pub fn attach(
         &self,
         connection: &mut Connection,
         deadline: Instant,
-    ) -> io::Result<Option<Arc<Attached>>> {
-        let reply = connection.call(&Request::Attach, deadline)?;
-        let view = match (reply, connection.received.take()) {
+    ) -> io::Result<Result<Arc<Attached>, Presence>> {
+        let reply = connection.call(&Request::Attach(LAYOUT_VERSION), deadline)?;
+        let attached = match (reply, connection.received.take()) {
             (Ok(Reply::Attached(attachment)), Some(memory)) => {
-                Attached::new(attachment, &memory, self.view.load().as_deref()).ok()
+                Attached::new(attachment, &memory, self.view.load().as_deref())
+                    .map_err(|_| Presence::CacheUnshared)
             }
-            _ => None,
+            (Err(refusal), _) if refusal.status != Status::UNKNOWN_KIND => {
+                Err(Presence::CacheOfOtherLayout)
+            }
+            _ => Err(Presence::CacheUnshared),
         };
-        let view = view.map(Arc::new);
-        self.view.store(view.clone());
-        self.is_down.store(view.is_none(), Relaxed);
+        let attached = attached.map(Arc::new);
+        self.view.store(attached.clone().ok());
+        self.is_down.store(attached.is_err(), Relaxed);
         self.pool.is_silent.store(false, Relaxed);
-        Ok(view)
+        Ok(attached)
     }
 
     fn run(&self) {
@@ -146,23 +163,24 @@ impl Link {
                 self.pool.is_silent.store(false, Relaxed);
             }
             self.is_down.store(true, Relaxed);
-            let is_refused = matches!(ended, Ok(Ok(())));
-            self.tell(if is_refused {
-                Presence::Back
-            } else {
-                Presence::DaemonAway
-            });
+            let presence = ended.flatten().unwrap_or(Presence::DaemonAway);
+            self.tell(presence);
             if !self.is_closed.load(Relaxed) {
-                thread::park_timeout(if is_refused { REFUSED_PAUSE } else { TICK });
+                thread::park_timeout(if presence.is_away() {
+                    TICK
+                } else {
+                    REFUSED_PAUSE
+                });
             }
         }
     }
 
-    fn serve(&self, connection: &mut Connection, reported: &mut Usage) -> io::Result<()> {
+    /// Ends when the client is closed, or with the reason why it cannot use the cache.
+    fn serve(&self, connection: &mut Connection, reported: &mut Usage) -> io::Result<Presence> {
         let deadline = || Instant::now() + PATIENCE;
         let mut attached = self.attach(connection, deadline())?;
         let (mut pinged, mut has_wanted) = (Instant::now(), false);
-        while let Some(view) = &attached {
+        while let Ok(view) = &attached {
             if self.pool.is_silent.load(Relaxed) {
                 return Err(io::ErrorKind::ConnectionAborted.into());
             }
@@ -176,9 +194,11 @@ impl Link {
                 0 => Presence::Back,
                 _ => Presence::DriveAway,
             });
+            if view.cache.files_checking() > 0 && view.cache.folders_away() == 0 {
+                self.tell(Presence::Checking);
+            }
             if let Some(root) = self.root.swap(None) {
                 let request = Request::Root(Positions::Legal(std::slice::from_ref(&root)));
-                // An older daemon refuses, and that is no loss.
                 let _ = connection.call(&request, deadline())?;
             }
             let is_last = self.is_closed.load(Relaxed);
@@ -207,6 +227,6 @@ impl Link {
                 attached = self.attach(connection, deadline())?;
             }
         }
-        Ok(())
+        Ok(attached.err().unwrap_or(Presence::Back))
     }
 }

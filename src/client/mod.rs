@@ -1,5 +1,6 @@
 //! What an engine links: answers from the daemon's shared cache, and from its socket on a miss.
 
+mod advice;
 mod asking;
 mod attached;
 mod connection;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use advice::advise;
 pub(crate) use asking::deadline_after;
 use asking::{unexpected, wait_ms};
 use link::Link;
@@ -63,6 +65,7 @@ use crate::{
 pub struct Client {
     link: Arc<Link>,
     timeout: Duration,
+    has_own_timeout: bool,
     shares_cache: bool,
 }
 
@@ -84,15 +87,17 @@ impl Client {
         Self {
             link: Arc::new(Link::new(socket, None)),
             timeout: Self::DEFAULT_TIMEOUT,
+            has_own_timeout: false,
             shares_cache: true,
         }
     }
 
     /// Sets how long a call waits before it fails with [`ErrorKind::StorageUnavailable`]. A long
-    /// batch is sent in parts, and each has this long.
+    /// batch is sent in parts, and each has this long. A call that waits so long for a Syzygy file
+    /// to be checked fails with [`ErrorKind::NotYet`], where by default it waits on.
     #[must_use]
     pub fn with_timeout(mut self, timeout: Duration) -> Self {
-        self.timeout = timeout;
+        (self.timeout, self.has_own_timeout) = (timeout, true);
         self
     }
 
@@ -245,6 +250,15 @@ impl Client {
         answerable.fold(0, |most, info| most.max(info.ending.piece_count()))
     }
 
+    /// A number that changes whenever the files behind the answers may have. There is none until
+    /// the client has the daemon's present list of files. It never waits.
+    #[doc(hidden)]
+    pub fn revision(&self) -> Option<u64> {
+        let view = self.link.view.load();
+        let current = (view.as_ref()).filter(|view| view.is_current() || self.link.is_down());
+        current.map(|view| view.revision)
+    }
+
     /// The daemon's state as one JSON object, as `endbase status --json` prints it.
     pub fn status(&self) -> Result<String> {
         match self.call_apart(&Request::Status)? {
@@ -286,15 +300,15 @@ impl Drop for Client {
 
 impl Tablebase for Client {
     fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
-        self.probe_within(position, layers, self.timeout)
+        self.outwait_checks(|| self.probe_within(position, layers, self.timeout))
     }
 
     fn probe_wdl(&self, position: &Position) -> Result<Wdl> {
         self.answer_locally(self.timeout, |prober| prober.wdl(position))
             .unwrap_or_else(|| {
                 let wait_ms = wait_ms(self.timeout);
-                let value = self.ask_one(position, Layers::WDL, wait_ms, self.timeout);
-                value.map(|value| value.wdl)
+                let ask = || self.ask_one(position, Layers::WDL, wait_ms, self.timeout);
+                self.outwait_checks(ask).map(|value| value.wdl)
             })
     }
 
@@ -315,7 +329,7 @@ impl Tablebase for Client {
     }
 
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
-        self.moves_within(position, layers, self.timeout)
+        self.outwait_checks(|| self.moves_within(position, layers, self.timeout))
     }
 
     fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {

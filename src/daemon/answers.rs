@@ -1,23 +1,27 @@
 //! Answering one request for values, moves or statistics.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Daemon;
+use super::eviction::shelter_frames;
+use super::footprint::Footprint;
 use super::loader::Patience;
+use super::served::CacheItem;
 use super::snapshot::Snapshot;
 use super::wishes::{Quota, Reason};
 use crate::format::{Item, PageSource, Part, Racy};
 use crate::probe::Prober;
 use crate::wire::{Key, Positions, Usage};
-use crate::{Error, Layers, Material, Position, RankedMove, Result, Value};
+use crate::{Error, Layer, Layers, Material, Position, RankedMove, Result, Value};
 
 /// The tables as one request sees them. As a source of pages it tries the cache, then the drive.
 pub(super) struct Answers<'a> {
     daemon: &'static Daemon,
     snapshot: &'a Snapshot,
     quota: &'a Quota,
+    footprint: &'a RefCell<Footprint>,
     /// `None` while the request may not wait.
     deadline: Cell<Option<Instant>>,
     /// Tells the client that the request is in hand, if it has asked for that.
@@ -30,12 +34,14 @@ impl<'a> Answers<'a> {
         daemon: &'static Daemon,
         snapshot: &'a Snapshot,
         quota: &'a Quota,
+        footprint: &'a RefCell<Footprint>,
         pulse: Option<&'a dyn Fn()>,
     ) -> Self {
         Self {
             daemon,
             snapshot,
             quota,
+            footprint,
             deadline: Cell::new(None),
             pulse,
             has_missed: Cell::new(false),
@@ -112,12 +118,34 @@ impl<'a> Answers<'a> {
     pub fn want(&self, keys: &[Key]) {
         let votes = keys.chunk_by(Key::eq);
         let found = votes.filter_map(|it| Some((self.snapshot.find(it[0])?, it.len() as u32)));
+        let found = found.inspect(|((_, item), _)| self.note_use(item));
         self.daemon.wish_all(found, Reason::Wanted, self.quota);
+    }
+
+    /// Follows what this connection misses or finds cool, and has its WDL kept unless it scans.
+    fn note_use(&self, item: &CacheItem) {
+        if item.layer != Layer::Wdl {
+            return;
+        }
+        let mut footprint = self.footprint.borrow_mut();
+        if let Part::Page(_) = item.part {
+            let room = shelter_frames(self.daemon.shared.frame_count());
+            footprint.note(item.key, room, Instant::now());
+        }
+        if footprint.is_settled() {
+            self.daemon.cache().shelter(item.key);
+        }
+    }
+
+    #[cold]
+    fn keep(&self, key: Key) {
+        (self.snapshot.find(key)).inspect(|(_, item)| self.note_use(item));
+        self.daemon.cache().touch(key);
     }
 
     #[inline]
     fn prober(&self) -> Prober<'_, Self> {
-        Prober::new(&self.snapshot.catalog, self).keeping(&self.daemon.blocks)
+        Prober::new(&self.snapshot.catalog, self).keeping(&self.snapshot.blocks)
     }
 
     #[cold]
@@ -125,6 +153,7 @@ impl<'a> Answers<'a> {
         self.has_missed.set(true);
         let found = self.snapshot.find(key);
         let (table, item) = found.ok_or(Error::unavailable("a page lies outside its stream"))?;
+        self.note_use(&item);
         match self.deadline.get() {
             Some(deadline) => {
                 let pulse = self.pulse;
@@ -154,7 +183,7 @@ impl PageSource for Answers<'_> {
             let result = Ok(read(bytes));
             if let Some(hit) = visit.leave() {
                 if hit.cool {
-                    self.daemon.cache().touch(key);
+                    self.keep(key);
                 }
                 return result;
             }

@@ -4,7 +4,10 @@
 //! a run near the top.
 
 use std::collections::{BTreeSet, HashMap};
+use std::num::NonZeroUsize;
 use std::ops::Range;
+
+use lru::LruCache;
 
 use super::eviction::{Class, Eviction};
 use super::payoff::Payoff;
@@ -15,6 +18,8 @@ use crate::wire::{CacheWriter, FRAME_BYTES, Key};
 
 /// How many frames are weighed, beyond its own length, to place a long item.
 const RUN_SEARCH: usize = 4096;
+/// How many items can wait to be sheltered when they come.
+const EXPECTED: NonZeroUsize = NonZeroUsize::new(8192).unwrap();
 
 #[derive(Clone, Copy)]
 struct Resident {
@@ -52,6 +57,8 @@ pub(super) struct Cache {
     /// The frames below this hold pinned items.
     pinned: usize,
     eviction: Eviction,
+    /// Absent items that settled clients want.
+    expected: LruCache<Key, ()>,
     pub payoff: Payoff,
 }
 
@@ -65,6 +72,7 @@ impl Cache {
             free: (0..frames as u32).collect(),
             pinned: 0,
             eviction: Eviction::default(),
+            expected: LruCache::new(EXPECTED),
             payoff: Payoff::default(),
         }
     }
@@ -90,6 +98,10 @@ impl Cache {
         self.writer.announce_absence(folders);
     }
 
+    pub fn announce_checking(&mut self, files: usize) {
+        self.writer.announce_checking(files);
+    }
+
     pub fn holds(&self, key: Key) -> bool {
         self.residents.contains_key(&key)
     }
@@ -112,6 +124,9 @@ impl Cache {
         let Some(resident) = self.residents.get_mut(&key) else {
             return false;
         };
+        if self.eviction.is_sheltered(key) {
+            return true;
+        }
         if let Some(reason) = resident.unasked.take() {
             self.payoff.count(key.file(), reason, true);
             // This use is the one that would have fetched it.
@@ -130,6 +145,25 @@ impl Cache {
         true
     }
 
+    /// Records that a settled client uses the WDL item `key`, which may be still to come.
+    pub fn shelter(&mut self, key: Key) {
+        let Some(resident) = self.residents.get_mut(&key) else {
+            self.expected.put(key, ());
+            return;
+        };
+        if let Some(reason) = resident.unasked.take() {
+            self.payoff.count(key.file(), reason, true);
+        }
+        if resident.run().start >= self.pinned {
+            self.writer.slot(resident.slot).set_cool(false);
+            (self.eviction).add(key, Class::Sheltered, resident.run().len());
+        }
+    }
+
+    fn set_cool(&mut self, key: Key) {
+        self.writer.slot(self.residents[&key].slot).set_cool(true);
+    }
+
     /// A copy, which cannot be torn, since nobody else writes.
     pub fn copy(&self, key: Key, len: usize) -> Option<Vec<u8>> {
         let (_, bytes) = self.writer.cache().visit(key, len)?;
@@ -145,11 +179,14 @@ impl Cache {
         let Some(slot) = self.clear_slot(item.key) else {
             return;
         };
-        let guide = (item.guide).map(|whole| {
-            let mut forms = [whole].into_iter().chain(whole.heads());
-            forms.find(|&form| self.holds(form)).unwrap_or(whole)
+        let guide = (item.guide).map(|whole| match self.holds(whole.head()) {
+            true => whole.head(),
+            false => whole,
         });
         guide.map(|guide| self.touch(guide));
+        while let Some(key) = self.eviction.expose_one(self.capacity()) {
+            self.set_cool(key);
+        }
         while self.free.len() < frames {
             let victim = (self.eviction).victim(class, frames, self.capacity(), guide);
             self.evict(victim.expect("a frame that is neither free nor pinned can be evicted"));
@@ -163,14 +200,16 @@ impl Cache {
             self.payoff.count(item.key.file(), reason, false);
             (self.residents.entry(item.key)).and_modify(|it| it.unasked = Some(reason));
         }
-        if is_unasked || (is_crowded && is_page) {
+        if self.expected.pop(&item.key).is_some() {
+            self.shelter(item.key);
+        } else if is_unasked || (is_crowded && is_page) {
             self.eviction.add_on_trial(item.key, class);
             self.writer.slot(slot).set_cool(true);
         } else {
             self.eviction.add(item.key, class, frames);
         }
         while is_crowded && let Some(key) = self.eviction.cool_one() {
-            self.writer.slot(self.residents[&key].slot).set_cool(true);
+            self.set_cool(key);
         }
     }
 
@@ -264,7 +303,8 @@ impl Cache {
             None => 0u64,
             Some(Resident { frames: 1, .. }) => 1,
             Some(resident) if resident.class == Class::Distance => 1 << 12,
-            Some(_) => 1 << 24,
+            Some(_) if !self.eviction.is_sheltered(self.owners[frame]) => 1 << 24,
+            Some(_) => 1 << 36,
         };
         let top = self.free.last().map_or(0, |&last| last as usize + 1);
         let bottom = top.saturating_sub(frames + RUN_SEARCH).max(self.pinned);
@@ -354,6 +394,7 @@ mod tests {
                     cache.pin(&item, &bytes);
                     pinned.push(number);
                 }
+                5..20 if number.is_multiple_of(3) => cache.shelter(item(number).0.key),
                 _ => insert(&mut cache, number),
             }
             assert!(pinned.iter().all(|&number| holds(&cache, number)));

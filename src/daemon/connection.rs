@@ -3,7 +3,7 @@
 //! A thread holds one request and one reply at a time. A client that does not read therefore stops
 //! being read, and costs nothing more.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::io::{self, IoSlice, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
@@ -17,12 +17,14 @@ use nix::sys::socket::{ControlMessage, MsgFlags, UnixCredentials, getsockopt, se
 use nix::unistd::geteuid;
 
 use super::answers::Answers;
+use super::footprint::Footprint;
 use super::watch::Order;
 use super::wishes::Quota;
 use super::{Daemon, lock, spawn};
+use crate::client::advise;
 use crate::wire::{
-    Frame, Inbox, Kind, MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Options, PROTOCOL_VERSION,
-    Refusal, Reply, Request, Status, write_message,
+    Frame, Inbox, Kind, LAYOUT_VERSION, MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Options,
+    PROTOCOL_VERSION, Refusal, Reply, Request, Status, write_message,
 };
 
 /// How long a client may take to greet, to finish a request, or to take more of a reply.
@@ -78,6 +80,7 @@ impl Daemon {
             self.refuse(
                 &mut message,
                 Frame::default(),
+                Options::default(),
                 &Refusal::new(Status::BUSY, why),
             );
             stream.set_nonblocking(true)?;
@@ -88,6 +91,7 @@ impl Daemon {
             stream,
             peer,
             quota: Quota::default(),
+            footprint: RefCell::default(),
             outbox: Vec::new(),
             is_greeted: false,
             options: Options::default(),
@@ -99,14 +103,13 @@ impl Daemon {
         })
     }
 
-    fn refuse(&self, out: &mut Vec<u8>, frame: Frame, refusal: &Refusal) {
+    fn refuse(&self, out: &mut Vec<u8>, frame: Frame, options: Options, refusal: &Refusal) {
         if refusal.status.0 >= Status::BAD_REQUEST.0 {
             self.metrics.refused.add(1);
             log::debug!("refusing a client: {refusal}");
         }
-        let message = refusal.message.as_bytes();
         write_message(out, frame.tag, frame.kind, refusal.status, |out| {
-            out.extend(message)
+            refusal.encode(options, out)
         });
     }
 }
@@ -116,6 +119,7 @@ struct Connection {
     stream: UnixStream,
     peer: UnixCredentials,
     quota: Quota,
+    footprint: RefCell<Footprint>,
     outbox: Vec<u8>,
     is_greeted: bool,
     options: Options,
@@ -159,8 +163,9 @@ impl Connection {
                     self.reply(frame, &reply)?;
                 }
                 Ok(None) => {}
-                Err(refusal) => {
-                    self.refuse(frame, &refusal)?;
+                Err(Refusal { status, error }) => {
+                    let error = advise(error, "");
+                    self.refuse(frame, &Refusal { status, error })?;
                     // Nobody reads a reply to WANT, so it would be taken for the next request's.
                     if !self.is_greeted || frame.kind == Kind::WANT {
                         break;
@@ -238,7 +243,8 @@ impl Connection {
         let has_pulse = self.options.progress && matches!(frame.kind, Kind::PROBE | Kind::MOVES);
         let pulse = has_pulse.then_some(&pulse as &dyn Fn());
         let answers = |wait_ms| {
-            Answers::new(daemon, &snapshot, &self.quota, pulse).may_wait(arrived, wait_ms)
+            Answers::new(daemon, &snapshot, &self.quota, &self.footprint, pulse)
+                .may_wait(arrived, wait_ms)
         };
         Ok(Some(match Request::decode(frame.kind, body)? {
             Request::Hello { lowest, highest } => self.greet(lowest, highest)?,
@@ -246,7 +252,13 @@ impl Connection {
                 layers,
                 wait_ms,
                 positions,
-            } => Reply::Values(answers(wait_ms).values(positions, layers)),
+            } => {
+                let mut values = answers(wait_ms).values(positions, layers);
+                for error in values.iter_mut().filter_map(|value| value.as_mut().err()) {
+                    *error = advise(error.clone(), "");
+                }
+                Reply::Values(values)
+            }
             Request::Moves {
                 layers,
                 wait_ms,
@@ -268,7 +280,11 @@ impl Connection {
                     place,
                 )?
             }
-            Request::Attach => Reply::Attached(snapshot.attachment.clone()),
+            Request::Attach(LAYOUT_VERSION) => Reply::Attached(snapshot.attachment.clone()),
+            Request::Attach(layout) => {
+                let why = daemon.misfits.note(self.peer.pid(), layout);
+                return Err(Refusal::new(Status::UNSUPPORTED_VERSION, why));
+            }
             Request::Options(options) => {
                 self.options = options;
                 Reply::Options(options)
@@ -322,7 +338,7 @@ impl Connection {
     }
 
     fn reply(&mut self, frame: Frame, reply: &Reply) -> io::Result<()> {
-        let body = |out: &mut Vec<u8>| reply.encode(out);
+        let body = |out: &mut Vec<u8>| reply.encode(self.options, out);
         write_message(&mut self.outbox, frame.tag, frame.kind, Status::OK, body);
         if self.outbox.len() > MAX_REPLY_BYTES {
             self.outbox.clear();
@@ -344,7 +360,8 @@ impl Connection {
     }
 
     fn refuse(&mut self, frame: Frame, refusal: &Refusal) -> io::Result<()> {
-        self.daemon.refuse(&mut self.outbox, frame, refusal);
+        self.daemon
+            .refuse(&mut self.outbox, frame, self.options, refusal);
         self.flush(0)
     }
 

@@ -4,19 +4,27 @@
 //! are marked *cool* for a while before they go, and a client that hits one says so.
 //!
 //! A page that comes into a crowded cache is cool from the start. So a client that scans, and never
-//! comes back to a page, pushes out only its own.
+//! comes back to a page, pushes out only its own. It does come back to guides, though, and a fast
+//! scan turns the cache over before anybody can report a hit. So the WDL of clients that have
+//! settled on some pages is *sheltered*: it stays for as long as they keep reporting it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
+
+use lru::LruCache;
 
 use crate::wire::Key;
 
 /// Distances may push out WDL only until they fill this part of the cache.
 const DISTANCE_SHARE: usize = 8;
+/// This part of the cache is never sheltered.
+const OPEN_SHARE: usize = 8;
 /// This part of each class is kept cool.
 const COOL_SHARE: usize = 4;
 /// WDL that stays cool for so long is not in use, and anything may take its place.
 const FORGOTTEN: Duration = Duration::from_secs(60);
+/// A sheltered item that stays cool for so long loses its shelter.
+const GRACE: Duration = Duration::from_secs(2);
 /// Hits so soon after a page's arrival belong to the probe that fetched it.
 const FIRST_USE: Duration = Duration::from_millis(250);
 
@@ -24,31 +32,48 @@ const FIRST_USE: Duration = Duration::from_millis(250);
 pub(super) enum Class {
     Wdl,
     Distance,
+    Sheltered,
+}
+
+/// How many of `capacity` frames may be sheltered.
+pub(super) fn shelter_frames(capacity: usize) -> usize {
+    capacity - capacity / OPEN_SHARE
 }
 
 #[derive(Clone, Copy)]
 struct Standing {
     class: Class,
     frames: usize,
-    /// Its place in its queue.
+    /// How many items had joined a queue when it did.
     ticket: u64,
     cooled: Option<Instant>,
     /// It has been cool ever since it came.
     is_new: bool,
 }
 
-/// Oldest first.
-#[derive(Default)]
 struct Queue {
-    keys: BTreeMap<u64, Key>,
+    keys: LruCache<Key, ()>,
     frames: usize,
+}
+
+impl Default for Queue {
+    fn default() -> Self {
+        let keys = LruCache::unbounded();
+        Self { keys, frames: 0 }
+    }
+}
+
+impl Queue {
+    fn oldest_first(&self) -> impl Iterator<Item = Key> {
+        self.keys.iter().rev().map(|(&key, ())| key)
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Eviction {
     standings: HashMap<Key, Standing>,
     /// For each class, the warm items and the cool ones.
-    queues: [[Queue; 2]; 2],
+    queues: [[Queue; 2]; 3],
     tickets: u64,
 }
 
@@ -84,7 +109,7 @@ impl Eviction {
         self.tickets += 1;
         let ticket = self.tickets;
         let queue = &mut self.queues[class as usize][usize::from(cooled.is_some())];
-        queue.keys.insert(ticket, key);
+        queue.keys.put(key, ());
         queue.frames += frames;
         let standing = Standing {
             class,
@@ -100,7 +125,7 @@ impl Eviction {
         if let Some(standing) = self.standings.remove(&key) {
             let is_cool = standing.cooled.is_some();
             let queue = &mut self.queues[standing.class as usize][usize::from(is_cool)];
-            queue.keys.remove(&standing.ticket);
+            queue.keys.pop(&key);
             queue.frames -= standing.frames;
         }
     }
@@ -109,12 +134,29 @@ impl Eviction {
         (self.standings.get(&key)).is_some_and(|standing| standing.cooled.is_some())
     }
 
+    pub fn is_sheltered(&self, key: Key) -> bool {
+        (self.standings.get(&key)).is_some_and(|standing| standing.class == Class::Sheltered)
+    }
+
+    /// Makes one sheltered item plain, cool WDL, if it is out of use or too many are sheltered.
+    pub fn expose_one(&mut self, capacity: usize) -> Option<Key> {
+        let [warm, cool] = &self.queues[Class::Sheltered as usize];
+        let key = cool.oldest_first().chain(warm.oldest_first()).next()?;
+        let Standing { frames, cooled, .. } = self.standings[&key];
+        let is_due = warm.frames + cool.frames > shelter_frames(capacity)
+            || cooled.is_some_and(|since| since.elapsed() > GRACE);
+        is_due.then(|| {
+            self.enqueue(key, Class::Wdl, frames, cooled.or(Some(Instant::now())));
+            key
+        })
+    }
+
     /// Marks one more item cool, if too few are.
     pub fn cool_one(&mut self) -> Option<Key> {
         let is_short =
             |[warm, cool]: &&[Queue; 2]| cool.frames < (warm.frames + cool.frames) / COOL_SHARE;
         let [warm, _] = self.queues.iter().find(is_short)?;
-        let key = *warm.keys.values().next()?;
+        let key = warm.oldest_first().next()?;
         let Standing { class, frames, .. } = self.standings[&key];
         self.enqueue(key, class, frames, Some(Instant::now()));
         Some(key)
@@ -130,10 +172,10 @@ impl Eviction {
         spared: Option<Key>,
     ) -> Option<Key> {
         let oldest = |[warm, cool]: &[Queue; 2]| {
-            let mut keys = cool.keys.values().chain(warm.keys.values()).copied();
+            let mut keys = cool.oldest_first().chain(warm.oldest_first());
             keys.find(|&key| Some(key) != spared)
         };
-        let [wdl, distance] = self.queues.each_ref().map(oldest);
+        let [wdl, distance, sheltered] = self.queues.each_ref().map(oldest);
         let [warm, cool] = &self.queues[Class::Distance as usize];
         let coming = if class == Class::Distance {
             incoming
@@ -147,6 +189,8 @@ impl Eviction {
             true => distance.or(wdl),
             false => wdl.or(distance),
         };
-        victim.or(spared.filter(|key| self.standings.contains_key(key)))
+        victim
+            .or(sheltered)
+            .or(spared.filter(|key| self.standings.contains_key(key)))
     }
 }

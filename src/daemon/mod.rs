@@ -9,6 +9,7 @@ mod config;
 mod connection;
 mod device;
 mod eviction;
+mod footprint;
 mod health;
 mod hot_list;
 mod library;
@@ -17,6 +18,7 @@ mod loader;
 mod logging;
 mod mapping;
 mod metrics;
+mod misfits;
 mod payoff;
 mod pins;
 mod problem;
@@ -40,7 +42,6 @@ pub use config::{Config, Pin};
 pub use logging::{printable, start_logging};
 pub use service::serve;
 
-use crate::format::DecodedBlocks;
 use crate::wire::{CacheWriter, SharedCache};
 
 /// What all threads share. It lives as long as the process, since a thread that hangs in a read can
@@ -52,13 +53,13 @@ struct Daemon {
     memory: File,
     shared: Arc<SharedCache>,
     cache: Mutex<cache::Cache>,
-    blocks: DecodedBlocks,
     loader: loader::Loader,
     library: library::Library,
     pins: pins::Pins,
     roots: roots::Roots,
     hot_list: hot_list::HotList,
     clients: connection::Clients,
+    misfits: misfits::Misfits,
     metrics: metrics::Metrics,
 }
 
@@ -70,13 +71,13 @@ impl Daemon {
             memory,
             shared: writer.cache().clone(),
             cache: Mutex::new(cache::Cache::new(writer)),
-            blocks: Default::default(),
             loader: Default::default(),
             library: Default::default(),
             pins: Default::default(),
             roots: Default::default(),
             hot_list: Default::default(),
             clients: Default::default(),
+            misfits: Default::default(),
             metrics: metrics::Metrics::new(),
         })))
     }

@@ -8,7 +8,7 @@ use super::problem::{Problem, unsealed_files, with_cure};
 use super::served::{CacheItem, ServedFile};
 use super::watch::{Contents, Watch};
 use crate::folder::Skipped;
-use crate::format::FileId;
+use crate::format::{DecodedBlocks, FileId};
 use crate::probe::Catalog;
 use crate::wire::{Attachment, Key};
 use crate::{Error, Layer, Material};
@@ -23,6 +23,8 @@ pub(super) struct Snapshot {
     pub tables: HashMap<FileId, Arc<ServedFile>>,
     pub attachment: Attachment,
     pub problems: Vec<Problem>,
+    /// A block rests on the WDL of its ending and of smaller ones, so it counts only with these files.
+    pub blocks: Arc<DecodedBlocks>,
 }
 
 impl Snapshot {
@@ -53,6 +55,9 @@ impl Snapshot {
             may_part && snapshot.guide_bytes() > cache_bytes / WHOLE_GUIDE_SHARE;
         snapshot.attachment.generation = previous.attachment.generation;
         snapshot.attachment.generation += u64::from(snapshot.attachment != previous.attachment);
+        if snapshot.attachment.files == previous.attachment.files {
+            snapshot.blocks.clone_from(&previous.blocks);
+        }
         snapshot
     }
 

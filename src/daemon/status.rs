@@ -101,8 +101,10 @@ impl Daemon {
     }
 
     fn problems(&self, snapshot: &Snapshot) -> Vec<Value> {
-        let of_pins = self.pins.problems().into_iter();
-        let of_pins = of_pins.map(|message| json!({"path": null, "message": message}));
+        let pathless = [self.misfits.problems(), self.pins.problems()].concat();
+        let pathless = pathless
+            .into_iter()
+            .map(|message| json!({"path": null, "message": message}));
         let of_files = (snapshot.problems.iter())
             .map(|it| json!({"path": it.path.to_string_lossy(), "message": it.message}));
         let of_reads = snapshot.tables.values().filter_map(|table| {
@@ -113,7 +115,7 @@ impl Daemon {
             let health = Some(self.health(&watch)).filter(|it| it.reason().is_some())?;
             Some(json!({"path": watch.root.to_string_lossy(), "message": health.advice()}))
         });
-        let problems = of_folders.chain(of_pins).chain(of_reads).chain(of_files);
+        let problems = of_folders.chain(pathless).chain(of_reads).chain(of_files);
         problems.take(MAX_PROBLEMS).collect()
     }
 }

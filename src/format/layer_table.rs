@@ -75,19 +75,15 @@ impl LayerTable {
     }
 
     /// All that probes may need of it, as runs: a first item, and how many follow each other.
-    /// Whole guides are among them even `with_parts`, since older clients know no others.
     pub fn runs(&self, with_parts: bool) -> Vec<(Item, u64)> {
         let runs = |it: &Stream| {
-            let parts = [(it.head_item(), 1), (it.part_item(0), it.part_count())];
-            let pages = (it.page_item(it.first_page), it.page_count);
-            let parts = (with_parts && it.is_long()).then_some(parts).into_iter();
-            let networks = it.network_items().map(|network| (network, 1));
-            Vec::from_iter(
-                parts
-                    .flatten()
-                    .chain(networks)
-                    .chain([(it.guide_item(), 1), pages]),
-            )
+            let mut runs = match with_parts && it.is_long() {
+                true => vec![(it.head_item(), 1), (it.part_item(0), it.part_count())],
+                false => vec![(it.guide_item(), 1)],
+            };
+            runs.extend(it.network_items().map(|network| (network, 1)));
+            runs.push((it.page_item(it.first_page), it.page_count));
+            runs
         };
         match self {
             Self::Ebt(_) => self.streams().flat_map(runs).collect(),

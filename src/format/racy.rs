@@ -2,10 +2,12 @@
 //!
 //! A `&[u8]` promises that its bytes stand still, so none is ever made over shared memory. Each
 //! load here behaves as relaxed atomic loads of its bytes. Rust has no wide form of those, so the
-//! common processors do it in one instruction of assembly.
+//! common processors do it in one instruction of assembly. On the others only shared memory is
+//! loaded atomically, since the bytes behind a `&[u8]` may not be taken for atomics.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::sync::atomic::AtomicU8;
 
 /// A run of bytes that are read by value. Two reads of one place may differ, and a number may be
 /// torn, so a reader copes with any bytes at all. What lies past the end reads as zero.
@@ -13,10 +15,15 @@ use std::marker::PhantomData;
 pub struct Racy<'a> {
     start: *const u8,
     len: usize,
+    #[cfg(not(any(
+        target_arch = "x86_64",
+        all(target_arch = "aarch64", target_endian = "little")
+    )))]
+    is_atomic: bool,
     lent: PhantomData<&'a [u8]>,
 }
 
-// SAFETY: it only reads, and atomically.
+// SAFETY: it only reads, and atomically where the bytes can change.
 unsafe impl Send for Racy<'_> {}
 // SAFETY: as above.
 unsafe impl Sync for Racy<'_> {}
@@ -25,8 +32,16 @@ impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Racy<'a> {
     #[inline(always)]
     fn from(bytes: &'a T) -> Self {
         let bytes = bytes.as_ref();
-        // SAFETY: the borrow keeps the bytes readable and unchanged.
-        unsafe { Self::from_raw_parts(bytes.as_ptr(), bytes.len()) }
+        Self {
+            start: bytes.as_ptr(),
+            len: bytes.len(),
+            #[cfg(not(any(
+                target_arch = "x86_64",
+                all(target_arch = "aarch64", target_endian = "little")
+            )))]
+            is_atomic: false,
+            lent: PhantomData,
+        }
     }
 }
 
@@ -54,22 +69,30 @@ macro_rules! loads {
             }
             #[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))))]
             $number::from_le_bytes(std::array::from_fn(|byte| {
-                use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-                // SAFETY: the byte lies within the run, and read-only memory allows relaxed loads.
-                unsafe { (*self.start.add(at + byte).cast::<AtomicU8>()).load(Relaxed) }
+                let place = self.start.wrapping_add(at + byte);
+                match self.is_atomic {
+                    // SAFETY: the byte lies within the run, which was lent as atomics.
+                    true => unsafe { &*place.cast::<AtomicU8>() }.load(std::sync::atomic::Ordering::Relaxed),
+                    // SAFETY: the byte lies within the run, which was lent as bytes that stand still.
+                    false => unsafe { place.read() },
+                }
             }))
         }
     )*};
 }
 
 impl<'a> Racy<'a> {
-    /// # Safety
-    /// The bytes stay readable for `'a`, and this process changes them only with atomic stores.
+    /// Bytes that may change. It only makes relaxed loads, so their memory may be read-only.
     #[inline(always)]
-    pub unsafe fn from_raw_parts(start: *const u8, len: usize) -> Self {
+    pub fn changing(bytes: &'a [AtomicU8]) -> Self {
         Self {
-            start,
-            len,
+            start: bytes.as_ptr().cast(),
+            len: bytes.len(),
+            #[cfg(not(any(
+                target_arch = "x86_64",
+                all(target_arch = "aarch64", target_endian = "little")
+            )))]
+            is_atomic: true,
             lent: PhantomData,
         }
     }
@@ -162,5 +185,7 @@ mod tests {
         assert_eq!((racy.u64(4), racy.u8(usize::MAX)), (0, 0));
         assert_eq!(racy.take(10).array(8), [9, 10, 0, 0]);
         assert_eq!((racy.to_vec(), racy.skip(12).len()), (bytes.clone(), 0));
+        let cells = Vec::from_iter(bytes.iter().map(|&byte| AtomicU8::new(byte)));
+        assert_eq!(Racy::changing(&cells).skip(2).to_vec(), bytes[2..]);
     }
 }

@@ -70,11 +70,6 @@ impl<'a> Fields<'a> {
         ending.map_err(|_| malformed("the name is no ending: write one like KRPvKR"))
     }
 
-    /// The message that follows `status`.
-    pub fn error(&mut self, status: u8) -> Result<Error, Refusal> {
-        Ok(Refusal::new(Status(status.into()), self.text()?).into())
-    }
-
     /// A count and that many items. Memory grows only with the items that are really there.
     pub fn list<T>(
         &mut self,
@@ -114,11 +109,6 @@ pub(super) fn put_text(out: &mut Vec<u8>, text: &str) {
     let len = cuts.find(|&at| text.is_char_boundary(at)).unwrap_or(0);
     out.extend((len as u16).to_le_bytes());
     out.extend(&text.as_bytes()[..len]);
-}
-
-pub(super) fn put_error(out: &mut Vec<u8>, error: &Error) {
-    out.push(Status::from(error.kind()).0 as u8);
-    put_text(out, &error.to_string());
 }
 
 pub(super) fn put_list<T>(out: &mut Vec<u8>, items: &[T], put: impl Fn(&mut Vec<u8>, &T)) {

@@ -53,6 +53,17 @@ impl Status {
         ErrorKind::StorageUnavailable,
         ErrorKind::NotYet,
     ];
+
+    /// Whether it is one that a position can get.
+    pub(super) fn is_probe_error(self) -> bool {
+        (1..Self::BAD_REQUEST.0).contains(&self.0)
+    }
+
+    /// To a caller, a daemon that refuses for reasons of its own is one that does not deliver.
+    pub(super) fn error_kind(self) -> ErrorKind {
+        let known = Self::ERRORS.get(usize::from(self.0).wrapping_sub(1));
+        *known.unwrap_or(&ErrorKind::StorageUnavailable)
+    }
 }
 
 impl From<ErrorKind> for Status {
@@ -64,32 +75,30 @@ impl From<ErrorKind> for Status {
 
 /// A reply that gives a reason in place of an answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
+#[error("{error}")]
 pub struct Refusal {
     pub status: Status,
-    pub message: String,
+    pub error: Error,
 }
 
 impl Refusal {
     #[cold]
     pub fn new(status: Status, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self { status, message }
+        let error = Error::new(status.error_kind(), message.into());
+        Self { status, error }
     }
 }
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        Self::new(error.kind().into(), error.to_string())
+        let status = error.kind().into();
+        Self { status, error }
     }
 }
 
-/// To a caller, a daemon that refuses for reasons of its own is one that does not deliver.
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
-        let known = Status::ERRORS.get(usize::from(refusal.status.0).wrapping_sub(1));
-        let kind = *known.unwrap_or(&ErrorKind::StorageUnavailable);
-        Self::new(kind, refusal.message)
+        refusal.error
     }
 }
 

@@ -40,9 +40,9 @@ impl Key {
         Self::new(file, Part::Page(number.into()))
     }
 
-    /// Where the head of the stream whose guide this is may be, by the edition of its codec.
-    pub fn heads(self) -> [Self; 2] {
-        [0, 16].map(|first| Self::new(self.file(), Part::Head(first + self.0 as u8 % 16)))
+    /// The head of the stream whose guide this is. A Syzygy file has none under that key.
+    pub fn head(self) -> Self {
+        Self::new(self.file(), Part::Head(self.0 as u8))
     }
 
     pub fn file(self) -> FileId {

@@ -1,6 +1,7 @@
 //! The socket's messages (`spec/protocol.md`) and the shared cache's layout (`spec/shared-cache.md`).
 
 mod attachment;
+mod errors;
 mod fields;
 mod frame;
 mod key;
@@ -15,7 +16,7 @@ pub use frame::{Frame, HEADER_BYTES, Inbox, Kind, Refusal, Status, write_message
 pub use key::Key;
 pub use reply::Reply;
 pub use request::{Options, Positions, Request, Usage};
-pub use shared::{CacheWriter, FRAME_BYTES, SharedCache, receive_with_descriptor};
+pub use shared::{CacheWriter, FRAME_BYTES, LAYOUT_VERSION, SharedCache, receive_with_descriptor};
 pub use slot::{Hit, Slot, Visit, Word};
 pub(crate) use socket::{dial, fallback_runtime_dir, is_squatted};
 

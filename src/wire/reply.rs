@@ -1,7 +1,8 @@
 //! What the daemon sends back.
 
-use super::fields::{Fields, malformed, put_error, put_list, put_text, put_value};
-use super::{Attachment, Kind, MAGIC, Options, Refusal};
+use super::errors::{put_error, take_error};
+use super::fields::{Fields, malformed, put_list, put_text, put_value};
+use super::{Attachment, Kind, MAGIC, Options, Refusal, Status};
 use crate::{EndingInfo, Move, RankedMove, Role, Square, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,8 +24,8 @@ pub enum Reply {
 }
 
 impl Reply {
-    /// Appends the body.
-    pub fn encode(&self, out: &mut Vec<u8>) {
+    /// Appends the body, for a connection with these `options`.
+    pub fn encode(&self, options: Options, out: &mut Vec<u8>) {
         match self {
             Self::Hello {
                 version,
@@ -41,7 +42,7 @@ impl Reply {
                     out.push(0);
                     put_value(out, value);
                 }
-                Err(error) => put_error(out, error),
+                Err(error) => put_error(out, error, options),
             }),
             Self::Moves(moves) => put_list(out, moves, put_move),
             Self::Endings(endings) => put_list(out, endings, |out, info| {
@@ -62,7 +63,7 @@ impl Reply {
     }
 
     /// Reads the body of a successful reply. Any bytes at all give a result.
-    pub fn decode(kind: Kind, body: &[u8]) -> Result<Self, Refusal> {
+    pub fn decode(kind: Kind, options: Options, body: &[u8]) -> Result<Self, Refusal> {
         let fields = &mut Fields(body);
         Ok(match kind {
             Kind::HELLO if fields.array()? == MAGIC => Self::Hello {
@@ -72,7 +73,7 @@ impl Reply {
             },
             Kind::PROBE => Self::Values(fields.list(|fields| match fields.u8()? {
                 0 => fields.value().map(Ok),
-                status => fields.error(status).map(Err),
+                status => take_error(fields, Status(status.into()), options).map(Err),
             })?),
             Kind::MOVES => Self::Moves(fields.list(take_move)?),
             Kind::ENDINGS => Self::Endings(fields.list(|fields| {

@@ -51,13 +51,15 @@ pub struct Usage {
     pub misses: u64,
 }
 
-/// What a connection asks for beyond the first release's replies.
+/// Additions to the replies on one connection.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// Values may have a DTZ that is one ply short.
     pub rounded_dtz: bool,
     /// The daemon says that it is working, and waits only for a drive that delivers.
     pub progress: bool,
+    /// Errors come as fields, and not as a message alone.
+    pub error_fields: bool,
 }
 
 impl Options {
@@ -65,11 +67,14 @@ impl Options {
         Self {
             rounded_dtz: bits & 1 != 0,
             progress: bits & 2 != 0,
+            error_fields: bits & 4 != 0,
         }
     }
 
     pub(super) fn to_bytes(self) -> [u8; 4] {
-        (u32::from(self.rounded_dtz) | u32::from(self.progress) << 1).to_le_bytes()
+        let [rounded, progress, fields] =
+            [self.rounded_dtz, self.progress, self.error_fields].map(u32::from);
+        (rounded | progress << 1 | fields << 2).to_le_bytes()
     }
 }
 
@@ -96,7 +101,8 @@ pub enum Request<'a> {
     Rescan,
     /// One folder, or all.
     Eject(Option<&'a Path>),
-    Attach,
+    /// With the layout of the shared cache that the client reads.
+    Attach(u32),
     Want(Usage, Cow<'a, [Key]>),
     Options(Options),
     /// Exactly one.
@@ -114,7 +120,7 @@ impl<'a> Request<'a> {
             Self::Status => Kind::STATUS,
             Self::Rescan => Kind::RESCAN,
             Self::Eject(_) => Kind::EJECT,
-            Self::Attach => Kind::ATTACH,
+            Self::Attach(_) => Kind::ATTACH,
             Self::Want(..) => Kind::WANT,
             Self::Options(_) => Kind::OPTIONS,
             Self::Root(_) => Kind::ROOT,
@@ -154,7 +160,8 @@ impl<'a> Request<'a> {
             }
             Self::Options(options) => out.extend(options.to_bytes()),
             Self::Root(position) => position.put(out),
-            Self::Endings | Self::Status | Self::Rescan | Self::Eject(None) | Self::Attach => {}
+            Self::Attach(layout) => out.extend(layout.to_le_bytes()),
+            Self::Endings | Self::Status | Self::Rescan | Self::Eject(None) => {}
         });
     }
 
@@ -186,7 +193,8 @@ impl<'a> Request<'a> {
                 path @ [b'/', ..] => Some(Path::new(OsStr::from_bytes(path))),
                 _ => return Err(malformed("the path to eject is not absolute")),
             }),
-            Kind::ATTACH => Self::Attach,
+            Kind::ATTACH if body.is_empty() => Self::Attach(1),
+            Kind::ATTACH => Self::Attach(fields.u32()?),
             Kind::WANT => {
                 let (hits, misses) = (fields.u64()?, fields.u64()?);
                 let keys = fields.list(|fields| fields.u64().map(Key))?;

@@ -23,11 +23,14 @@ use crate::format::Racy;
 /// The unit in which the cache hands out memory.
 pub const FRAME_BYTES: usize = 4096;
 
+/// The version of `spec/shared-cache.md`. Both sides need the same.
+pub const LAYOUT_VERSION: u32 = 2;
+
 const MAGIC: [u8; 8] = *b"EBTCACHE";
-const LAYOUT_VERSION: u64 = 1;
 const GENERATION_AT: usize = 64;
 const MAX_PIECES_AT: usize = 72;
 const FOLDERS_AWAY_AT: usize = 80;
+const FILES_CHECKING_AT: usize = 88;
 const SLOTS_AT: usize = FRAME_BYTES;
 /// So few slots are full that a key almost always finds one of its candidates empty.
 const SLOTS_PER_FRAME: usize = 4;
@@ -65,7 +68,7 @@ impl SharedCache {
         let metadata = file.metadata()?;
         let slots_end = slot_count.saturating_mul(size_of::<Slot>() as u64);
         let sound = header.starts_with(&MAGIC)
-            && version == LAYOUT_VERSION
+            && version == u64::from(LAYOUT_VERSION)
             && slot_count.is_power_of_two()
             && frames_at.is_multiple_of(FRAME_BYTES as u64)
             && (slots_end.saturating_add(SLOTS_AT as u64)..=metadata.len()).contains(&frames_at);
@@ -113,6 +116,11 @@ impl SharedCache {
         self.word::<FOLDERS_AWAY_AT>().load(Relaxed)
     }
 
+    /// How many files have kept probes waiting while they are checked.
+    pub fn files_checking(&self) -> u64 {
+        self.word::<FILES_CHECKING_AT>().load(Relaxed)
+    }
+
     #[inline]
     fn word<const AT: usize>(&self) -> &AtomicU64 {
         const { assert!(AT < SLOTS_AT && AT.is_multiple_of(8)) };
@@ -127,13 +135,16 @@ impl SharedCache {
         unsafe { self.base.add(at).cast().as_ref() }
     }
 
-    /// The start of `len` bytes from `frame`, if they lie inside the mapping.
+    /// The `len` bytes from `frame`, if they lie inside the mapping.
     #[inline]
-    fn frames(&self, frame: u32, len: usize) -> Option<NonNull<u8>> {
+    fn frames(&self, frame: u32, len: usize) -> Option<&[AtomicU8]> {
         let at = self.frames_at as u64 + u64::from(frame) * FRAME_BYTES as u64;
         let fits = at.checked_add(len as u64)? <= self.len as u64;
-        // SAFETY: `at` is inside the mapping.
-        fits.then(|| unsafe { self.base.add(at as usize) })
+        // SAFETY: the bytes are mapped for as long as `self` lives, cannot be truncated, and are
+        // only ever accessed atomically. Only a `CacheWriter`, whose mapping is writable, stores.
+        fits.then(|| unsafe {
+            NonNull::slice_from_raw_parts(self.base.add(at as usize).cast(), len).as_ref()
+        })
     }
 
     /// The `len` bytes of `key`. They may change at any time, so their reader must cope with any
@@ -142,10 +153,7 @@ impl SharedCache {
     pub fn visit(&self, key: Key, len: usize) -> Option<(Visit<'_>, Racy<'_>)> {
         let mut slots = key.candidates(self.slot_mask).map(|at| self.slot(at));
         let visit = slots.find(|slot| slot.key() == key)?.visit(key)?;
-        let start = self.frames(visit.frame(), len)?;
-        // SAFETY: the bytes are mapped for as long as `self` lives, and cannot be truncated. Only
-        // `CacheWriter::write` changes them, with atomic stores.
-        let bytes = unsafe { Racy::from_raw_parts(start.as_ptr(), len) };
+        let bytes = Racy::changing(self.frames(visit.frame(), len)?);
         Some((visit, bytes))
     }
 }
@@ -173,7 +181,8 @@ impl CacheWriter {
         let flags = MFdFlags::MFD_CLOEXEC | MFdFlags::MFD_ALLOW_SEALING;
         let file = File::from(memfd_create(c"endbase-cache", flags)?);
         file.set_len((frames * FRAME_BYTES) as u64)?;
-        let fields = [LAYOUT_VERSION, slot_count as u64, frames_at as u64].map(u64::to_le_bytes);
+        let fields =
+            [LAYOUT_VERSION.into(), slot_count as u64, frames_at as u64].map(u64::to_le_bytes);
         file.write_all_at(&[&MAGIC, fields.as_flattened()].concat(), 0)?;
         let cache = SharedCache::map(&file, ProtFlags::PROT_READ | ProtFlags::PROT_WRITE)?;
         let seals = SealFlag::F_SEAL_FUTURE_WRITE
@@ -200,22 +209,27 @@ impl CacheWriter {
 
     /// Fills frames that no slot points to.
     pub fn write(&mut self, frame: u32, bytes: &[u8]) {
-        let start = self.cache.frames(frame, bytes.len());
-        let start = start.expect("frames are allotted inside the cache");
-        // SAFETY: the range is mapped writable, and is only ever accessed atomically. A reader that
-        // is still in it has lost its slot, and discards what it reads.
-        let cells = unsafe {
-            NonNull::slice_from_raw_parts(start.cast::<AtomicU8>(), bytes.len()).as_ref()
-        };
+        let cells = self.cache.frames(frame, bytes.len());
+        let cells = cells.expect("frames are allotted inside the cache");
+        // A reader that is still in them has lost its slot, and discards what it reads.
         for (cell, &byte) in cells.iter().zip(bytes) {
             cell.store(byte, Relaxed);
         }
     }
 
     pub fn announce_absence(&mut self, folders: usize) {
-        // Every probe reads this line of the header, so it is written only when it changes.
-        if self.cache.folders_away() != folders as u64 {
-            (self.cache.word::<FOLDERS_AWAY_AT>()).store(folders as u64, Relaxed);
+        self.change::<FOLDERS_AWAY_AT>(folders as u64);
+    }
+
+    pub fn announce_checking(&mut self, files: usize) {
+        self.change::<FILES_CHECKING_AT>(files as u64);
+    }
+
+    /// Every probe reads this line of the header, so it is written only when it changes.
+    fn change<const AT: usize>(&mut self, value: u64) {
+        let word = self.cache.word::<AT>();
+        if word.load(Relaxed) != value {
+            word.store(value, Relaxed);
         }
     }
 

@@ -95,7 +95,6 @@ fn a_mate_whose_smaller_ending_is_missing_is_absent_and_status_says_why() {
     );
 }
 
-/// Rule M8.
 #[test]
 fn a_client_decodes_them_from_the_shared_cache() {
     for (case, ending) in [("guided", "KRvKN"), ("halved", "KRvK")] {
@@ -139,7 +138,7 @@ fn lines_are_those_of_whole_distances() {
 
 /// The solver reads smaller endings as `repack` does.
 #[test]
-fn repack_reads_them_whole_and_upgrades_the_first_releases() {
+fn repack_reads_them_whole_and_upgrades_the_context_codec() {
     for (case, ending, effort) in [
         ("guided", "KRvKN", "quick"),
         ("halved", "KRvK", "quick"),

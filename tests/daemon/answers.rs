@@ -79,8 +79,8 @@ fn a_long_batch_keeps_its_order_and_its_errors() {
         let failures: Vec<_> = answers.drain(1023..1026).collect();
         expected.drain(1023..1026);
         assert_eq!(answers, expected);
-        let message = failures[0].clone().unwrap_err().to_string();
-        assert!(message.contains("endbase generate KPvK"), "{message}");
+        let missing = failures[0].clone().unwrap_err().ending();
+        assert_eq!(missing, "KPvK".parse().ok());
         assert!(failures.into_iter().map(kind_of).eq(odd.map(|it| it.1)));
     }
 }

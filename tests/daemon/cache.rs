@@ -145,7 +145,8 @@ fn memory_that_is_unsealed_or_of_another_layout_is_not_used() {
     assert!(opens(None, SealFlag::F_SEAL_SHRINK) && !opens(None, SealFlag::F_SEAL_GROW));
     for change in [
         (0, b'e'),
-        (8, 2),
+        (8, 1),
+        (8, 3),
         (16, 63),
         (16, 0),
         (23, 64),

@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use endbase::client::Client;
-use endbase::wire::{Frame, HEADER_BYTES, Kind, Reply, Status, write_message};
+use endbase::wire::{Frame, HEADER_BYTES, Kind, Options, Reply, Status, write_message};
 use endbase::{ErrorKind, Layers, Result, Tablebase, Value, Wdl};
 use nix::sys::signal::Signal;
 
@@ -138,6 +138,35 @@ fn commands_find_the_daemon_in_the_runtime_folder() {
     assert!(String::from_utf8_lossy(&found.stdout).contains("35 endings"));
 }
 
+#[test]
+fn a_client_without_a_timeout_of_its_own_waits_until_a_file_is_checked() {
+    let win = Value::new(Wdl::Win, None, None, 0);
+    let not_yet = || {
+        Err(endbase::Error::new(
+            ErrorKind::NotYet,
+            "it is being checked",
+        ))
+    };
+    let one = |client: Client| client.probe(&deepest(), Layers::WDL);
+    let many = |client: Client| client.probe_batch(&[deepest()], Layers::WDL).remove(0);
+    for ask in [one, many] {
+        let replies = [not_yet(), not_yet(), Ok(win)].map(|answer| {
+            let mut body = Vec::new();
+            Reply::Values(vec![answer]).encode(Options::default(), &mut body);
+            body
+        });
+        let reply_with = |stream: &mut UnixStream, replies: &[Vec<u8>]| {
+            (replies.iter()).for_each(|body| _ = answer(stream, 0, Status::OK, body))
+        };
+        assert_eq!(ask_mock(ask, |it| reply_with(it, &replies)), Ok(win));
+        let hasty = move |client: Client| ask(client.with_timeout(PATIENCE));
+        assert_eq!(
+            ask_mock(hasty, |it| reply_with(it, &replies[..1])),
+            not_yet()
+        );
+    }
+}
+
 /// Reads a request, and replies with its tag plus `tag_error`.
 fn answer(stream: &mut UnixStream, tag_error: u32, status: Status, body: &[u8]) -> Kind {
     let mut header = [0; HEADER_BYTES];
@@ -157,23 +186,33 @@ fn answer(stream: &mut UnixStream, tag_error: u32, status: Status, body: &[u8]) 
 
 /// What the client makes of a server that answers its probe so.
 fn probe_mock(tag_error: u32, status: Status, body: &[u8]) -> Result<Value> {
+    ask_mock(
+        |client| client.with_timeout(PATIENCE).probe(&deepest(), Layers::WDL),
+        |stream| assert_eq!(answer(stream, tag_error, status, body), Kind::PROBE),
+    )
+}
+
+/// What `ask` gives, where a server greets its client and then does `serve`.
+fn ask_mock(
+    ask: impl FnOnce(Client) -> Result<Value> + Send + 'static,
+    serve: impl FnOnce(&mut UnixStream),
+) -> Result<Value> {
     let home = tempfile::tempdir().unwrap();
     let socket = home.path().join("socket");
     let (listener, (sender, answers)) = (UnixListener::bind(&socket).unwrap(), mpsc::channel());
-    let client = Client::at(socket)
-        .without_shared_cache()
-        .with_timeout(PATIENCE);
-    std::thread::spawn(move || sender.send(client.probe(&deepest(), Layers::WDL)));
+    let client = Client::at(socket).without_shared_cache();
+    std::thread::spawn(move || sender.send(ask(client)));
     let (mut stream, mut hello) = (listener.accept().unwrap().0, Vec::new());
     let greeting = Reply::Hello {
         version: 1,
         max_request_bytes: 1 << 17,
         max_batch: 1024,
     };
-    greeting.encode(&mut hello);
+    greeting.encode(Options::default(), &mut hello);
     hello.extend(b"a later field");
     assert_eq!(answer(&mut stream, 0, Status::OK, &hello), Kind::HELLO);
-    assert_eq!(answer(&mut stream, tag_error, status, body), Kind::PROBE);
+    assert_eq!(answer(&mut stream, 0, Status::OK, &[0; 4]), Kind::OPTIONS);
+    serve(&mut stream);
     answers.recv().unwrap()
 }
 
@@ -181,7 +220,7 @@ fn probe_mock(tag_error: u32, status: Status, body: &[u8]) -> Result<Value> {
 #[test]
 fn replies_from_a_later_or_a_confused_server_give_no_wrong_value() {
     let (win, mut body) = (Value::new(Wdl::Win, None, None, 0), Vec::new());
-    Reply::Values(vec![Ok(win)]).encode(&mut body);
+    Reply::Values(vec![Ok(win)]).encode(Options::default(), &mut body);
     assert_eq!(
         probe_mock(0, Status::OK, &[&body[..], b"more"].concat()),
         Ok(win)

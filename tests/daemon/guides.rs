@@ -115,7 +115,7 @@ fn a_head_and_its_parts_are_as_specified_and_give_the_same_values() {
 
 /// Rule M10.
 #[test]
-fn a_region_costs_its_own_network_and_an_older_client_finds_no_guide() {
+fn a_region_costs_its_own_network() {
     let tables = tempfile::tempdir().unwrap();
     with_long_trained_streams("regional", "KPvK", tables.path());
     let stream = stream_of(tables.path(), "KPvK", Layer::Wdl);
@@ -125,19 +125,19 @@ fn a_region_costs_its_own_network_and_an_older_client_finds_no_guide() {
     client.connect().unwrap();
     let on_b3 = "7k/8/8/8/8/1P6/8/K7 w".parse().unwrap();
     eventually("a probe hits", || client.try_probe_wdl(&on_b3).is_ok());
-    wisher.want([0xffff_0000, 0xffff_0020, 0xffff_0040 + 24, 0xffff_0010]);
-    eventually("the guide has come", || wisher.has(0xffff_0010));
+    wisher.want([0xffff_0010, 0xffff_0030, 0xffff_0040 + 24, 0xffff_0000]);
+    eventually("the guide has come", || wisher.has(0xffff_0000));
     let held = (0xffff_0000..0xffff_0100).filter(|&number| wisher.has(number));
     assert_eq!(
         Vec::from_iter(held),
-        [0xffff_0010, 0xffff_0030, 0xffff_0047]
+        [0xffff_0000, 0xffff_0020, 0xffff_0047]
     );
 
     let table = open_table(&tables.path().join("KPvK.ebt"), FileId(1)).unwrap();
     let whole = table.read_extent(stream.guide).unwrap();
     let (networks, guide) = whole.split_at(whole.len() - 12 * stream.page_count as usize);
     let network = networks.chunks(networks.len() / 24).nth(7).unwrap();
-    for (number, wanted) in [(0xffff_0010, guide), (0xffff_0047, network)] {
+    for (number, wanted) in [(0xffff_0000, guide), (0xffff_0047, network)] {
         let found = wisher.cache.visit(Key(1 << 32 | number), wanted.len());
         assert!(found.unwrap().1.to_vec() == wanted);
     }
@@ -163,7 +163,7 @@ fn distances_are_the_same_beside_regional_outcomes() {
 }
 
 #[test]
-fn distances_are_the_same_from_guides_in_parts_and_a_pin_has_both_forms() {
+fn distances_are_the_same_from_guides_in_parts_and_a_pin_has_that_form() {
     let daemon = Daemon::start(&[small_tables()], &["--cache", "1M"]);
     assert!(Raw::greeted(&daemon.socket()).attach().0.parts_indexes);
     let client = daemon.client();
@@ -175,7 +175,7 @@ fn distances_are_the_same_from_guides_in_parts_and_a_pin_has_both_forms() {
     let runs = Vec::from_iter(layer.runs(true).into_iter().map(|run| run.0));
     let stream = layer.stream(Color::White).unwrap();
     let forms = [stream.guide_item(), stream.head_item(), stream.part_item(0)];
-    assert!(forms.iter().all(|item| runs.contains(item)));
+    assert_eq!(forms.map(|item| runs.contains(&item)), [false, true, true]);
 }
 
 #[test]

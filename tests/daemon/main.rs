@@ -10,12 +10,15 @@ mod drive;
 mod stand_ins;
 
 mod answers;
+mod bounds;
 mod cache;
 mod client;
 mod drives;
+mod errors;
 mod fetching;
 mod folders;
 mod guides;
+mod layouts;
 mod limits;
 mod load;
 mod protocol;
@@ -23,6 +26,7 @@ mod raw;
 mod service;
 mod slots;
 mod soak;
+mod staleness;
 mod stalls;
 mod stress;
 

@@ -3,7 +3,9 @@
 use std::io::Read;
 use std::net::Shutdown;
 
-use endbase::wire::{HEADER_BYTES, Kind, MAX_BATCH, MAX_REQUEST_BYTES, Reply, Request, Status};
+use endbase::wire::{
+    HEADER_BYTES, Kind, MAX_BATCH, MAX_REQUEST_BYTES, Options, Reply, Request, Status,
+};
 use endbase::{ErrorKind, Layers};
 
 use crate::common::small_tables;
@@ -54,7 +56,7 @@ fn pipelined_requests_are_answered_in_order() {
         let (frame, body) = raw.receive();
         assert_eq!(frame.tag, tag);
         assert_eq!(
-            Reply::decode(frame.kind, &body),
+            Reply::decode(frame.kind, Options::default(), &body),
             Ok(Reply::Values(vec![Ok(value)]))
         );
     }

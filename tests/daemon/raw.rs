@@ -6,8 +6,8 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 
 use endbase::wire::{
-    Attachment, Frame, HEADER_BYTES, Kind, Positions, Reply, Request, Status,
-    receive_with_descriptor, write_message,
+    Attachment, Frame, HEADER_BYTES, Kind, LAYOUT_VERSION, Options, Positions, Reply, Request,
+    Status, receive_with_descriptor, write_message,
 };
 use endbase::{Layers, Position};
 
@@ -79,7 +79,7 @@ impl Raw {
         self.receive_with(&mut None)
     }
 
-    fn receive_with(&mut self, descriptor: &mut Option<File>) -> (Frame, Vec<u8>) {
+    pub fn receive_with(&mut self, descriptor: &mut Option<File>) -> (Frame, Vec<u8>) {
         let mut header = [0; HEADER_BYTES];
         let first = receive_with_descriptor(&self.0, &mut header[..1], descriptor).unwrap();
         self.0.read_exact(&mut header[first..]).unwrap();
@@ -104,14 +104,14 @@ impl Raw {
             "{}",
             String::from_utf8_lossy(&body)
         );
-        Reply::decode(frame.kind, &body).unwrap()
+        Reply::decode(frame.kind, Options::default(), &body).unwrap()
     }
 
     pub fn attach(&mut self) -> (Attachment, File) {
-        self.send(&encoded(&Request::Attach));
+        self.send(&encoded(&Request::Attach(LAYOUT_VERSION)));
         let mut memory = None;
         let (frame, body) = self.receive_with(&mut memory);
-        match Reply::decode(frame.kind, &body).unwrap() {
+        match Reply::decode(frame.kind, Options::default(), &body).unwrap() {
             Reply::Attached(attachment) => (attachment, memory.unwrap()),
             other => panic!("{other:?}"),
         }

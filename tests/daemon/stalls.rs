@@ -1,21 +1,20 @@
 //! Every wait has a bound. These tests count waits and do not time them: each timeout is far longer
 //! than the test's patience, so a call that waited one out would fail it.
 
-use std::io::{Read, Write};
-use std::os::unix::net::UnixListener;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use endbase::client::{Client, Presence};
-use endbase::wire::{Frame, HEADER_BYTES, Kind, Options, Reply, Request, Status, write_message};
+use endbase::wire::{Options, Reply, Request, Status};
 use endbase::{ErrorKind, Layers, Position, Tablebase, Value, Wdl};
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal;
 
 use crate::common::small_tables;
-use crate::daemon::{Daemon, PATIENCE, eventually};
+use crate::daemon::{Daemon, eventually};
 use crate::drive::Drive;
 use crate::raw::{Raw, encoded, probe};
 use crate::{copy_of, deepest, kind_of, sample, uniform_table};
@@ -120,52 +119,6 @@ fn an_engine_outlasts_a_daemon_that_is_stopped_killed_and_started_again() {
     daemon.restart();
     engine.await_answers(&sample(&["KQvKR"], 20, Layers::WDL));
     engine.await_report(false);
-}
-
-/// Rule C6.
-#[test]
-fn a_daemon_that_knows_no_options_is_waited_for_as_before() {
-    let home = tempfile::tempdir().unwrap();
-    let socket = home.path().join("socket");
-    let listener = UnixListener::bind(&socket).unwrap();
-    let serve = |mut stream: std::os::unix::net::UnixStream| -> std::io::Result<()> {
-        loop {
-            let (mut header, mut out) = ([0; HEADER_BYTES], Vec::new());
-            stream.read_exact(&mut header)?;
-            let frame = Frame::parse(&header).unwrap();
-            stream.read_exact(&mut vec![0; frame.length])?;
-            let (version, max_request_bytes, max_batch) = (1, 1 << 17, 1024);
-            let (status, reply) = match frame.kind {
-                Kind::HELLO => (
-                    Status::OK,
-                    Reply::Hello {
-                        version,
-                        max_request_bytes,
-                        max_batch,
-                    },
-                ),
-                Kind::PROBE => {
-                    std::thread::sleep(Duration::from_millis(400));
-                    (
-                        Status::OK,
-                        Reply::Values(vec![Ok(Value::new(Wdl::Win, None, None, 0))]),
-                    )
-                }
-                _ => (Status::UNKNOWN_KIND, Reply::Done),
-            };
-            write_message(&mut out, frame.tag, frame.kind, status, |out| {
-                reply.encode(out)
-            });
-            stream.write_all(&out)?;
-        }
-    };
-    std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            std::thread::spawn(move || serve(stream));
-        }
-    });
-    let client = Client::at(socket).for_engine(|_| {}).with_timeout(PATIENCE);
-    eventually("it waits", || client.probe_wdl(&deepest()) == Ok(Wdl::Win));
 }
 
 #[test]
@@ -286,8 +239,8 @@ fn an_engine_waits_for_a_slow_drive_and_once_for_one_that_hangs() {
     drive.set_delay(Duration::from_millis(20));
     let mut raw = Raw::greeted(&daemon.socket());
     let options = Options {
-        rounded_dtz: false,
         progress: true,
+        ..Options::default()
     };
     assert_eq!(
         raw.call(&encoded(&Request::Options(options))),

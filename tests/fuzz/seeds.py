@@ -34,7 +34,7 @@ def protocol() -> Iterator[bytes]:
             yield stream(re.findall(r"^[<>].*", block, re.M))
     # The reply to ATTACH, with the header of a table whose first page holds nothing else.
     page = (KIT / "files/split/KQvK.ebt").read_bytes()
-    body = bytes(8) + b"\1\0\0\0\0\0\0\0\x30\0" + page[:48] + page[-4:] + bytes(4)
+    body = bytes(12) + b"\1\0\0\0\1\0\0\0\0\x30\0" + page[:48] + page[-4:] + bytes(4)
     yield b"\x05" + len(body).to_bytes(4, "little") + b"\1\0\0\0\x09\0\0\0" + body
 
 

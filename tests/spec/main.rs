@@ -7,4 +7,5 @@ mod examples;
 mod fuzzing;
 mod kit;
 mod maker;
+mod releases;
 mod writer;

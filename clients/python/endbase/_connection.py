@@ -9,13 +9,14 @@ import struct
 import time
 from pathlib import Path
 
-from ._errors import ProtocolError, UnavailableError, bad_reply, from_status
+from ._errors import UnavailableError, bad_reply
 from ._wire import U32_MAX, Kind, Reader
 
 _HEADER = struct.Struct("<IIHH")
 _MAGIC = b"EBTP"
 _VERSION = 1
 _OPTION_ROUNDED_DTZ = 1
+_OPTION_ERROR_FIELDS = 4
 _MAX_REPLY_BYTES = 1 << 24
 _SYSTEM_SOCKET = "/run/endbase/endbase.sock"
 
@@ -65,23 +66,17 @@ class Connection:
         self._stream = _connect(path, deadline)
         self._owner = os.getpid()
         self._tag = 0
+        self._options = 0
         try:
             hello = struct.pack("<4sHH", _MAGIC, _VERSION, _VERSION)
             reply = self.exchange(Kind.HELLO, hello, deadline)
             if reply.fields("4sH") != (_MAGIC, _VERSION):
                 raise bad_reply("is not in the Endbase protocol")
-            self._ask_for_rounded_dtz(deadline)
+            wanted = struct.pack("<I", _OPTION_ROUNDED_DTZ | _OPTION_ERROR_FIELDS)
+            self._options = self.exchange(Kind.OPTIONS, wanted, deadline).number("I")
         except BaseException:
             self.close()
             raise
-
-    def _ask_for_rounded_dtz(self, deadline: float) -> None:
-        try:
-            self.exchange(Kind.OPTIONS, struct.pack("<I", _OPTION_ROUNDED_DTZ), deadline)
-        except ProtocolError as error:
-            # A daemon without this request reads no Syzygy files either.
-            if error.code != "unknown-kind":
-                raise
 
     def is_usable(self) -> bool:
         """A forked child must not share its parent's stream."""
@@ -106,9 +101,10 @@ class Connection:
         except BaseException:
             self.close()
             raise
+        reader = Reader(reply, has_error_fields=bool(self._options & _OPTION_ERROR_FIELDS))
         if status:
-            raise from_status(status, reply.decode(errors="replace"))
-        return Reader(reply)
+            raise reader.refusal(status)
+        return reader
 
     def _receive(self, count: int, deadline: float) -> bytes:
         received = bytearray()

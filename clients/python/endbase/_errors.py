@@ -4,7 +4,16 @@ from __future__ import annotations
 
 
 class Error(Exception):
-    """`code` is a name such as "missing-table"."""
+    """`code` is a name such as "missing-table". `message` is for people, and ends with any advice.
+
+    Where the daemon knows them, `ending` (such as "KRvK"), `layer` ("wdl", "dtz" or "dtm") and
+    `path` say which table is at fault, and `advice` what to do.
+    """
+
+    ending: str | None = None
+    layer: str | None = None
+    path: str | None = None
+    advice: str | None = None
 
     def __init__(self, code: str, message: str) -> None:
         Exception.__init__(self, code, message)

@@ -27,6 +27,7 @@ from ._wire import U32_MAX, Kind, Reader, pack_position
 _BATCH = 1024
 # Lets the daemon's own account of a late drive arrive before we give up on it.
 _GRACE_SECONDS = 1.0
+_TIMEOUT_SECONDS = 10.0
 
 
 @final
@@ -35,12 +36,15 @@ class Tablebase:
 
     It connects on first use, and again after the daemon restarts. `socket` defaults
     to the daemon's usual places. `timeout` is the seconds that a request may wait for
-    the drive.
+    the drive. Without one that is 10, and a call waits for as long as the first check
+    of a Syzygy file takes.
     """
 
     def __init__(
-        self, socket: str | os.PathLike[str] | None = None, *, timeout: float = 10.0
+        self, socket: str | os.PathLike[str] | None = None, *, timeout: float | None = None
     ) -> None:
+        self._outwaits_checks = timeout is None
+        timeout = _TIMEOUT_SECONDS if timeout is None else timeout
         if not timeout >= 0:
             raise ValueError(f"the timeout is {timeout}, not a number of seconds")
         self._path = None if socket is None else os.fspath(socket)
@@ -107,14 +111,26 @@ class Tablebase:
     ) -> list[Value | Error]:
         answers: list[Value | Error] = []
         while batch := list(itertools.islice(positions, _BATCH)):
-            sent = [position for position in batch if isinstance(position, bytes)]
-            if sent:
-                head = struct.pack("<BII", layers, self._wait_ms, len(sent))
-                reply = self._request(Kind.PROBE, head + b"".join(sent))
-                if reply.number("I") != len(sent):
-                    raise bad_reply("has the wrong number of answers")
-            answers += (it if isinstance(it, Error) else reply.answer() for it in batch)
+            found = self._probe_batch(batch, layers)
+            while late := [at for at, it in enumerate(found) if self._is_worth_asking_again(it)]:
+                again = iter(self._probe_batch([batch[at] for at in late], layers))
+                for at in late:
+                    found[at] = next(again)
+            answers += found
         return answers
+
+    def _probe_batch(self, batch: list[bytes | Error], layers: Layers) -> list[Value | Error]:
+        sent = [position for position in batch if isinstance(position, bytes)]
+        if sent:
+            head = struct.pack("<BII", layers, self._wait_ms, len(sent))
+            reply = self._request(Kind.PROBE, head + b"".join(sent))
+            if reply.number("I") != len(sent):
+                raise bad_reply("has the wrong number of answers")
+        return [it if isinstance(it, Error) else reply.answer() for it in batch]
+
+    def _is_worth_asking_again(self, answer: Value | Error) -> bool:
+        """To a request that waits, "not-yet" says that the check of a file is advancing."""
+        return self._outwaits_checks and isinstance(answer, Error) and answer.code == "not-yet"
 
     def moves(self, board: Board, layers: Layers = Layers.ALL) -> list[RankedMove]:
         """The legal moves, best first: by category, then by DTM, else by DTZ.
@@ -125,8 +141,13 @@ class Tablebase:
         if isinstance(position, Error):
             raise position
         head = struct.pack("<BI", layers, self._wait_ms)
-        reply = self._request(Kind.MOVES, head + position)
-        return [reply.move() for _ in range(reply.number("I"))]
+        while True:
+            try:
+                reply = self._request(Kind.MOVES, head + position)
+                return [reply.move() for _ in range(reply.number("I"))]
+            except UnavailableError as error:
+                if not self._is_worth_asking_again(error):
+                    raise
 
     def endings(self) -> list[Ending]:
         """The endings at hand, smallest first."""
@@ -155,7 +176,7 @@ class Tablebase:
 
 
 def open_tablebase(
-    socket: str | os.PathLike[str] | None = None, *, timeout: float = 10.0
+    socket: str | os.PathLike[str] | None = None, *, timeout: float | None = None
 ) -> Tablebase:
     """A `Tablebase` that has reached the daemon, or else an `UnavailableError`."""
     tables = Tablebase(socket, timeout=timeout)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import os
 import struct
 from numbers import Integral
 from typing import Any
@@ -20,6 +21,8 @@ _CATEGORIES = {
     1: "cursed-win",
     2: "win",
 }
+_LAYER_NAMES = {0: "wdl", 1: "dtz", 2: "dtm"}
+_FIRST_PROTOCOL_STATUS = 16
 _PROMOTIONS = ["", "n", "b", "r", "q"]
 
 
@@ -67,8 +70,9 @@ def _square_name(square: int) -> str:
 class Reader:
     """Takes fields off the front of a reply's body."""
 
-    def __init__(self, body: bytes) -> None:
+    def __init__(self, body: bytes, *, has_error_fields: bool) -> None:
         self.body = body
+        self._has_error_fields = has_error_fields
         self._offset = 0
 
     def fields(self, layout: str) -> tuple[Any, ...]:
@@ -82,9 +86,28 @@ class Reader:
     def number(self, layout: str) -> int:
         return int(self.fields(layout)[0])
 
+    def _counted_bytes(self) -> bytes:
+        return bytes(self.fields(f"{self.number('H')}s")[0])
+
     def text(self) -> str:
-        encoded: bytes = self.fields(f"{self.number('H')}s")[0]
-        return encoded.decode(errors="replace")
+        return self._counted_bytes().decode(errors="replace")
+
+    def _error(self, status: int) -> Error:
+        if not self._has_error_fields:
+            return from_status(status, self.text())
+        message, advice, ending = self.text(), self.text(), self.text()
+        layer, _reason = self.fields("BB")
+        error = from_status(status, f"{message}: {advice}" if advice else message)
+        error.advice, error.ending = advice or None, ending or None
+        error.layer = _LAYER_NAMES.get(layer)
+        error.path = os.fsdecode(self._counted_bytes()) or None
+        return error
+
+    def refusal(self, status: int) -> Error:
+        """The whole body of a reply with this status."""
+        if self._has_error_fields and status < _FIRST_PROTOCOL_STATUS:
+            return self._error(status)
+        return from_status(status, self.body.decode(errors="replace"))
 
     def value(self) -> Value:
         wdl, category, present, dtz, dtm = self.fields("bbBii")
@@ -98,7 +121,7 @@ class Reader:
 
     def answer(self) -> Value | Error:
         status = self.number("B")
-        return from_status(status, self.text()) if status else self.value()
+        return self._error(status) if status else self.value()
 
     def move(self) -> RankedMove:
         origin, target, promotion, flags = self.fields("4B")

@@ -68,6 +68,16 @@ class TablebaseTest(DaemonTest):
         for board in [chess.Board(None), chess.variant.AtomicBoard(KRVK.fen())]:
             self.assertRaises(endbase.IllegalPositionError, self.tables.get_wdl, board)
 
+    def test_an_error_names_its_table_in_fields(self) -> None:
+        board = chess.Board("k7/8/8/8/8/8/PPP5/K7 w")
+        for ask in self.tables.probe_wdl, self.tables.moves:
+            with self.assertRaises(endbase.MissingTableError) as caught:
+                ask(board)
+            error = pickle.loads(pickle.dumps(caught.exception))
+            self.assertEqual((error.ending, error.layer, error.path), ("KPPPvK", None, None))
+            self.assertEqual(error.advice, "make it with `endbase generate KPPPvK`")
+            self.assertEqual(str(error), f"no table for KPPPvK: {error.advice}")
+
     def test_a_field_out_of_range_is_our_error(self) -> None:
         for field, wrong in [
             ("halfmove_clock", -1),

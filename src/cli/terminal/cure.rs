@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use endbase::client::Client;
+use endbase::client::{Client, advise};
 use endbase::probe::MAX_GENERATED_PIECES;
 use endbase::{Error, ErrorKind, Material};
 
 use crate::cli::tables::Source;
 
-const COMMAND: &str = "`endbase generate ";
 const STATUS_TIME: Duration = Duration::from_secs(2);
 
 /// `path` as one word of a shell command.
@@ -56,31 +55,18 @@ impl Source {
         match names.is_empty() {
             true => String::new(),
             false => format!(
-                ": run {COMMAND}{}{}`",
+                ": run `endbase generate {}{}`",
                 names.join(" "),
                 self.generate_flags()
             ),
         }
     }
 
-    /// Adds the folder to the command in `error`. It edits the message, since an error that has
-    /// crossed the socket has nothing else.
+    /// Adds to `error` the command that makes its table, if one is missing.
     pub fn with_cure(&self, error: Error) -> Error {
-        if error.kind() != ErrorKind::MissingTable {
-            return error;
+        match error.kind() {
+            ErrorKind::MissingTable => advise(error, &self.generate_flags()),
+            _ => error,
         }
-        let message = error.to_string();
-        let command = message.split_once(COMMAND);
-        let Some((start, (words, end))) =
-            command.and_then(|(start, rest)| Some((start, rest.split_once('`')?)))
-        else {
-            return error;
-        };
-        // An older daemon writes a placeholder.
-        let (words, flags) = (words.trim_end_matches(" --dir DIR"), self.generate_flags());
-        Error::new(
-            error.kind(),
-            format!("{start}{COMMAND}{words}{flags}`{end}"),
-        )
     }
 }

@@ -44,11 +44,9 @@ impl Stream {
 
     #[inline(always)]
     pub fn head_item(&self) -> Item {
-        // A client that knows heads and not the codec has to miss here too.
-        let first = 16 * u8::from(self.codec.edition() > 3);
         Item {
             file: self.file,
-            part: Part::Head(first + 2 * self.layer as u8 + self.side as u8),
+            part: Part::Head(2 * self.layer as u8 + self.side as u8),
             len: (self.model_bytes() + 8 * self.part_count()) as usize,
         }
     }

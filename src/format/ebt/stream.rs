@@ -76,11 +76,9 @@ impl Stream {
 
     #[inline(always)]
     pub fn guide_item(&self) -> Item {
-        // A client that cannot decode the stream looks under the first number, and has to miss.
-        let first = 16 * u16::from(self.codec.edition() > 1);
         Item {
             file: self.file,
-            part: Part::Guide(first + 2 * self.layer as u16 + self.side as u16),
+            part: Part::Guide(2 * self.layer as u16 + self.side as u16),
             len: self.guide_extent().len as usize,
         }
     }

@@ -59,7 +59,9 @@ impl Failure {
 
     fn message(&self) -> Cow<'static, str> {
         match self {
-            Self::Probe(error) => error.to_string().into(),
+            Self::Probe(error) => endbase::client::advise(error.clone(), "")
+                .to_string()
+                .into(),
             Self::Argument(message) => (*message).into(),
             Self::Panic => "a bug in Endbase stopped the call: see standard error".into(),
         }

@@ -70,16 +70,6 @@ impl Codec {
         matches!(self, Self::Outcome | Self::Regional)
     }
 
-    /// The edition of the specification that brought it.
-    #[inline(always)]
-    pub fn edition(self) -> u8 {
-        match self {
-            Self::Constant | Self::Lz4 | Self::Outcome | Self::Context => 1,
-            Self::Guided | Self::Halved => 2,
-            Self::Regional => 4,
-        }
-    }
-
     /// Whether a stream of `layer` may use it.
     pub fn serves(self, layer: Layer) -> bool {
         match self {

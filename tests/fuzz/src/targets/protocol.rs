@@ -1,6 +1,8 @@
 use std::io::Read;
 
-use endbase::wire::{HEADER_BYTES, Inbox, Kind, MAX_REQUEST_BYTES, Reply, Request};
+use endbase::wire::{
+    HEADER_BYTES, Inbox, Kind, MAX_REQUEST_BYTES, Options, Refusal, Reply, Request,
+};
 
 use super::position::check_moves;
 
@@ -14,7 +16,14 @@ pub fn protocol(input: &[u8]) {
     loop {
         while let Some((frame, body)) = inbox.take() {
             request(frame.kind, body);
-            reply(frame.kind, body);
+            for error_fields in [false, true] {
+                let options = Options {
+                    error_fields,
+                    ..Options::default()
+                };
+                reply(frame.kind, options, body);
+                Refusal::decode(frame.status, options, body).encode(options, &mut Vec::new());
+            }
         }
         if inbox
             .peek()
@@ -54,10 +63,10 @@ fn request(kind: Kind, body: &[u8]) {
     assert_eq!(once, twice);
 }
 
-fn reply(kind: Kind, body: &[u8]) {
-    if let Ok(reply) = Reply::decode(kind, body) {
+fn reply(kind: Kind, options: Options, body: &[u8]) {
+    if let Ok(reply) = Reply::decode(kind, options, body) {
         let mut again = Vec::new();
-        reply.encode(&mut again);
-        assert!(Reply::decode(kind, &again).is_ok());
+        reply.encode(options, &mut again);
+        assert!(Reply::decode(kind, options, &again).is_ok());
     }
 }
