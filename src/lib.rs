@@ -29,6 +29,8 @@ pub mod format;
 pub mod generate;
 #[doc(hidden)]
 pub mod index;
+#[doc(hidden)]
+pub mod judge;
 #[cfg(feature = "generate")]
 #[doc(hidden)]
 pub mod pack;

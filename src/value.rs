@@ -53,6 +53,16 @@ impl Wdl {
         (self as i32).signum()
     }
 
+    /// 1 for a win, -1 for a loss, and 0 for a draw of any kind.
+    pub fn points(self) -> i32 {
+        self as i32 / 2
+    }
+
+    /// What the fifty-move rule makes of it when the winner is too late.
+    pub fn spoiled(self) -> Self {
+        Self::ALL[(2 + self.signum()) as usize]
+    }
+
     /// The name that JSON output uses, such as `cursed-win`.
     pub fn name(self) -> &'static str {
         ["loss", "blessed-loss", "draw", "cursed-win", "win"][(self as i8 + 2) as usize]
@@ -241,7 +251,7 @@ impl Value {
 
     /// The value of a position that is not checkmate, `clock` plies after a capture or pawn move.
     pub fn new(wdl: Wdl, dtz: Option<i32>, dtm: Option<i32>, clock: u32) -> Self {
-        let spoiled = Wdl::ALL[(2 + wdl.signum()) as usize];
+        let spoiled = wdl.spoiled();
         let category = match dtz {
             _ if clock == 0 || wdl == spoiled => Some(wdl),
             _ if clock >= CLOCK_LIMIT => Some(spoiled),
@@ -275,6 +285,13 @@ impl Value {
     /// does, if it starts with the clock at 0 or where `category` is a win.
     pub fn dtz_ignoring_rounding(&self) -> Option<i32> {
         self.dtz.or(self.rounded_dtz.map(RoundedDtz::shortest))
+    }
+
+    /// The least and the greatest signed DTZ that the position may have.
+    pub fn dtz_range(&self) -> Option<[i32; 2]> {
+        let rounded = self.rounded_dtz.map(|dtz| [dtz.shortest(), dtz.longest()]);
+        let [one, other] = self.dtz.map(|dtz| [dtz; 2]).or(rounded)?;
+        Some([one.min(other), one.max(other)])
     }
 
     /// The layers that it has a value from.

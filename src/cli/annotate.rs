@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(long)]
     summary: bool,
     /// Report the cooks and duals of endgame studies. Implies --no-fifty-move-rule and
-    /// --only-results
+    /// --only-results. It fails if a study cannot be checked
     #[arg(long)]
     study: bool,
     /// The games, plain or packed with gzip or zstd, or - for standard input
@@ -74,7 +74,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     output.map(OutputFile::finish).transpose()?;
     let tally = annotator.tally();
     sum_up(tally, &args);
-    Ok(ExitCode::from(u8::from(!tally.faults.is_empty())))
+    let has_failed = !tally.faults.is_empty() || tally.unchecked > 0;
+    Ok(ExitCode::from(u8::from(has_failed)))
 }
 
 fn report(name: &str, problem: &Problem) {
@@ -108,8 +109,13 @@ fn sum_up(tally: &Tally, args: &Args) {
         terminal::warn(format_args!("copied {games} unchanged"));
     }
     if args.study {
+        let unchecked = match tally.unchecked {
+            0 => String::new(),
+            1 => ", and 1 study is unchecked".to_owned(),
+            studies => format!(", and {studies} studies are unchecked"),
+        };
         terminal::warn(format_args!(
-            "found {}, {}, {} and {}",
+            "found {}, {}, {} and {}{unchecked}",
             counted(tally.cooks, "cook"),
             counted(tally.duals, "dual"),
             counted(tally.time_wasters, "time-wasting move"),

@@ -1,9 +1,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use endbase::Wdl;
+use endbase::study::Study;
 use endbase::study::notation::read_position;
-use endbase::study::{Line, Study};
 
 use super::probe::write_json;
 use super::tables::Source;
@@ -11,18 +10,18 @@ use super::terminal::{RuleFlag, Style, wrapped};
 
 /// Print best play to mate, or a line that holds a draw
 ///
-/// By default this is the shortest mate against the longest defence, with no regard for the
-/// fifty-move rule. A move marked ! is the only one that keeps the result.
+/// This is the shortest mate that can be forced under the fifty-move rule, against the longest
+/// defence. A move marked ! is the only one that keeps the result.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   endbase line 'K3r3/8/5k2/Q7/8/8/8/8 w'
-  endbase line --safe --pgn '8/8/6k1/3B4/3K4/4N3/8/8 w - - 53 106'")]
+  endbase line --pgn '8/8/6k1/3B4/3K4/4N3/8/8 w - - 53 106'")]
 pub struct Args {
     #[command(flatten)]
     source: Source,
     #[command(flatten)]
     rule: RuleFlag,
-    /// Play as the fifty-move rule demands, even if mate then takes longer
+    /// Play as the fifty-move rule demands, which is the default
     #[arg(long, conflicts_with = "no_fifty_move_rule")]
     safe: bool,
     /// Write one JSON object
@@ -40,15 +39,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let text = args.fen.join(" ");
     let found = read_position(&text).and_then(|start| {
         let tables = args.source.open()?;
-        let study = Study::new(&*tables).with_rule(args.rule.get());
-        match args.safe {
-            true => study.safe_line(&start),
-            false => study.line(&start),
-        }
+        Study::new(&*tables).with_rule(args.rule.get()).line(&start)
     });
-    let found = found
-        .map(|line| with_advice(line, args.safe))
-        .map_err(|error| args.source.with_cure(error));
+    let found = found.map_err(|error| args.source.with_cure(error));
     let mut out = io::stdout().lock();
     if args.json {
         write_json(&text, &found, &mut out)?;
@@ -70,22 +63,4 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         writeln!(out, "\n{}", wrapped(note))?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Adds to the note what `--safe` would change.
-fn with_advice(mut line: Line, is_safe_play: bool) -> Line {
-    let is_spoiled = matches!(line.value.category, Some(Wdl::CursedWin | Wdl::BlessedLoss));
-    let is_rounded = line.value.rounded_dtz.is_some();
-    let advice = match (is_safe_play, line.safe) {
-        (true, _) if is_spoiled => " Without --safe it goes on to mate.",
-        (true, _) | (_, Some(true)) => "",
-        _ if is_spoiled => " --safe shows how.",
-        (_, None) if !is_rounded => "",
-        _ if line.safe.is_none() || (is_rounded && line.value.category.is_none()) => {
-            " --safe looks further."
-        }
-        _ => " --safe gives one that wins.",
-    };
-    line.note = line.note.map(|note| note + advice);
-    line
 }

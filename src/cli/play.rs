@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use anyhow::{Context, bail, ensure};
 use endbase::study::input::Lines;
 use endbase::study::notation::{move_number, read_move, read_position, san};
-use endbase::study::{FiftyMoveRule, FinishReason, Game, Study, named_position, outcome, verdict};
-use endbase::{CLOCK_LIMIT, Color, Layers, Material, Position, Wdl};
+use endbase::study::{FiftyMoveRule, Game, Merit, Study, named_position};
+use endbase::{CLOCK_LIMIT, Color, Material, Position, Wdl};
 
-use super::probe::{list_moves, move_reports};
+use super::probe::list_moves;
 use super::tables::Source;
 use super::terminal::{self, RuleFlag, Style};
 
@@ -177,8 +177,6 @@ impl Session<'_> {
 
     /// Tells of the moves after the first `plies`, and shows where they lead.
     fn report_since(&mut self, plies: usize) -> anyhow::Result<()> {
-        let finish = self.game.finish();
-        let spoiled = finish.is_some_and(|finish| finish.reason == FinishReason::Repetition);
         for ply in &self.game.plies()[plies..] {
             let before = &ply.before;
             let name = san(before, ply.mv);
@@ -190,7 +188,9 @@ impl Session<'_> {
                         self.style.bold(name)
                     )
                 }
-                None if spoiled => format!("{name} lets the position repeat."),
+                None if ply.merit == Some(Merit::NoneProvedBetter) => {
+                    format!("{name} {}.", Merit::NoneProvedBetter)
+                }
                 None => self.style.outcome(Wdl::Win, format!("{name} is best.")),
                 Some(mistake) => {
                     let tone = if mistake.changes_result() {
@@ -218,8 +218,7 @@ impl Session<'_> {
             let finish = self.style.bold(finish);
             return Ok(writeln!(self.out, "{finish} You can undo, save or quit.")?);
         }
-        let value = self.study.probe(position, Layers::ALL)?;
-        let (verdict, clock) = (verdict(position, &value), position.clock());
+        let (verdict, clock) = (game.assessment()?.words(), position.clock());
         match self.study.rule() {
             FiftyMoveRule::Ignored => writeln!(self.out, "{verdict}.")?,
             FiftyMoveRule::Applies => writeln!(
@@ -253,7 +252,7 @@ impl Session<'_> {
 
     fn hint(&mut self) -> anyhow::Result<()> {
         let best = self.game.hint()?.context("There is no move")?;
-        let words = outcome(self.game.position().turn(), &best.value);
+        let words = best.words();
         Ok(writeln!(
             self.out,
             "Try {}: {words}.",
@@ -262,8 +261,7 @@ impl Session<'_> {
     }
 
     fn list_moves(&mut self) -> anyhow::Result<()> {
-        let moves = move_reports(self.study, self.game.position(), Layers::ALL)?;
-        Ok(list_moves(&moves, &mut self.out)?)
+        Ok(list_moves(&self.game.moves()?, &mut self.out)?)
     }
 
     /// Appends, since a PGN file holds many games and the earlier ones must not be lost.

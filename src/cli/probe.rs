@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use endbase::study::input::{self, PositionList};
 use endbase::study::notation::read_position;
-use endbase::study::{FiftyMoveRule, MoveReport, Study, verdict};
+use endbase::study::{Assessment, FiftyMoveRule, History, MoveReport, Study};
 use endbase::{Color, Error, Layers, Position, Result, Value, Wdl};
 use serde::Serialize;
 
@@ -61,7 +61,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Err(error) if !args.json => return Err(error.into()),
         tables => tables,
     };
-    let mut prober = Prober {
+    let mut answerer = Answerer {
         args: &args,
         study: tables
             .as_deref()
@@ -71,18 +71,18 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let has_failed = if args.fen.iter().all(names_file) {
         for path in &args.fen {
-            prober.answer_file(&InputFile::open(path.as_ref())?)?;
+            answerer.answer_file(&InputFile::open(path.as_ref())?)?;
         }
-        tables.is_err() || (prober.has_failed && !args.json)
+        tables.is_err() || (answerer.has_failed && !args.json)
     } else {
         let text = args.fen.join(" ".as_ref()).to_string_lossy().into_owned();
         let position = read_position(&text);
-        prober.answer(vec![Question {
+        answerer.answer(vec![Question {
             place: None,
             text,
             position,
         }])?;
-        prober.has_failed
+        answerer.has_failed
     };
     Ok(ExitCode::from(u8::from(has_failed)))
 }
@@ -94,14 +94,14 @@ struct Question<'a> {
     position: Result<Position>,
 }
 
-struct Prober<'a> {
+struct Answerer<'a> {
     args: &'a Args,
     study: Result<Study<'a>, &'a Error>,
     out: BufWriter<io::StdoutLock<'static>>,
     has_failed: bool,
 }
 
-impl Prober<'_> {
+impl Answerer<'_> {
     /// Never waits for input with an answer unwritten, so a program can converse with it.
     fn answer_file(&mut self, InputFile { name, file }: &InputFile) -> anyhow::Result<()> {
         let mut list = PositionList::new(input::text(file).context(name.clone())?);
@@ -153,15 +153,25 @@ impl Prober<'_> {
         let Self {
             args, study, out, ..
         } = self;
-        let moves = || move_reports(study.map_err(Error::clone)?, position, args.layers);
+        let study = match study {
+            Ok(study) => *study,
+            Err(error) => return Ok(Err(error.clone())),
+        };
         if args.json {
-            return match args.moves.then(moves).transpose() {
+            let moves = args
+                .moves
+                .then(|| table_moves(study, position, args.layers));
+            return match moves.transpose() {
                 Ok(moves) => write_json(text, &Ok(Answer { value, moves }), out).map(Ok),
                 Err(error) => Ok(Err(error)),
             };
         }
-        describe(position, &value, args.rule.get(), out)?;
-        match moves() {
+        let game = History::new(*position);
+        match study.assess(&game, args.layers) {
+            Ok(assessment) => describe(&assessment, args.rule.get(), out)?,
+            Err(error) => return Ok(Err(error)),
+        }
+        match study.move_reports(&game, args.layers) {
             Ok(moves) => list_moves(&moves, out).map(Ok),
             Err(error) => Ok(Err(error.at("the moves cannot be ranked"))),
         }
@@ -211,21 +221,18 @@ pub fn write_json<T: Serialize>(
     writeln!(out)
 }
 
-pub fn move_reports(study: Study, position: &Position, layers: Layers) -> Result<Vec<MoveReport>> {
+/// The moves with the tables' own values, which is what JSON has.
+fn table_moves(study: Study, position: &Position, layers: Layers) -> Result<Vec<MoveReport>> {
     let moves = study.moves(position, layers)?;
     Ok(moves.iter().map(|m| MoveReport::new(position, m)).collect())
 }
 
-fn describe(
-    position: &Position,
-    value: &Value,
-    rule: FiftyMoveRule,
-    out: &mut impl Write,
-) -> io::Result<()> {
+fn describe(assessment: &Assessment, rule: FiftyMoveRule, out: &mut impl Write) -> io::Result<()> {
+    let (position, value) = (&assessment.position, &assessment.value);
     let style = Style::of_stdout();
     let board = terminal::board(style, position, Color::White, None);
     writeln!(out, "{board}\n\n{position}")?;
-    let verdict = style.bold(verdict(position, value));
+    let verdict = style.bold(assessment.words());
     writeln!(out, "{:?} to move. {verdict}.", position.turn())?;
     if let Some(dtz) = value.dtz_ignoring_rounding().filter(|&dtz| dtz != 0) {
         let plies = terminal::counted(dtz.unsigned_abs().into(), "ply");

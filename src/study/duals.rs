@@ -6,9 +6,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::history::identity;
-use super::judgement::{categories, points};
 use super::{MoveReport, Study};
+use crate::judge::identity;
 use crate::{Layers, Position, RankedMove, Result, Role, Setup};
 
 /// How far a way back into the main line is looked for.
@@ -42,8 +41,10 @@ struct WayBack<'a> {
     visits: usize,
 }
 
-fn result(ranked: &RankedMove) -> i8 {
-    points(categories(&ranked.value)[0])
+fn result(ranked: &RankedMove) -> i32 {
+    // A win that is in doubt counts as a draw.
+    let wdl = ranked.value.wdl;
+    (ranked.value.category.unwrap_or(wdl.min(wdl.spoiled()))).points()
 }
 
 impl WayBack<'_> {

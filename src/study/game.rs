@@ -1,11 +1,11 @@
 //! One game between a player and the tables.
 
-use super::history::FinishReason;
-use super::line::lacks;
+use super::merit::illegal;
 use super::notation::{Pgn, result_tag};
 use super::reply::as_text;
-use super::{Finish, History, Mistake, MoveReport, Study};
-use crate::{Color, Error, ErrorKind, Layer, Layers, Move, Position, Result, Wdl};
+use super::{Assessment, Finish, History, Merit, Mistake, MoveReport, Study};
+use crate::judge::{FinishReason, lacks};
+use crate::{Color, Layer, Layers, Move, Position, Result, Wdl};
 
 /// One move of a [`Game`].
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -18,6 +18,9 @@ pub struct Ply {
     pub mv: Move,
     /// What it cost, if it was the player's and not among the best.
     pub mistake: Option<Mistake>,
+    /// What can be said for it, if it was the player's and no mistake.
+    #[serde(skip)]
+    pub merit: Option<Merit>,
 }
 
 /// A game against perfect play.
@@ -96,12 +99,18 @@ impl<'a> Game<'a> {
         if self.finish().is_some() {
             return Ok(None);
         }
-        Ok(self.study.best_move(&self.history)?.map(|mut best| {
-            if best.outcome == Wdl::Draw {
-                best.value.category = Some(Wdl::Draw);
-            }
-            MoveReport::of(self.position(), best.mv, best.value)
-        }))
+        let best = self.study.best_move(&self.history)?;
+        Ok(best.map(|it| MoveReport::with_verdict(self.position(), it.mv, it.value, it.verdict)))
+    }
+
+    /// What can be proved of the present position in this game.
+    pub fn assessment(&self) -> Result<Assessment> {
+        self.study.assess(&self.history, Layers::ALL)
+    }
+
+    /// Every legal move, best first in this game.
+    pub fn moves(&self) -> Result<Vec<MoveReport>> {
+        self.study.move_reports(&self.history, Layers::ALL)
     }
 
     /// Lets the tables move, if it is their turn. It fails if they have no distance to play by.
@@ -129,20 +138,17 @@ impl<'a> Game<'a> {
     /// Plays a move for either side with no reply, as when a saved game is taken up again.
     pub fn replay(&mut self, mv: Move) -> Result<()> {
         let before = *self.position();
-        let Some(after) = before.play(mv) else {
-            let message = format!("{mv} is not a legal move in {before}");
-            return Err(Error::new(ErrorKind::IllegalPosition, message));
-        };
-        let mistake = match before.turn() == self.player {
-            true => self.study.judge(&before, mv)?,
-            false => None,
-        };
+        let review = (before.turn() == self.player).then(|| self.study.review(&self.history, mv));
+        let review = review.transpose()?;
+        if !self.history.play(mv) {
+            return Err(illegal(&self.history, mv));
+        }
         self.plies.push(Ply {
             before,
             mv,
-            mistake,
+            merit: review.as_ref().and_then(|it| it.as_ref().ok().copied()),
+            mistake: review.and_then(Result::err),
         });
-        self.history.push(after);
         Ok(())
     }
 
@@ -170,6 +176,7 @@ impl<'a> Game<'a> {
             before,
             mv,
             mistake,
+            ..
         } in &self.plies
         {
             let Some(mistake) = mistake else {

@@ -1,15 +1,13 @@
 //! What a move cost, compared with the best one.
 
-use std::cmp::Reverse;
 use std::fmt;
 
+use super::Study;
 use super::notation::san;
 use super::reply::as_text;
-use super::rounding::{self, is_in_doubt};
-use super::strategy::Deadline;
-use super::words::counted;
-use super::{Study, outcome};
-use crate::{Layers, Move, Position, RankedMove, Result, Value, Wdl};
+use super::words::{counted, in_game};
+use crate::judge::{Doubt, History, Judge, JudgedMove};
+use crate::{Move, Position, Result, Wdl};
 
 /// A move that was not among the best.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -35,7 +33,7 @@ pub struct Mistake {
 pub enum MistakeKind {
     /// It turns a win into a draw or a loss, or a draw into a loss.
     ChangesResult,
-    /// It may change the result, and a rounded DTZ hides whether it does.
+    /// It may change the result, and what is proved does not show whether it does.
     RisksResult,
     /// It delays its own mate, or hastens the opponent's.
     LosesTime,
@@ -63,59 +61,63 @@ impl fmt::Display for Mistake {
     }
 }
 
-/// The worst and the best category that `value` may have.
-pub(super) fn categories(value: &Value) -> [Wdl; 2] {
-    let stated = value.category.unwrap_or(value.wdl);
-    let late = rounding::category(stated, !is_in_doubt(value));
-    [stated.min(late), stated.max(late)]
-}
-
-/// 1 for a win, 0 for a draw of any kind, and -1 for a loss.
-pub(super) fn points(category: Wdl) -> i8 {
-    category as i8 / 2
-}
-
-/// The least and the greatest signed DTZ that `value` may have.
-fn dtz_range(value: &Value) -> Option<[i32; 2]> {
-    let rounded = value.rounded_dtz.map(|dtz| [dtz.shortest(), dtz.longest()]);
-    let [one, other] = value.dtz.map(|dtz| [dtz; 2]).or(rounded)?;
-    Some([one.min(other), one.max(other)])
-}
-
-/// The moves, or without DTM the plies of DTZ, that `played` is sure to give away.
-fn lost_time(best: &Value, played: &Value) -> Option<String> {
-    let positive = |gap: i32| (gap > 0).then_some(gap);
-    let time = match played.dtm.zip(best.dtm) {
-        Some((played, best)) => counted(positive((played - best) / 2)?, "move", "moves"),
+/// The moves to mate, or else the plies of DTZ, that `played` is sure to give away.
+fn lost_time(best: &JudgedMove, played: &JudgedMove) -> Option<String> {
+    let is_winner = best.verdict.outcome > Wdl::Draw;
+    // DTM is a lower bound on any mate, so it may stand in for the longer of the two.
+    let bound = |judged: &JudgedMove, is_longer: bool| {
+        (judged.verdict.mate).or(judged.value.dtm.filter(|_| is_longer))
+    };
+    let mates = bound(played, is_winner).zip(bound(best, !is_winner));
+    let (time, is_exact) = match mates {
+        _ if best.verdict.outcome == Wdl::Draw => return None,
+        Some((played_mate, best_mate)) => (
+            counted(positive((played_mate - best_mate) / 2)?, "move", "moves"),
+            played.verdict.mate.and(best.verdict.mate).is_some(),
+        ),
         None => {
-            let least = positive(dtz_range(played)?[0] - dtz_range(best)?[1])?;
-            let is_exact = played.dtz.and(best.dtz).is_some();
-            let hedge = if is_exact { "" } else { "at least " };
-            format!("{hedge}{} of DTZ", counted(least, "ply", "plies"))
+            let is_clear = |it: &JudgedMove| it.verdict.is_clear_of_repetition;
+            let gains_dtm = (played.value.dtm.zip(best.value.dtm)).is_some_and(|it| it.0 <= it.1);
+            if gains_dtm || !is_clear(best) || !is_clear(played) {
+                return None;
+            }
+            let least = positive(played.value.dtz_range()?[0] - best.value.dtz_range()?[1])?;
+            let is_exact = played.value.dtz.and(best.value.dtz).is_some();
+            (counted(least, "ply", "plies") + " of DTZ", is_exact)
         }
     };
-    Some(match best.wdl > Wdl::Draw {
-        true => format!("loses {time}"),
-        false => format!("shortens the defence by {time}"),
+    let hedge = if is_exact { "" } else { "at least " };
+    Some(match is_winner {
+        true => format!("loses {hedge}{time}"),
+        false => format!("shortens the defence by {hedge}{time}"),
     })
 }
 
-fn cost(best: &Value, played: &Value) -> Option<(MistakeKind, String)> {
-    let ([had_least, had_most], [has_least, has_most]) = (categories(best), categories(played));
-    let name = |category| ["loss", "draw", "win"][(points(category) + 1) as usize];
+fn positive(gap: i32) -> Option<i32> {
+    (gap > 0).then_some(gap)
+}
+
+/// What `played` gives away, if `best` is known to be better.
+pub(super) fn cost(best: &JudgedMove, played: &JudgedMove) -> Option<(MistakeKind, String)> {
+    let ([had_least, had_most], [has_least, has_most]) =
+        (best.verdict.range(), played.verdict.range());
+    let name = |category: Wdl| ["loss", "draw", "win"][(category.points() + 1) as usize];
     let change = |had, has| format!("a {} into a {}", name(had), name(has));
-    Some(if points(has_most) < points(had_least) {
-        let is_known = !is_in_doubt(best) && !is_in_doubt(played);
-        let words = match is_known {
-            true => format!("turns {}", change(had_least, has_most)),
-            false => "changes the result".to_owned(),
+    let doubts = [best.verdict.doubt, played.verdict.doubt];
+    // With no DTZ nearly every quiet move is in doubt, and that is no reason to mark it.
+    let is_alike = best.verdict.range() == played.verdict.range()
+        || (doubts.contains(&Some(Doubt::NoDtz)) && best.verdict.outcome == played.verdict.outcome);
+    Some(if is_alike {
+        (MistakeKind::LosesTime, lost_time(best, played)?)
+    } else if has_most.points() < had_least.points() {
+        let words = match doubts {
+            [None, None] => format!("turns {}", change(had_least, has_most)),
+            _ => "changes the result".to_owned(),
         };
         (MistakeKind::ChangesResult, words)
-    } else if points(has_least) < points(had_most) && categories(best) != categories(played) {
+    } else if has_least.points() < had_most.points() {
         let words = format!("may turn {}", change(had_most, has_least));
         (MistakeKind::RisksResult, words)
-    } else if has_most >= had_most {
-        (MistakeKind::LosesTime, lost_time(best, played)?)
     } else if has_most == Wdl::BlessedLoss {
         let words = "holds the draw only by the fifty-move rule";
         (MistakeKind::ReliesOnClock, words.to_owned())
@@ -126,26 +128,52 @@ fn cost(best: &Value, played: &Value) -> Option<(MistakeKind, String)> {
 }
 
 impl Study<'_> {
-    /// What `mv` cost, with the position's own clock, or `None` if no move is better. Repetition is
-    /// not counted.
+    /// [`Study::judge_in`] for a game that starts at `position`.
     pub fn judge(self, position: &Position, mv: Move) -> Result<Option<Mistake>> {
-        let mut moves = self.moves(position, Layers::ALL)?;
-        self.settle(position, &mut moves, Some(mv), Deadline(None))?;
-        let played = moves.iter().find(|ranked| ranked.mv == mv);
-        let best = moves
-            .iter()
-            .min_by_key(|ranked| Reverse((ranked.checkmate, categories(&ranked.value))));
-        let Some((played, best)) = played.filter(|played| !played.checkmate).zip(best) else {
+        self.judge_in(&History::new(*position), mv)
+    }
+
+    /// What `mv` costs at the end of `history`, with the game's clock and repetitions, or `None`
+    /// if no move is known to be better.
+    pub fn judge_in(self, history: &History, mv: Move) -> Result<Option<Mistake>> {
+        self.mistake(self.judge_for(history), mv)
+    }
+
+    pub(super) fn mistake(self, mut judge: Judge, mv: Move) -> Result<Option<Mistake>> {
+        let moves = judge.rank(|other| other == mv)?;
+        self.mistake_among(&mut judge, moves, mv)
+    }
+
+    /// `moves` are the judge's, best first.
+    pub(super) fn mistake_among(
+        self,
+        judge: &mut Judge,
+        moves: Vec<JudgedMove>,
+        mv: Move,
+    ) -> Result<Option<Mistake>> {
+        let Some(&played) = moves.iter().find(|judged| judged.mv == mv) else {
             return Ok(None);
         };
-        let words = |ranked: &RankedMove| outcome(position.turn(), &ranked.value);
-        let mistake = |(kind, cost)| Mistake {
+        let mut best = moves[0];
+        // With no DTZ, a position may be proved won though none of its moves is.
+        if best.verdict.doubt == Some(Doubt::NoDtz) && judge.verdict()?.category() == Some(Wdl::Win)
+        {
+            best.verdict
+                .doubt
+                .take_if(|_| played.verdict.outcome < Wdl::Win);
+        }
+        let Some((kind, cost)) = cost(&best, &played) else {
+            return Ok(None);
+        };
+        let (history, position) = (judge.history(), judge.history().current());
+        let best = self.in_natural_order(history, moves, &|| false)[0];
+        let words = |it: &JudgedMove| in_game(position.turn(), &it.value, &it.verdict);
+        Ok(Some(Mistake {
             kind,
             cost,
-            outcome: words(played),
-            best: format!("{}: {}", san(position, best.mv), words(best)),
+            outcome: words(&played),
+            best: format!("{}: {}", san(position, best.mv), words(&best)),
             best_move: best.mv,
-        };
-        Ok(cost(&best.value, &played.value).map(mistake))
+        }))
     }
 }

@@ -1,37 +1,33 @@
 //! Following the best moves of both sides to the end of the game.
 
-use std::cmp::Reverse;
-
 use serde::ser::{Serialize, Serializer};
 
-use super::judgement::points;
 use super::notation::{Pgn, result_tag, san};
-use super::rounding::is_in_doubt;
-use super::{FiftyMoveRule, History, Study, verdict};
-use crate::{
-    CLOCK_LIMIT, Color, Error, ErrorKind, Layer, Layers, Move, Position, RankedMove, Result, Value,
-    Wdl,
-};
+use super::{Assessment, Study};
+use crate::judge::{Doubt, FiftyMoveRule, History, Judge, contradiction, lacks};
+use crate::{Color, Layer, Layers, Move, Position, Result, Value, Wdl};
 
-/// Far beyond any real line. Only tables that contradict themselves go round for ever.
+/// Far beyond any real line. Only tables that contradict themselves go on for ever.
 const MAX_PLIES: usize = 5000;
 /// A draw can be played on and on, and this much shows how it holds.
 const MAX_DRAWN_PLIES: usize = 60;
 
 const HOLDS: &str = "The draw holds. The line stops where play repeats, or after 30 moves.";
-const DRAWN_BY_RULE: &str = "The fifty-move rule ends this line in a draw.";
-const SPOILED: &str = "This line ignores the fifty-move rule, which makes the position a draw.";
+const DRAWN_BY_RULE: &str = "The fifty-move rule makes this position a draw.";
 const NO_DTM: &str =
     "There is no DTM layer, so this line follows DTZ, and a shorter mate may exist.";
-const DETOUR: &str = "The shortest mate would let the win slip under the fifty-move rule, \
-    so this line follows DTZ until a mate fits the clock.";
-const SLIPS: &str = "Under the fifty-move rule this line lets the win slip.";
+const LONGER_MATE: &str = "The tables' shortest mate cannot be forced in this game, because of \
+    the fifty-move rule or a repetition. This is the shortest that can.";
+const DETOUR: &str = "The tables' shortest mate may not be forced in this game, so this line \
+    follows DTZ until a mate is proved.";
+const LONG_MATE: &str = "Every move keeps the win under the fifty-move rule, though another \
+    defence may use the rule to put off mate longer.";
 const NO_DTZ: &str =
     "There is no DTZ layer to tell whether this line is safe under the fifty-move rule.";
-const ROUNDED: &str = "The table's DTZ may be one ply short, and the clock has none to spare, \
-    so the fifty-move rule may draw this line.";
-const STILL_ROUNDED: &str = "The table's DTZ may be one ply short, and the clock has none to \
+const ROUNDED: &str = "The table's DTZ may be one ply short, and the clock has none to \
     spare, so better play may change this line's result.";
+const MAY_REPEAT: &str = "The search for a forced repetition was cut short, so better play may \
+    change this line's result.";
 
 /// One move of a [`Line`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +50,7 @@ pub struct Step {
 pub struct Line {
     /// Where it begins.
     pub start: Position,
-    /// The value of `start`.
+    /// The value of `start`, with the `category` of this game.
     pub value: Value,
     /// The moves.
     pub steps: Vec<Step>,
@@ -62,21 +58,17 @@ pub struct Line {
     pub winner: Option<Color>,
     /// The distance that the moves are best by.
     pub metric: Layer,
-    /// Whether the line keeps its result under the study's rule, if the tables can tell.
+    /// `Some(true)` if every move is proved to keep the result, and else `None`.
     pub safe: Option<bool>,
     /// A sentence, if the rule, rounding or an absent layer matters.
     pub note: Option<String>,
+    assessment: Assessment,
 }
 
 impl Line {
     /// Such as `White mates in 35`.
     pub fn verdict(&self) -> String {
-        let mut value = self.value;
-        // The length of the shortest mate would be a wrong title for another line.
-        value
-            .dtm
-            .take_if(|_| self.metric != Layer::Dtm && self.winner.is_some());
-        verdict(&self.start, &value)
+        self.assessment.words()
     }
 
     /// The line as a game, with the verdict as a comment and `$1` on the only moves.
@@ -135,206 +127,165 @@ impl Serialize for Line {
     }
 }
 
-/// Moves with the results that they give, best first.
-type Ranking = Vec<(Move, i8)>;
+/// The moves of a line, and what is to be said of them.
+struct Played {
+    moves: Vec<Move>,
+    metric: Layer,
+    doubt: Option<Doubt>,
+    note: Option<&'static str>,
+}
 
 impl Study<'_> {
-    /// The shortest mate against the longest defence, with no regard for the clock, or a line
-    /// that holds a draw. Without DTM it follows DTZ.
+    /// [`Study::line_in`] for a game that begins at `start`.
     pub fn line(self, start: &Position) -> Result<Line> {
-        let value = self.probe(start, Layers::ALL)?;
-        let free = self.with_rule(FiftyMoveRule::Ignored);
-        let mut line = unplayed(start, value);
-        let Some(winner) = line.winner else {
-            return free.drawn(line);
-        };
-        line.steps = follow(start, |past| match value.dtm {
-            Some(dtm) => free.towards_mate(past.current(), dtm.abs() - past.plies() as i32),
-            None => free.by_dtz(past.current()),
-        })?;
-        let is_spoiled = matches!(value.category, Some(Wdl::CursedWin | Wdl::BlessedLoss));
-        line.safe = match self.rule {
-            FiftyMoveRule::Ignored => Some(true),
-            _ if is_spoiled => Some(false),
-            // Following DTZ keeps any win that the tables are sure of.
-            _ if line.metric == Layer::Dtz => value.category.map(|_| true),
-            _ => self.is_safe(&line.steps, winner)?,
-        };
-        let note = match (line.safe, line.metric) {
-            _ if is_spoiled => Some(SPOILED),
-            (Some(false) | None, _) if is_in_doubt(&value) => Some(ROUNDED),
-            (Some(false), _) => Some(SLIPS),
-            (None, _) if value.dtz_ignoring_rounding().is_some() => Some(ROUNDED),
-            (None, _) => Some(NO_DTZ),
-            (Some(true), Layer::Dtz) => Some(NO_DTM),
-            (Some(true), _) => None,
-        };
-        line.note = note.map(str::to_owned);
-        Ok(line)
+        self.line_in(&History::new(*start))
     }
 
-    /// [`Study::line`] if that is safe under the study's rule, and else the play that the rule
-    /// demands.
+    /// The same as [`Study::line`].
     pub fn safe_line(self, start: &Position) -> Result<Line> {
-        let mut line = unplayed(start, self.probe(start, Layers::ALL)?);
-        if line.winner.is_none() {
-            return self.drawn(line);
-        }
-        if line.value.category.is_none_or(|known| points(known) != 0) {
-            let shortest = self.line(start)?;
-            if shortest.safe == Some(true) {
-                return Ok(shortest);
-            }
-        }
-        if is_in_doubt(&line.value) {
-            let choices = self.choices(&History::new(*start), &[], None)?;
-            let proven = choices.first().filter(|best| best.proven);
-            line.value.category = proven.map(|best| best.outcome);
-        }
-        line.steps = follow(start, |past| self.by_the_rule(past.current()))?;
-        let end = line.steps.last().and_then(|last| last.before.play(last.mv));
-        line.winner
-            .take_if(|_| !end.is_some_and(|end| end.is_checkmate()));
-        let note = match line.winner {
-            _ if is_in_doubt(&line.value) => STILL_ROUNDED,
-            None => DRAWN_BY_RULE,
-            Some(_) if line.metric == Layer::Dtz => NO_DTM,
-            Some(_) => DETOUR,
+        self.line(start)
+    }
+
+    /// Best play from the end of `history`, under the study's rule and with the game's
+    /// repetitions: the shortest mate that can be forced against the longest defence, or a line
+    /// that holds a draw. Where no mate is proved, it follows DTZ until one is.
+    pub fn line_in(self, history: &History) -> Result<Line> {
+        let mut judge = self.judge_for(history);
+        let assessment = Assessment::by(&mut judge)?;
+        let played = match assessment.verdict.outcome {
+            Wdl::Draw => self.drawn(history, &assessment)?,
+            _ => self.decided(judge, &assessment)?,
         };
-        line.note = Some(note.to_owned());
-        line.safe.take_if(|_| is_in_doubt(&line.value));
-        line.metric = Layer::Dtz;
-        Ok(line)
-    }
-
-    fn drawn(self, mut line: Line) -> Result<Line> {
-        line.steps = follow(&line.start, |past| {
-            let is_cut = past.occurrences(past.current()) > 1 || past.plies() >= MAX_DRAWN_PLIES;
-            if past.finish(self.rule).is_some() {
-                return Ok(Vec::new());
-            } else if is_cut {
-                line.note = Some(HOLDS.to_owned());
-                return Ok(Vec::new());
-            }
-            let choices = self.choices(past, &[], None)?;
-            Ok(choices.iter().map(|c| (c.mv, points(c.outcome))).collect())
-        })?;
-        Ok(line)
-    }
-
-    /// Whether each of the winner's moves keeps the win against any defence, with the clock running.
-    fn is_safe(self, steps: &[Step], winner: Color) -> Result<Option<bool>> {
-        let mut is_sure = true;
-        for (played, step) in steps.iter().enumerate() {
-            let plies_left = (steps.len() - played) as u32;
-            if step.before.turn() != winner {
-                if step.before.clock().saturating_add(plies_left) <= CLOCK_LIMIT {
-                    continue;
-                }
-                match self.probe(&step.before, Layers::DTZ)?.category {
-                    Some(Wdl::BlessedLoss) => return Ok(Some(false)),
-                    None => is_sure = false,
-                    Some(_) => {}
-                }
-            } else if step.before.clock() >= CLOCK_LIMIT {
-                return Ok(Some(false));
-            }
+        let (mut game, mut steps) = (history.since_zeroing(), Vec::new());
+        let mut result = assessment.verdict.outcome.points();
+        for mv in played.moves {
+            let before = *game.current();
+            let only = played.doubt.is_none() && self.is_only_move(&mut game, mv, result)?;
+            steps.push(Step { before, mv, only });
+            advance(&mut game, mv)?;
+            result = -result;
         }
-        Ok(is_sure.then_some(true))
+        let doubt_note = played.doubt.map(|doubt| match doubt {
+            Doubt::NoDtz => NO_DTZ,
+            Doubt::Rounding => ROUNDED,
+            Doubt::Repetition => MAY_REPEAT,
+        });
+        Ok(Line {
+            start: assessment.position,
+            value: assessment.value,
+            steps,
+            winner: game.finish(self.rule).and_then(|finish| finish.winner),
+            metric: played.metric,
+            safe: played.doubt.is_none().then_some(true),
+            note: doubt_note.or(played.note).map(str::to_owned),
+            assessment,
+        })
     }
 
-    /// Puts first a move that leaves one ply less than `plies`, the distance to mate.
-    fn towards_mate(self, position: &Position, plies: i32) -> Result<Ranking> {
-        let mut moves = self.tables.moves(position, Layers::WDL)?;
-        moves.sort_by_key(|ranked| Reverse(result(ranked)));
-        let mut ranking: Ranking = moves.iter().map(|m| (m.mv, result(m))).collect();
-        let Some(&(_, best)) = ranking.first() else {
-            return Ok(ranking);
+    fn drawn(self, history: &History, start: &Assessment) -> Result<Played> {
+        let (mut game, mut moves) = (history.clone(), Vec::new());
+        let mut since_start = History::new(start.position);
+        let is_cut = |since: &History| {
+            since.occurrences(since.current()) > 1 || since.plies() >= MAX_DRAWN_PLIES
         };
-        let (is_winner, mut failure) = (best > 0, contradiction(position));
-        let bound = plies - if is_winner { 1 } else { 3 };
-        for at in 0..ranking.partition_point(|&(_, result)| result == best) {
-            let after = position
-                .play(ranking[at].0)
-                .ok_or_else(|| contradiction(position))?;
-            match self.tables.mates_within(&after, bound)? {
-                Some(is_within) if is_within == is_winner => {
-                    ranking.swap(0, at);
-                    return Ok(ranking);
-                }
-                Some(_) => {}
-                None => failure = lacks(Layer::Dtm, position),
+        while game.finish(self.rule).is_none()
+            && !is_cut(&since_start)
+            && let Some(best) = self.best_until(&game, None)?
+        {
+            moves.push(best.mv);
+            game.push(best.after);
+            since_start.push(best.after);
+        }
+        Ok(Played {
+            moves,
+            metric: start.value.dtm.map_or(Layer::Dtz, |_| Layer::Dtm),
+            doubt: None,
+            note: game.finish(self.rule).is_none().then_some(HOLDS),
+        })
+    }
+
+    /// For a win or a loss, or one that the fifty-move rule spoils.
+    fn decided(self, judge: Judge, start: &Assessment) -> Result<Played> {
+        let (value, verdict, mut game) = (start.value, start.verdict, judge.history().clone());
+        let is_won = verdict.category().is_some_and(|it| it.points() != 0);
+        let (metric, note) = match verdict.mate {
+            _ if verdict.outcome.points() == 0 => (Layer::Dtz, Some(DRAWN_BY_RULE)),
+            Some(mate) if value.dtm.is_none_or(|dtm| dtm == mate) => (Layer::Dtm, None),
+            Some(_) => (Layer::Dtm, Some(LONGER_MATE)),
+            None if value.dtm.is_none() => (Layer::Dtz, Some(NO_DTM)),
+            None => (Layer::Dtz, Some(DETOUR)),
+        };
+        let mut played = Played {
+            moves: Vec::new(),
+            metric,
+            doubt: verdict.doubt,
+            note,
+        };
+        if is_won
+            && verdict.mate.is_none()
+            && verdict.mate_without_rule.is_some()
+            && let Some(moves) = self.shortest_if_safe(&game)?
+        {
+            (played.moves, played.metric, played.note) = (moves, Layer::Dtm, Some(LONG_MATE));
+            return Ok(played);
+        }
+        for mv in judge.line() {
+            played.moves.push(mv.clone()?);
+            advance(&mut game, mv?)?;
+        }
+        // The judge stops at a move that it cannot prove, and at a plain draw.
+        while game.finish(self.rule).is_none()
+            && let Some(best) = self.best_until(&game, None)?
+        {
+            let here = self.probe(game.current(), Layers::ALL)?;
+            if here.wdl != Wdl::Draw && here.dtz_ignoring_rounding().or(here.dtm).is_none() {
+                return Err(lacks(Layer::Dtz, game.current()));
+            }
+            played.doubt = played.doubt.or(best.verdict.doubt);
+            played.moves.push(best.mv);
+            advance(&mut game, best.mv)?;
+        }
+        Ok(played)
+    }
+
+    /// The line that ignores the fifty-move rule, if each of its moves keeps the win under it.
+    fn shortest_if_safe(self, history: &History) -> Result<Option<Vec<Move>>> {
+        let free = self.with_rule(FiftyMoveRule::Ignored).judge_for(history);
+        let moves = free.line().collect::<Result<Vec<Move>>>()?;
+        let mut judge = self.judge_for(history).reading(Layers::DTZ);
+        for &mv in &moves {
+            judge.play(mv);
+            if !matches!(judge.verdict()?.category(), Some(Wdl::Win | Wdl::Loss)) {
+                return Ok(None);
             }
         }
-        Err(failure)
+        Ok(judge.history().current().is_checkmate().then_some(moves))
     }
 
-    fn by_dtz(self, position: &Position) -> Result<Ranking> {
-        let mut moves = self.tables.moves(position, Layers::DTZ)?;
-        let distance = |ranked: &RankedMove| ranked.value.dtz_ignoring_rounding();
-        if moves.iter().any(|ranked| distance(ranked).is_none()) {
-            return Err(lacks(Layer::Dtz, position));
+    /// Whether there are other moves, and each is proved to give less than `result` points.
+    fn is_only_move(self, game: &mut History, mv: Move, result: i32) -> Result<bool> {
+        if result < 0 {
+            return Ok(false);
         }
-        moves.sort_by_key(|m| (Reverse(result(m)), distance(m), !m.checkmate));
-        Ok(moves.iter().map(|m| (m.mv, result(m))).collect())
-    }
-
-    /// It has no moves once the fifty-move rule ends the game.
-    fn by_the_rule(self, position: &Position) -> Result<Ranking> {
-        if position.clock() >= CLOCK_LIMIT {
-            return Ok(Vec::new());
+        let (moves, plies) = (self.moves(game.current(), Layers::WDL)?, game.plies());
+        // What the tables do not win, no game wins.
+        let rivals =
+            (moves.iter()).filter(|it| it.mv != mv && (result == 0 || it.value.wdl > Wdl::Draw));
+        for rival in rivals {
+            advance(game, rival.mv)?;
+            let reply = self.judge_for(game).reading(Layers::DTZ).verdict();
+            game.rewind(plies);
+            if -reply?.range()[0].points() >= result {
+                return Ok(false);
+            }
         }
-        let choices = self.choices(&History::new(*position), &[], None)?;
-        let is_measured = |value: Value| value.dtz_ignoring_rounding().is_some();
-        if !choices.iter().all(|choice| is_measured(choice.value)) {
-            return Err(lacks(Layer::Dtz, position));
-        }
-        Ok(choices.iter().map(|c| (c.mv, points(c.outcome))).collect())
+        Ok(moves.len() > 1)
     }
 }
 
-fn result(ranked: &RankedMove) -> i8 {
-    ranked.value.wdl.signum() as i8
-}
-
-fn contradiction(position: &Position) -> Error {
-    let message = format!("the values around {position} contradict each other");
-    Error::new(ErrorKind::CorruptTable, message)
-}
-
-fn unplayed(start: &Position, value: Value) -> Line {
-    Line {
-        start: *start,
-        value,
-        steps: Vec::new(),
-        winner: match value.wdl.signum() {
-            0 => None,
-            1 => Some(start.turn()),
-            _ => Some(!start.turn()),
-        },
-        metric: value.dtm.map_or(Layer::Dtz, |_| Layer::Dtm),
-        safe: Some(true),
-        note: None,
+fn advance(game: &mut History, mv: Move) -> Result<()> {
+    match game.plies() < MAX_PLIES && game.play(mv) {
+        true => Ok(()),
+        false => Err(contradiction(game.current())),
     }
-}
-
-fn follow(
-    start: &Position,
-    mut ranked: impl FnMut(&History) -> Result<Ranking>,
-) -> Result<Vec<Step>> {
-    let (mut past, mut steps) = (History::new(*start), Vec::new());
-    while let [(mv, result), ref others @ ..] = ranked(&past)?[..] {
-        let before = *past.current();
-        if steps.len() == MAX_PLIES || !past.play(mv) {
-            return Err(contradiction(&before));
-        }
-        let only = others.first().is_some_and(|second| second.1 < result);
-        steps.push(Step { before, mv, only });
-    }
-    Ok(steps)
-}
-
-pub(super) fn lacks(layer: Layer, position: &Position) -> Error {
-    let missing = Error::missing(position.material().ending(), Some(layer));
-    missing.at("best play needs a distance, in the smaller endings too")
 }

@@ -23,20 +23,19 @@
 #![deny(missing_docs)]
 
 pub mod annotate;
+mod assessment;
 mod chances;
 mod duals;
 pub mod find;
 mod game;
-mod history;
 pub mod input;
 mod judgement;
 mod line;
+mod merit;
 pub mod notation;
 mod pgn;
 pub mod proof;
-mod repetitions;
 pub(crate) mod reply;
-mod rounding;
 mod start;
 mod strategy;
 pub mod uci;
@@ -44,27 +43,20 @@ mod words;
 
 use std::cmp::Reverse;
 
+pub use assessment::Assessment;
 pub use duals::Alternatives;
 pub use game::{Game, Ply};
-pub use history::{Finish, FinishReason, History};
 pub use judgement::{Mistake, MistakeKind};
 pub use line::{Line, Step};
+pub use merit::Merit;
 pub use reply::MoveReport;
 pub use start::named_position;
 pub use strategy::Choice;
 pub use words::{outcome, verdict};
 
+#[doc(inline)]
+pub use crate::judge::{Doubt, FiftyMoveRule, Finish, FinishReason, History, Verdict};
 use crate::{Layers, Position, RankedMove, Result, Tablebase, Value, Wdl};
-
-/// Whether a hundred plies without a capture or pawn move draw the game.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum FiftyMoveRule {
-    /// As over the board.
-    #[default]
-    Applies,
-    /// As in studies and correspondence chess. A cursed win is then a win.
-    Ignored,
-}
 
 /// Tables, and the rule under which they are read.
 ///

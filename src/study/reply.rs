@@ -4,9 +4,10 @@ use std::fmt::Display;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::notation::san;
-use super::outcome;
-use crate::{Color, Error, Layer, Material, Move, Position, RankedMove, Value, Wdl};
+use super::notation::{result_tag, san};
+use super::words::{by_tables, in_game};
+use crate::judge::{Finish, JudgedMove, Verdict};
+use crate::{Error, Layer, Material, Move, Position, RankedMove, Value, Wdl};
 
 /// A legal move with its names and its value. It serializes as `uci`, `san` and the value's fields.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -20,30 +21,51 @@ pub struct MoveReport {
     /// The value that the position would have if this were its only move.
     #[serde(flatten)]
     pub value: Value,
+    /// What it achieves in the game, if it was judged in one.
     #[serde(skip)]
-    mover: Color,
+    pub verdict: Option<Verdict>,
+    #[serde(skip)]
+    before: Position,
 }
 
 impl MoveReport {
     /// Names `ranked`, a move in `position`.
     pub fn new(position: &Position, ranked: &RankedMove) -> Self {
-        Self::of(position, ranked.mv, ranked.value)
+        Self {
+            mv: ranked.mv,
+            san: san(position, ranked.mv),
+            value: ranked.value,
+            verdict: None,
+            before: *position,
+        }
     }
 
-    pub(super) fn of(position: &Position, mv: Move, value: Value) -> Self {
+    pub(super) fn in_game(position: &Position, judged: &JudgedMove) -> Self {
+        Self::with_verdict(position, judged.mv, judged.value, judged.verdict)
+    }
+
+    pub(super) fn with_verdict(
+        position: &Position,
+        mv: Move,
+        mut value: Value,
+        verdict: Verdict,
+    ) -> Self {
+        value.category = verdict.category();
         Self {
             mv,
             san: san(position, mv),
             value,
-            mover: position.turn(),
+            verdict: Some(verdict),
+            before: *position,
         }
     }
 
     /// What follows from the move, such as `White mates in 3` or `Checkmate`.
     pub fn words(&self) -> String {
-        match self.san.ends_with('#') {
-            true => "Checkmate".to_owned(),
-            false => outcome(self.mover, &self.value),
+        match &self.verdict {
+            _ if self.san.ends_with('#') => "Checkmate".to_owned(),
+            Some(verdict) => in_game(self.before.turn(), &self.value, verdict),
+            None => by_tables(&self.before, &self.value),
         }
     }
 }
@@ -102,5 +124,16 @@ impl Serialize for Position {
 impl Serialize for Material {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         as_text(self, to)
+    }
+}
+
+/// `result`, `reason` and `words`.
+impl Serialize for Finish {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map([
+            ("result", result_tag(self.winner)),
+            ("reason", &self.reason.to_string()),
+            ("words", &self.to_string()),
+        ])
     }
 }

@@ -1,6 +1,7 @@
 //! Positions from which to start a game.
 
 use super::Study;
+use crate::judge::identity;
 use crate::{Color, Layer, Layers, Material, Position, Result, Setup, Square, Wdl};
 
 const NAMED: [(&str, &str); 2] = [
@@ -37,7 +38,7 @@ impl Study<'_> {
                 let Some(position) = next.filter(|next| next.material().ending() == ending) else {
                     break;
                 };
-                let fresh = Position::try_from(super::history::identity(&position))?;
+                let fresh = Position::try_from(identity(&position))?;
                 if self.category(&fresh)? == Wdl::Win {
                     return Ok(Some(fresh));
                 }

@@ -1,17 +1,13 @@
-//! Choosing a move in a real game, where the clock runs and positions may repeat.
-//!
-//! A winner follows DTM once the mate fits the clock against any defence, which then stays so.
-//! Until then it follows DTZ. Either distance falls with each move, so it never repeats itself.
+//! Choosing a move in a game: the judge's best, and among draws the most natural.
 
 use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
+use super::Study;
 use super::chances::Chances;
-use super::repetitions::Repetitions;
 use super::reply::as_text;
-use super::rounding::fits;
-use super::{FiftyMoveRule, History, Study};
-use crate::{CLOCK_LIMIT, Layers, Move, Position, RankedMove, Result, Value, Wdl};
+use crate::judge::{History, JudgedMove, Verdict};
+use crate::{Move, Position, Result, Value, Wdl};
 
 const THINKING_TIME: Duration = Duration::from_secs(2);
 
@@ -29,82 +25,23 @@ pub struct Choice {
     pub value: Value,
     /// The outcome with the clock and repetition counted.
     pub outcome: Wdl,
-    /// Signed plies to a mate that the fifty-move rule cannot stop.
+    /// Signed plies to a mate that neither the fifty-move rule nor repetition can stop.
     pub mate: Option<i32>,
-    /// Whether the tables at hand vouch for `outcome`. Without DTZ they often cannot, nor where
-    /// rounding hides it.
+    /// Whether `outcome` is proved. Without DTZ it often cannot be, nor where a search is cut short.
     pub proven: bool,
+    /// The same in full, with the reason for a doubt.
     #[serde(skip)]
-    chances: Chances,
-}
-
-/// When to stop looking ahead. `None` is never, and gives the same answer on any machine.
-#[derive(Clone, Copy)]
-pub(super) struct Deadline(pub Option<Instant>);
-
-impl Deadline {
-    pub fn has_passed(self) -> bool {
-        self.0.is_some_and(|end| Instant::now() >= end)
-    }
-}
-
-impl Choice {
-    fn new(rule: FiftyMoveRule, history: &History, ranked: &RankedMove) -> Option<Self> {
-        let (clock, value) = (history.current().clock(), ranked.value);
-        let after = history.current().play(ranked.mv)?;
-        let is_in_time = |&dtm: &i32| {
-            rule == FiftyMoveRule::Ignored || (clock < CLOCK_LIMIT && fits(&after, dtm))
-        };
-        let mate = match ranked.checkmate {
-            true => Some(1),
-            false => value.dtm.filter(|&dtm| dtm != 0).filter(is_in_time),
-        };
-        let is_measured = value.dtz_ignoring_rounding().is_some() && value.category.is_some();
-        let mut choice = Self {
-            mv: ranked.mv,
-            after,
-            value,
-            outcome: mate
-                .map(i32::signum)
-                .map_or(value.category.unwrap_or(value.wdl), Wdl::from_dtz),
-            mate,
-            proven: is_measured || mate.is_some() || ranked.zeroing || value.wdl == Wdl::Draw,
-            chances: Chances::default(),
-        };
-        if history.occurrences(&after) >= 2 {
-            (choice.outcome, choice.mate, choice.proven) = (Wdl::Draw, None, true);
-        }
-        Some(choice)
-    }
-
-    /// The least is the best. A loser's distances are negative, so its least is its longest.
-    fn order(&self) -> impl Ord + use<> {
-        let (dtz, dtm) = (self.value.dtz_ignoring_rounding(), self.value.dtm);
-        let distances = match self.outcome {
-            Wdl::Win if self.mate.is_some() => [Some(i32::MIN), self.mate, dtz],
-            Wdl::Win => [Some(i32::from(!self.proven)), dtz, dtm],
-            // A loss that rounding leaves in doubt may yet be a draw.
-            Wdl::Loss => [Some(i32::from(self.proven)), dtm, dtz],
-            Wdl::Draw => [None; 3],
-            _ => [None, dtz, dtm],
-        };
-        let pieces = self.after.piece_count();
-        (
-            Reverse(self.outcome),
-            distances,
-            Reverse(self.chances),
-            pieces,
-        )
-    }
+    pub verdict: Verdict,
 }
 
 impl Study<'_> {
     /// The move to play in a game, or `None` if there is none. It looks ahead for two seconds at
     /// most.
     ///
-    /// A winner takes the shortest mate that fits the clock, and else the least DTZ. A loser takes
-    /// a draw by rule if it can, and else resists longest. In a draw, the move keeps the winning
-    /// chances and leaves the largest share of losing replies.
+    /// A winner takes the shortest mate that can be forced, and else the least DTZ. A loser takes
+    /// a draw by rule if it can, and else resists longest. In a draw, the weaker side ends the
+    /// game or takes a piece if it can. Otherwise the move keeps the winning chances and leaves
+    /// the largest share of losing replies.
     ///
     /// ```
     /// use endbase::study::{History, Study};
@@ -116,8 +53,19 @@ impl Study<'_> {
     /// # Ok::<(), endbase::Error>(())
     /// ```
     pub fn best_move(self, history: &History) -> Result<Option<Choice>> {
-        let choices = self.choices(history, &[], Some(Instant::now() + THINKING_TIME))?;
-        Ok(choices.first().copied())
+        self.best_until(history, Some(Instant::now() + THINKING_TIME))
+    }
+
+    /// With no `deadline`, the answer is the same on any machine.
+    pub(super) fn best_until(
+        self,
+        history: &History,
+        deadline: Option<Instant>,
+    ) -> Result<Option<Choice>> {
+        let is_time_up = || has_passed(deadline);
+        let moves = self.judge_for(history).until(&is_time_up).rank(|_| false)?;
+        let ordered = self.in_natural_order(history, moves, &is_time_up);
+        Ok(ordered.first().map(|best| self.choice(best)))
     }
 
     /// The legal moves among `allowed`, or all if it has none, in the order of
@@ -128,27 +76,45 @@ impl Study<'_> {
         allowed: &[Move],
         deadline: Option<Instant>,
     ) -> Result<Vec<Choice>> {
-        let deadline = Deadline(deadline);
-        let mut moves = self.moves(history.current(), Layers::ALL)?;
-        if moves.iter().any(|ranked| allowed.contains(&ranked.mv)) {
-            moves.retain(|ranked| allowed.contains(&ranked.mv));
-        }
-        self.settle(history.current(), &mut moves, None, deadline)?;
-        let mut choices: Vec<Choice> = moves
-            .iter()
-            .filter_map(|ranked| Choice::new(self.rule, history, ranked))
-            .collect();
-        choices.sort_by_key(Choice::order);
-        match choices.first().map(|best| best.outcome) {
-            Some(Wdl::Win) => Repetitions::new(self, history, deadline)?.avoid(&mut choices)?,
-            Some(Wdl::Draw) => {
-                for choice in choices.iter_mut().filter(|c| c.outcome == Wdl::Draw) {
-                    choice.chances = Chances::after(self, history, &choice.after, deadline);
-                }
-            }
-            _ => {}
-        }
-        choices.sort_by_key(Choice::order);
-        Ok(choices)
+        let is_time_up = || has_passed(deadline);
+        let is_free = !(allowed.iter()).any(|&mv| history.current().play(mv).is_some());
+        let is_allowed = |mv| is_free || allowed.contains(&mv);
+        let mut moves = (self.judge_for(history).until(&is_time_up)).rank(is_allowed)?;
+        moves.retain(|judged| is_allowed(judged.mv));
+        let ordered = self.in_natural_order(history, moves, &is_time_up);
+        Ok(ordered.iter().map(|judged| self.choice(judged)).collect())
     }
+
+    /// Orders the draws among `moves`, if none is better.
+    pub(super) fn in_natural_order(
+        self,
+        history: &History,
+        mut moves: Vec<JudgedMove>,
+        is_time_up: &dyn Fn() -> bool,
+    ) -> Vec<JudgedMove> {
+        let is_draw = |judged: &&JudgedMove| judged.verdict.outcome == Wdl::Draw;
+        let draws = moves.iter().take_while(is_draw).count();
+        moves[..draws].sort_by_cached_key(|judged| {
+            let tables = (!is_time_up()).then_some(self);
+            Reverse(Chances::after(tables, history, judged))
+        });
+        moves
+    }
+
+    fn choice(self, judged: &JudgedMove) -> Choice {
+        let verdict = judged.verdict;
+        Choice {
+            mv: judged.mv,
+            after: judged.after,
+            value: self.ruled(judged.value),
+            outcome: verdict.outcome,
+            mate: verdict.mate,
+            proven: verdict.doubt.is_none(),
+            verdict,
+        }
+    }
+}
+
+fn has_passed(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|end| Instant::now() >= end)
 }

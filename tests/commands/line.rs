@@ -72,28 +72,25 @@ fn without_the_fifty_move_rule_a_late_mate_is_a_plain_win() {
 }
 
 #[test]
-fn safe_play_differs_where_the_shortest_mate_is_too_slow_for_the_clock() {
+fn the_line_keeps_its_result_where_the_shortest_mate_is_too_slow_for_the_clock() {
     let fen = "8/8/8/8/8/2k5/7P/K2Q4 w - - 98 80";
-    let (shortest, safe) = (line(fen, &[]), line(fen, &["--safe"]));
-    assert!(!replay(&shortest).1 && replay(&safe).1);
-    assert_eq!(
-        (&shortest["safe"], &safe["safe"]),
-        (&false.into(), &true.into())
-    );
-    assert!(shortest["note"].as_str().unwrap().contains("--safe"));
-    assert!(safe["note"].as_str().unwrap().contains("shortest mate"));
-    assert_eq!(line(BROWNE, &["--safe"]), line(BROWNE, &[]));
+    let ruled = line(fen, &[]);
+    assert_eq!(replay(&ruled), (13, true));
+    assert_eq!((&ruled["dtm"], &ruled["safe"]), (&11.into(), &true.into()));
+    assert!(ruled["note"].as_str().unwrap().contains("shortest mate"));
+    assert_eq!(line(fen, &["--safe"]), ruled);
+    assert_eq!(replay(&line(fen, &["--no-fifty-move-rule"])), (11, false));
+    run(command("line").arg(fen)).says("White mates in 7.");
 }
 
 #[test]
 fn one_ply_on_the_clock_decides_between_mate_and_a_draw() {
     let at = |clock| format!("8/8/6k1/3B4/3K4/4N3/8/8 w - - {clock} 106");
-    assert_eq!(replay(&line(&at(53), &["--safe"])), (47, true));
-    assert_eq!(replay(&line(&at(54), &["--safe"])), (46, false));
-    assert_eq!(replay(&line(&at(54), &[])), (47, false));
+    assert_eq!(replay(&line(&at(53), &[])), (47, true));
+    assert_eq!(replay(&line(&at(54), &[])), (46, false));
     run(command("line").arg(at(54)))
         .ok()
-        .says("ignores the fifty-move rule");
+        .says("Draw by the fifty-move rule (without it, White mates in 24).");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! What the integration tests and benchmarks share.
 #![allow(dead_code, reason = "each test program uses a part of it")]
 
+pub mod exhaustive;
+pub mod games;
 pub mod syzygy;
 
 use std::path::{Path, PathBuf};

@@ -1,11 +1,10 @@
 //! Checking the main line of an endgame study.
 
 use super::Tally;
-use crate::study::judgement::points;
-use crate::study::pgn::{Replayed, TableMove};
+use crate::study::pgn::{Problem, Replayed, TableMove};
 use crate::study::words::list;
-use crate::study::{MoveReport, Study, verdict};
-use crate::{Color, Layers, Position, Result};
+use crate::study::{History, MoveReport, Study};
+use crate::{Color, Error, Layers, Position, Result};
 
 pub(super) struct Composition<'a> {
     study: Study<'a>,
@@ -35,30 +34,30 @@ impl<'a> Composition<'a> {
         }
     }
 
-    /// What there is to say about `played`, the next move of the main line.
-    pub fn next_remark(&mut self, played: &TableMove, tally: &mut Tally) -> Result<Option<String>> {
+    /// What there is to say about `played`, the next move of the main line. It `is_sound` if it
+    /// keeps the result.
+    pub fn next_remark(
+        &mut self,
+        played: &TableMove,
+        is_sound: bool,
+        tally: &mut Tally,
+    ) -> Result<Option<String>> {
         let (ply, position) = (self.ply, &played.position);
         self.ply += 1;
-        let value = self.study.probe(position, Layers::ALL)?;
-        let result = points(value.category.unwrap_or(value.wdl));
+        let value = self.study.probe(position, Layers::WDL)?;
+        let result = value.wdl.signum();
         let mover = position.turn();
         let winner = (result != 0).then_some(if result > 0 { mover } else { !mover });
         let stated = *self.stated.get_or_insert(winner);
         let is_first = self.solver.is_none();
         let solver = *self.solver.get_or_insert(stated.unwrap_or(Color::White));
-        if played.is_annotated {
-            return Ok(None);
-        } else if is_first && winner != stated {
+        if is_first && winner != stated {
             tally.unsound += 1;
-            let truth = verdict(position, &value);
+            let truth = (self.study.assess(&History::new(*position), Layers::ALL)?).words();
             return Ok(Some(format!(
                 "The study is unsound. Before this move: {truth}."
             )));
-        } else if mover != solver || winner != stated {
-            return Ok(None);
-        }
-        let mistake = self.study.judge(position, played.mv)?;
-        if mistake.is_some_and(|mistake| mistake.changes_result()) {
+        } else if mover != solver || winner != stated || !is_sound {
             return Ok(None);
         }
         let others = self.study.alternatives(&self.line, ply)?;
@@ -76,6 +75,20 @@ impl<'a> Composition<'a> {
             .chain(waste)
             .reduce(|one, two| format!("{one} {two}")))
     }
+}
+
+/// Says why, if `game` is a study that was not checked from its first move to its last.
+pub(super) fn unchecked(game: &Replayed, failure: Option<Error>) -> Option<Problem> {
+    let why = (game.uncovered.clone())
+        .or(failure.map(|error| error.to_string()))
+        .or((game.main_line_plies == 0).then(|| "it has no moves".to_owned()))?;
+    let names: String = game.names.iter().map(|name| format!(" {name}")).collect();
+    Some(Problem {
+        line: game.first_line?,
+        message: format!("the study{names} is unchecked: {why}"),
+        language: None,
+        is_in_variation: false,
+    })
 }
 
 /// Such as `Kc3 also wins` or `Kb5 and Kc5 only waste`.

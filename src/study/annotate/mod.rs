@@ -23,9 +23,13 @@ use std::io::{self, Read, Write};
 use super::notation::Letters;
 pub use super::pgn::Problem;
 use super::pgn::{self, GameText, Games, Replayed, SIGNATURE, SUMMARY_SIGNATURE, TableMove};
-use super::{FiftyMoveRule, Mistake, MistakeKind, Study};
-use crate::{Error, ErrorKind, Material, Result};
+use super::{FiftyMoveRule, History, Mistake, MistakeKind, Study};
+use crate::{CLOCK_LIMIT, Error, ErrorKind, Material, Result};
 use composition::Composition;
+
+/// How far repetitions are looked for without the fifty-move rule. The longest known stretch of
+/// best play with no capture or pawn move is shorter.
+const MAX_QUIET_PLIES: usize = 1200;
 
 /// What to mark and what to add.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,6 +64,8 @@ pub struct Tally {
     pub time_wasters: u64,
     /// Studies in which best play does not give the stated result.
     pub unsound: u64,
+    /// Studies with a move in the main line that could not be judged, and so may have any fault.
+    pub unchecked: u64,
     /// Games that were copied unchanged, because they could not be followed.
     pub bad_games: u64,
     /// Variations that could not be followed to their end.
@@ -124,7 +130,7 @@ impl<'a> Annotator<'a> {
     }
 
     /// Writes each game as soon as it has been read. One that cannot be followed goes to `report`,
-    /// and is copied unchanged.
+    /// and is copied unchanged. A study that cannot be checked goes there too.
     pub fn copy(
         &mut self,
         input: impl Read,
@@ -137,11 +143,19 @@ impl<'a> Annotator<'a> {
                 Ok(replayed) => {
                     replayed.bad_variations.iter().for_each(&mut report);
                     self.tally.bad_variations += replayed.bad_variations.len() as u64;
-                    self.insertions(&replayed)
+                    let (insertions, failure) = self.insertions(&replayed);
+                    if self.options.study
+                        && let Some(problem) = composition::unchecked(&replayed, failure)
+                    {
+                        report(&problem);
+                        self.tally.unchecked += 1;
+                    }
+                    insertions
                 }
                 Err(problem) => {
                     report(&problem);
                     self.tally.bad_games += 1;
+                    self.tally.unchecked += u64::from(self.options.study);
                     Vec::new()
                 }
             };
@@ -150,8 +164,13 @@ impl<'a> Annotator<'a> {
         Ok(())
     }
 
-    fn insertions(&mut self, game: &Replayed) -> Vec<Insertion> {
-        let mut insertions = Vec::new();
+    /// Also gives the first failure of the tables in the main line.
+    fn insertions(&mut self, game: &Replayed) -> (Vec<Insertion>, Option<Error>) {
+        let (mut insertions, mut failure) = (Vec::new(), None);
+        let look_back = match self.study.rule() {
+            FiftyMoveRule::Applies => CLOCK_LIMIT as usize,
+            FiftyMoveRule::Ignored => MAX_QUIET_PLIES,
+        };
         let mut composition = self
             .options
             .study
@@ -161,39 +180,39 @@ impl<'a> Annotator<'a> {
         for played in &game.moves {
             let is_summed = wants_summary && played.is_in_main_line;
             let in_study = composition.as_mut().filter(|_| played.is_in_main_line);
-            let remark = in_study.map(|study| study.next_remark(played, &mut self.tally));
-            if played.is_annotated && !is_summed {
+            if played.is_annotated && !is_summed && in_study.is_none() {
                 continue;
             }
-            let noted = self
-                .study
-                .judge(&played.position, played.mv)
-                .and_then(|mistake| {
-                    self.tally.count(mistake.as_ref());
-                    if is_summed {
-                        sides[played.position.turn() as usize].count(mistake.as_ref());
-                    }
-                    self.notes(
-                        played,
-                        mistake,
-                        remark.transpose()?.flatten(),
-                        &mut insertions,
-                    )
-                });
+            let history = game.history(played, look_back);
+            let judge = self.study.judge_for(&history).hurried();
+            let found = self.study.mistake(judge, played.mv);
+            let is_sound =
+                matches!(&found, Ok(it) if !it.as_ref().is_some_and(Mistake::changes_result));
+            let remark = in_study.map(|it| it.next_remark(played, is_sound, &mut self.tally));
+            let noted = found.and_then(|mistake| {
+                self.tally.count(mistake.as_ref());
+                if is_summed {
+                    sides[played.position.turn() as usize].count(mistake.as_ref());
+                }
+                let remark = remark.transpose()?.flatten();
+                self.notes(played, history, mistake, remark, &mut insertions)
+            });
             if let Err(error) = noted {
                 self.tally.note_failure(played, &error);
+                failure = failure.or(played.is_in_main_line.then_some(error));
             }
         }
         if sides.iter().any(|side| side.judged > 0) {
             let summary = notes::comment(SUMMARY_SIGNATURE, &notes::summary(&sides));
             insertions.push((game.movetext_end, summary));
         }
-        insertions
+        (insertions, failure)
     }
 
     fn notes(
         &self,
         played: &TableMove,
+        history: History,
         mistake: Option<Mistake>,
         remark: Option<String>,
         insertions: &mut Vec<Insertion>,
@@ -221,8 +240,8 @@ impl<'a> Annotator<'a> {
             glyph + &notes::comment(SIGNATURE, &sentences.join(" ")),
         ));
         if let Some(mistake) = mistake.filter(|_| self.options.better_line) {
-            let (position, letters) = (&played.position, self.options.letters);
-            let line = notes::better_line(self.study, position, mistake.best_move, letters)?;
+            let letters = self.options.letters;
+            let line = notes::better_line(self.study, history, mistake.best_move, letters)?;
             insertions.push((played.notes_end, line));
         }
         Ok(())

@@ -7,7 +7,7 @@ use crate::study::notation::{Letters, Pgn, wrapped};
 use crate::study::pgn::SIGNATURE;
 use crate::study::words::{counted, list};
 use crate::study::{History, MistakeKind, Study};
-use crate::{Color, Move, Position, Result};
+use crate::{Color, Move, Result, Wdl};
 
 const BETTER_LINE_PLIES: usize = 20;
 const COMMENT_COLUMNS: usize = 200;
@@ -20,26 +20,24 @@ pub(super) fn comment(signature: &str, text: &str) -> String {
 /// A variation that starts with `best`. Its signature keeps a later run out of it.
 pub(super) fn better_line(
     study: Study,
-    position: &Position,
+    mut history: History,
     best: Move,
     letters: Letters,
 ) -> Result<String> {
-    let (mut history, mut pgn) = (History::new(*position), Pgn::new(*position));
+    let mut pgn = Pgn::new(*history.current());
     (pgn.letters, pgn.result) = (letters, "");
     pgn.push_comment(&format!("{SIGNATURE} better is"));
     let mut next = Some(best);
-    while let Some(mv) = next.take() {
+    for _ in 0..BETTER_LINE_PLIES {
+        let Some(mv) = next else { break };
         pgn.push_move(history.current(), mv, "");
-        if history.play(mv)
-            && history.plies() < BETTER_LINE_PLIES
-            && history.occurrences(history.current()) == 1
-            && history.finish(study.rule()).is_none()
-        {
-            next = study
-                .choices(&history, &[], None)?
-                .first()
-                .map(|choice| choice.mv);
+        if !history.play(mv) || history.finish(study.rule()).is_some() {
+            break;
         }
+        // A draw has shown how it holds once play repeats.
+        let is_new = history.occurrences(history.current()) == 1;
+        let reply = study.best_until(&history, None)?;
+        next = (reply.filter(|it| is_new || it.outcome != Wdl::Draw)).map(|it| it.mv);
     }
     Ok(format!("\n({})", pgn.movetext().trim_end()))
 }

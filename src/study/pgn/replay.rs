@@ -1,12 +1,14 @@
 //! Playing through a game and its variations to find the moves made in table positions.
 
-use shakmaty::Chess;
+use shakmaty::{Chess, Position as _};
 
 use super::games::Part;
 use super::lexer::{Kind, Token, tokens};
 use super::{GameText, MAX_GAME_BYTES, Problem, line_breaks, tags};
-use crate::study::notation::Letters;
+use crate::index::MAX_PIECES;
+use crate::judge::History;
 use crate::study::notation::full_game::{self, table_move, table_position};
+use crate::study::notation::{Letters, excerpt};
 use crate::{Color, Move, Position};
 
 /// How the comments that annotation writes begin.
@@ -21,6 +23,8 @@ const MAX_BAD_VARIATIONS: usize = 1000;
 pub struct TableMove {
     pub position: Position,
     pub mv: Move,
+    /// The number of the move that led to `position`, if that is one of these.
+    pub previous: Option<usize>,
     pub is_in_main_line: bool,
     /// The offset after the move and its glyphs.
     pub end: usize,
@@ -42,8 +46,29 @@ pub struct Replayed {
     pub movetext_end: usize,
     pub has_summary: bool,
     pub main_line_plies: usize,
+    /// Why no table covers some move of the main line.
+    pub uncovered: Option<String>,
+    /// The line of its first tag or move.
+    pub first_line: Option<u64>,
+    /// The `Event` and `White` tags, which name a study and its composer.
+    pub names: Vec<String>,
     /// The stated result, if there is one. A draw has no winner.
     pub winner: Option<Option<Color>>,
+}
+
+impl Replayed {
+    /// The game up to `played`, from the last capture or pawn move and for `plies` at most.
+    pub fn history(&self, played: &TableMove, plies: usize) -> History {
+        let earlier = |it: &&TableMove| {
+            let previous = it.previous.filter(|_| it.position.clock() > 0)?;
+            self.moves.get(previous)
+        };
+        let back = std::iter::successors(Some(played), earlier).take(plies + 1);
+        let mut positions = Vec::from_iter(back.map(|it| it.position));
+        let mut history = History::new(positions.pop().unwrap_or(played.position));
+        positions.into_iter().rev().for_each(|it| history.push(it));
+        history
+    }
 }
 
 /// The last two positions of the main line or a variation.
@@ -51,6 +76,8 @@ pub struct Replayed {
 struct Branch {
     before: Option<Chess>,
     now: Chess,
+    /// The numbers of the table moves that led to `before` and to `now`.
+    arrivals: [Option<usize>; 2],
     /// Whether its moves are passed over: after a bad one, or because annotation wrote them.
     is_skipped: bool,
 }
@@ -142,6 +169,9 @@ impl<F: FnMut(&Chess, Option<shakmaty::Move>)> Replay<'_, F> {
     fn step(&mut self, token: &Token) -> Result<(), Problem> {
         let (text, offset) = (&self.game.bytes[token.span.clone()], token.span.start);
         self.takes_notes &= matches!(token.kind, Kind::Glyph | Kind::Comment);
+        if self.found.first_line.is_none() && matches!(token.kind, Kind::Tag | Kind::Move) {
+            self.found.first_line = Some(self.problem(offset, "").line);
+        }
         match token.kind {
             Kind::Tag => self.read_tag(&String::from_utf8_lossy(text), offset)?,
             Kind::OpenComment => return Err(self.problem(offset, "a comment is never closed")),
@@ -160,6 +190,10 @@ impl<F: FnMut(&Chess, Option<shakmaty::Move>)> Replay<'_, F> {
                         .as_ref()
                         .unwrap_or(&self.branch.now)
                         .clone(),
+                    arrivals: [
+                        None,
+                        self.branch.arrivals[usize::from(self.branch.before.is_none())],
+                    ],
                     is_skipped: self.branch.is_skipped,
                 };
                 self.outer
@@ -190,6 +224,9 @@ impl<F: FnMut(&Chess, Option<shakmaty::Move>)> Replay<'_, F> {
             self.is_chess960 = is_chess960.map_err(|why| self.problem(offset, why))?;
         } else if name.eq_ignore_ascii_case("Result") {
             self.read_result(value.as_bytes());
+        } else if matches!(name, "Event" | "White") && !matches!(value, "" | "?" | "-") {
+            self.found.names.truncate(1);
+            self.found.names.push(excerpt(value));
         }
         Ok(())
     }
@@ -241,7 +278,13 @@ impl<F: FnMut(&Chess, Option<shakmaty::Move>)> Replay<'_, F> {
             self.found.main_line_plies += 1;
             (self.on_main_move)(&self.branch.now, mv);
         }
-        if let Some((position, mv)) = table_position(&self.branch.now).zip(mv) {
+        let covered = table_position(&self.branch.now).zip(mv);
+        if is_in_main_line && covered.is_none() && self.found.uncovered.is_none() {
+            self.found.uncovered = Some(why_uncovered(&self.branch.now));
+        }
+        let previous = self.branch.arrivals[1];
+        self.branch.arrivals = [previous, covered.map(|_| self.found.moves.len())];
+        if let Some((position, mv)) = covered {
             if self.found.moves.len() == MAX_TABLE_MOVES {
                 let why = format!("the game has over {MAX_TABLE_MOVES} moves in table positions");
                 return Err(self.problem(offset, why));
@@ -250,6 +293,7 @@ impl<F: FnMut(&Chess, Option<shakmaty::Move>)> Replay<'_, F> {
             self.found.moves.push(TableMove {
                 position,
                 mv: table_move(mv),
+                previous,
                 is_in_main_line,
                 end: token.span.end,
                 notes_end: token.span.end,
@@ -271,6 +315,17 @@ impl<F: FnMut(&Chess, Option<shakmaty::Move>)> Replay<'_, F> {
         self.found.bad_variations.push(problem);
         self.branch.is_skipped = true;
         Ok(())
+    }
+}
+
+fn why_uncovered(game: &Chess) -> String {
+    let (pieces, number) = (game.board().occupied().count(), game.fullmoves());
+    if pieces > MAX_PIECES {
+        format!("it has {pieces} pieces at move {number}, and tables go up to {MAX_PIECES}")
+    } else if game.castles().any() {
+        format!("a side may still castle at move {number}, which no table covers")
+    } else {
+        format!("move {number} is a null move")
     }
 }
 

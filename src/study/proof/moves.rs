@@ -107,7 +107,7 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
-    use crate::study::history::identity;
+    use crate::judge::identity;
 
     #[test]
     fn quiet_and_zeroing_moves_together_are_the_legal_moves() {

@@ -1,13 +1,19 @@
 //! The positions of a game so far, for the rules that look back.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt;
 
-use serde::ser::{Serialize, Serializer};
-
-use super::FiftyMoveRule;
-use super::notation::result_tag;
 use crate::{CLOCK_LIMIT, Color, Move, Position, Role, Setup};
+
+/// Whether a hundred plies without a capture or pawn move draw the game.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum FiftyMoveRule {
+    /// As over the board.
+    #[default]
+    Applies,
+    /// As in studies and correspondence chess. A cursed win is then a win.
+    Ignored,
+}
 
 /// A position and those that led to it.
 ///
@@ -52,7 +58,7 @@ pub enum FinishReason {
 }
 
 /// What must be equal for two positions to count as a repetition.
-pub(super) fn identity(position: &Position) -> Setup {
+pub fn identity(position: &Position) -> Setup {
     Setup {
         clock: 0,
         move_number: 1,
@@ -61,7 +67,7 @@ pub(super) fn identity(position: &Position) -> Setup {
 }
 
 /// Whether `color` has anything to mate with, given the worst defence.
-pub(super) fn has_mating_material(position: &Position, color: Color) -> bool {
+pub fn has_mating_material(position: &Position, color: Color) -> bool {
     const LIGHT: u64 = 0x55aa_55aa_55aa_55aa;
     let Setup {
         by_color, by_role, ..
@@ -89,7 +95,8 @@ impl History {
         &self.0[self.0.len() - 1]
     }
 
-    pub(super) fn plies(&self) -> usize {
+    /// How many plies have been played.
+    pub fn plies(&self) -> usize {
         self.0.len() - 1
     }
 
@@ -101,12 +108,13 @@ impl History {
         after.is_some()
     }
 
-    pub(super) fn push(&mut self, position: Position) {
+    /// Goes on to `position`, which the caller knows to follow, as after a null move.
+    pub fn push(&mut self, position: Position) {
         self.0.push(position);
     }
 
     /// Goes back to the position after `plies` plies.
-    pub(super) fn rewind(&mut self, plies: usize) {
+    pub fn rewind(&mut self, plies: usize) {
         self.0.truncate(plies + 1);
     }
 
@@ -122,11 +130,19 @@ impl History {
         self.reversible().filter(same).count()
     }
 
+    /// The game from its last capture or pawn move, which is all that the rules look back on.
+    pub fn since_zeroing(&self) -> Self {
+        Self(self.0[self.0.len() - self.reversible().count()..].to_vec())
+    }
+
     /// The positions that draw the game if they arise once more.
-    pub(super) fn repeated(&self) -> HashMap<Setup, Position> {
-        let mut seen = HashSet::new();
-        let keyed = self.reversible().map(|&stood| (identity(&stood), stood));
-        keyed.filter(|&(key, _)| !seen.insert(key)).collect()
+    pub(super) fn repeated(&self) -> impl Iterator<Item = Position> {
+        let mut counts = HashMap::new();
+        self.reversible().copied().filter(move |position| {
+            let count = counts.entry(identity(position)).or_insert(0);
+            *count += 1;
+            *count == 2
+        })
     }
 
     /// How the game has ended, if it has. A draw that a player could claim counts as claimed.
@@ -170,15 +186,5 @@ impl fmt::Display for Finish {
             Some(winner) => write!(f, "{winner:?} wins by {}.", self.reason),
             None => write!(f, "Draw by {}.", self.reason),
         }
-    }
-}
-
-impl Serialize for Finish {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_map([
-            ("result", result_tag(self.winner)),
-            ("reason", &self.reason.to_string()),
-            ("words", &self.to_string()),
-        ])
     }
 }
