@@ -4,42 +4,43 @@
 
 use std::io::{self, Write};
 use std::os::fd::AsFd;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Mutex, OnceLock, mpsc};
 use std::time::Duration;
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
+use tracing_appender::non_blocking::{ErrorCounter, NonBlocking, NonBlockingBuilder, WorkerGuard};
 
 /// Lines past these are dropped.
 const QUEUED_LINES: usize = 1024;
 const LONGEST_FLUSH: Duration = Duration::from_millis(200);
 
-static DROPPED: AtomicU64 = AtomicU64::new(0);
+static DROPPED: OnceLock<ErrorCounter> = OnceLock::new();
 
-pub(super) fn dropped_lines() -> u64 {
-    DROPPED.load(Relaxed)
+pub(super) fn dropped_lines() -> usize {
+    DROPPED.get().map_or(0, ErrorCounter::dropped_lines)
 }
 
-enum Message {
-    Line(String),
-    /// Answered once all before it is written.
-    Flush(SyncSender<()>),
+/// Standard error, which says before a line how many were dropped.
+struct Sink {
+    warning: &'static str,
+    told: usize,
 }
 
-fn write_lines(messages: Receiver<Message>, warning: &str) {
-    let mut told = 0;
-    for message in messages {
-        let dropped = dropped_lines() - told;
-        if dropped > 0 {
-            told += dropped;
-            let line = format!("{warning}{dropped} lines were dropped, since nobody read them\n");
-            let _ = io::stderr().write_all(line.as_bytes());
+impl Write for Sink {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        if let dropped @ 1.. = dropped_lines() - self.told {
+            self.told += dropped;
+            let notice = format!(
+                "{}{dropped} lines were dropped, since nobody read them\n",
+                self.warning
+            );
+            io::stderr().write_all(notice.as_bytes())?;
         }
-        match message {
-            Message::Line(line) => _ = io::stderr().write_all(line.as_bytes()),
-            Message::Flush(done) => _ = done.try_send(()),
-        }
+        io::stderr().write(line)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -58,7 +59,9 @@ pub fn printable(text: &str) -> String {
 
 struct Logger {
     to_journal: bool,
-    queue: SyncSender<Message>,
+    queue: NonBlocking,
+    /// Dropping it writes what is queued, and ends the log.
+    writer: Mutex<Option<WorkerGuard>>,
 }
 
 impl Log for Logger {
@@ -75,16 +78,15 @@ impl Log for Logger {
         };
         let prefix = if self.to_journal { priority } else { word };
         let line = format!("{prefix}{}\n", printable(&record.args().to_string()));
-        if self.queue.try_send(Message::Line(line)).is_err() {
-            DROPPED.fetch_add(1, Relaxed);
-        }
+        let _ = self.queue.clone().write_all(line.as_bytes());
     }
 
+    /// It is called once, on stopping.
     fn flush(&self) {
-        let (done, is_done) = mpsc::sync_channel(1);
-        if self.queue.try_send(Message::Flush(done)).is_ok() {
-            let _ = is_done.recv_timeout(LONGEST_FLUSH);
-        }
+        // With a full queue the guard prints, and standard output may be as stuck as standard error.
+        let (writer, (done, is_done)) = (super::lock(&self.writer).take(), mpsc::channel::<()>());
+        let _ = super::spawn("log-flush", move || drop((writer, done)));
+        let _ = is_done.recv_timeout(LONGEST_FLUSH);
     }
 }
 
@@ -96,10 +98,18 @@ fn is_journal() -> bool {
 }
 
 pub fn start_logging(level: LevelFilter) -> io::Result<()> {
-    let (to_journal, (queue, messages)) = (is_journal(), mpsc::sync_channel(QUEUED_LINES));
+    let to_journal = is_journal();
     let warning = if to_journal { "<4>" } else { "warning: " };
-    super::spawn("log", move || write_lines(messages, warning))?;
-    let _ = log::set_boxed_logger(Box::new(Logger { to_journal, queue }));
+    let builder = NonBlockingBuilder::default().buffered_lines_limit(QUEUED_LINES);
+    let (queue, writer) = builder.thread_name("log").finish(Sink { warning, told: 0 });
+    DROPPED.get_or_init(|| queue.error_counter());
+    let writer = Mutex::new(Some(writer));
+    log::set_boxed_logger(Box::new(Logger {
+        to_journal,
+        queue,
+        writer,
+    }))
+    .map_err(io::Error::other)?;
     log::set_max_level(level);
     Ok(())
 }
