@@ -39,12 +39,12 @@ impl Client {
     }
 
     #[inline]
-    pub(super) fn pages<'a>(&'a self, view: &'a Attached, fetch: bool) -> CachedPages<'a> {
+    pub(super) fn pages<'a>(&'a self, attached: &'a Attached, fetch: bool) -> CachedPages<'a> {
         CachedPages {
-            cache: &view.cache,
+            cache: &attached.cache,
             notes: &self.link.notes,
             fetch,
-            parts_indexes: view.parts_indexes,
+            parts_indexes: attached.parts_indexes,
         }
     }
 
@@ -56,13 +56,14 @@ impl Client {
         timeout: Duration,
         answer: impl FnOnce(Prober<CachedPages>) -> Result<T>,
     ) -> Option<Result<T>> {
-        let view = self.link.view.load();
-        let Some(view) = (view.as_ref()).filter(|view| view.is_current() || self.link.is_down())
+        let attached = self.link.attached.load();
+        let Some(attached) =
+            (attached.as_ref()).filter(|attached| attached.is_current() || self.link.is_down())
         else {
             self.wake();
             return None;
         };
-        match answer(view.prober(&self.pages(view, timeout.is_zero()))) {
+        match answer(attached.prober(&self.pages(attached, timeout.is_zero()))) {
             Ok(answer) => {
                 self.link.notes.count(true);
                 Some(Ok(answer))
@@ -83,10 +84,10 @@ impl Client {
         elsewhere: Elsewhere,
     ) -> Option<Result<Value>> {
         loop {
-            let view = self.link.view.load_full()?;
-            let pages = self.pages(&view, true);
+            let attached = self.link.attached.load_full()?;
+            let pages = self.pages(&attached, true);
             // It keeps no blocks, since they may rest on files that are not the daemon's.
-            let answer = Prober::new(&view.catalog, &pages)
+            let answer = Prober::new(&attached.catalog, &pages)
                 .or_ask(elsewhere)
                 .probe(position, layers);
             if !answer
@@ -96,7 +97,7 @@ impl Client {
                 return Some(answer);
             }
             self.wake();
-            let is_coming = !self.link.is_down() && view.cache.folders_away() == 0;
+            let is_coming = !self.link.is_down() && attached.cache.folders_away() == 0;
             match deadline {
                 None => return Some(answer),
                 Some(deadline) if is_coming && Instant::now() < deadline => {

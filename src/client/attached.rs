@@ -27,8 +27,8 @@ pub(super) struct Attached {
 impl Attached {
     /// Keeps the mapping of `previous` if `memory` is the same.
     pub fn new(attachment: Attachment, memory: &File, previous: Option<&Self>) -> io::Result<Self> {
-        let cache = match previous.filter(|view| view.cache.maps(memory)) {
-            Some(view) => view.cache.clone(),
+        let cache = match previous.filter(|attached| attached.cache.maps(memory)) {
+            Some(attached) => attached.cache.clone(),
             None => Arc::new(SharedCache::open(memory)?),
         };
         let mut catalog = Catalog::default();

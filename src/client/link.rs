@@ -33,7 +33,7 @@ pub(super) struct Link {
     /// A root that the daemon has not been told of yet.
     pub root: ArcSwapOption<Position>,
     /// Outlives the daemon, so that hits go on.
-    pub view: ArcSwapOption<Attached>,
+    pub attached: ArcSwapOption<Attached>,
     /// Whether the last attempt to reach the daemon failed.
     is_down: AtomicBool,
     /// An engine's, which hears of changes in `presence`.
@@ -51,7 +51,7 @@ impl Link {
             pool: Pool::new(socket, report.is_some()),
             notes: Notes::new(),
             root: ArcSwapOption::empty(),
-            view: ArcSwapOption::empty(),
+            attached: ArcSwapOption::empty(),
             is_down: AtomicBool::new(false),
             report,
             presence: Mutex::new(Presence::Back),
@@ -133,7 +133,7 @@ impl Link {
         let reply = connection.call(&Request::Attach(LAYOUT_VERSION), deadline)?;
         let attached = match (reply, connection.received.take()) {
             (Ok(Reply::Attached(attachment)), Some(memory)) => {
-                Attached::new(attachment, &memory, self.view.load().as_deref())
+                Attached::new(attachment, &memory, self.attached.load().as_deref())
                     .map_err(|_| Presence::CacheUnshared)
             }
             (Err(refusal), _) if refusal.status != Status::UNKNOWN_KIND => {
@@ -142,7 +142,7 @@ impl Link {
             _ => Err(Presence::CacheUnshared),
         };
         let attached = attached.map(Arc::new);
-        self.view.store(attached.clone().ok());
+        self.attached.store(attached.clone().ok());
         self.is_down.store(attached.is_err(), Relaxed);
         self.pool.is_silent.store(false, Relaxed);
         Ok(attached)
@@ -178,9 +178,9 @@ impl Link {
     /// Ends when the client is closed, or with the reason why it cannot use the cache.
     fn serve(&self, connection: &mut Connection, reported: &mut Usage) -> io::Result<Presence> {
         let deadline = || Instant::now() + PATIENCE;
-        let mut attached = self.attach(connection, deadline())?;
+        let mut attempt = self.attach(connection, deadline())?;
         let (mut pinged, mut has_wanted) = (Instant::now(), false);
-        while let Ok(view) = &attached {
+        while let Ok(attached) = &attempt {
             if self.pool.is_silent.load(Relaxed) {
                 return Err(io::ErrorKind::ConnectionAborted.into());
             }
@@ -190,11 +190,11 @@ impl Link {
                 connection.ping(deadline())?;
                 (pinged, has_wanted) = (Instant::now(), false);
             }
-            self.tell(match view.cache.folders_away() {
+            self.tell(match attached.cache.folders_away() {
                 0 => Presence::Back,
                 _ => Presence::DriveAway,
             });
-            if view.cache.files_checking() > 0 && view.cache.folders_away() == 0 {
+            if attached.cache.files_checking() > 0 && attached.cache.folders_away() == 0 {
                 self.tell(Presence::Checking);
             }
             if let Some(root) = self.root.swap(None) {
@@ -220,13 +220,13 @@ impl Link {
             }
             thread::park_timeout(TICK);
             // Another thread may have attached meanwhile, perhaps to an earlier daemon.
-            let latest = self.view.load_full();
+            let latest = self.attached.load_full();
             let is_sound =
-                |now: &Attached| now.is_current() && Arc::ptr_eq(&now.cache, &view.cache);
+                |now: &Attached| now.is_current() && Arc::ptr_eq(&now.cache, &attached.cache);
             if !latest.is_some_and(|latest| is_sound(&latest)) {
-                attached = self.attach(connection, deadline())?;
+                attempt = self.attach(connection, deadline())?;
             }
         }
-        Ok(attached.err().unwrap_or(Presence::Back))
+        Ok(attempt.err().unwrap_or(Presence::Back))
     }
 }

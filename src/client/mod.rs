@@ -146,14 +146,14 @@ impl Client {
     /// If a page is not in the cache this fails with [`ErrorKind::NotYet`] and has it fetched.
     /// While there is no daemon to fetch it, the error is [`ErrorKind::StorageUnavailable`].
     pub fn try_probe_wdl(&self, position: &Position) -> Result<Wdl> {
-        let view = self.link.view.load();
-        let Some(view) = &*view else {
+        let attached = self.link.attached.load();
+        let Some(attached) = &*attached else {
             return self.try_unattached(position);
         };
-        let answer = view.prober(&self.pages(view, true)).wdl(position);
+        let answer = attached.prober(&self.pages(attached, true)).wdl(position);
         match answer {
             Ok(_) => self.link.notes.count(true),
-            Err(ref error) if error.kind() == ErrorKind::NotYet || !view.is_current() => {
+            Err(ref error) if error.kind() == ErrorKind::NotYet || !attached.is_current() => {
                 return Err(self.miss());
             }
             Err(_) => {}
@@ -233,8 +233,8 @@ impl Client {
     /// It never waits.
     #[inline]
     pub fn max_pieces(&self) -> usize {
-        match &*self.link.view.load() {
-            Some(view) => view.cache.max_pieces(),
+        match &*self.link.attached.load() {
+            Some(attached) => attached.cache.max_pieces(),
             None => self.max_pieces_unattached(),
         }
     }
@@ -254,9 +254,10 @@ impl Client {
     /// the client has the daemon's present list of files. It never waits.
     #[doc(hidden)]
     pub fn revision(&self) -> Option<u64> {
-        let view = self.link.view.load();
-        let current = (view.as_ref()).filter(|view| view.is_current() || self.link.is_down());
-        current.map(|view| view.revision)
+        let attached = self.link.attached.load();
+        let current =
+            (attached.as_ref()).filter(|attached| attached.is_current() || self.link.is_down());
+        current.map(|attached| attached.revision)
     }
 
     /// The daemon's state as one JSON object, as `endbase status --json` prints it.

@@ -1,6 +1,6 @@
 //! The command that makes a missing table, ready to paste.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -8,22 +8,10 @@ use endbase::client::{Client, advise};
 use endbase::probe::MAX_GENERATED_PIECES;
 use endbase::{Error, ErrorKind, Material};
 
+use super::quoted;
 use crate::cli::tables::Source;
 
 const STATUS_TIME: Duration = Duration::from_secs(2);
-
-/// `path` as one word of a shell command.
-fn quoted(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    let start = if path.starts_with('-') { "./" } else { "" };
-    match path
-        .chars()
-        .all(|c| c.is_alphanumeric() || "/._-+:,@".contains(c))
-    {
-        true => format!("{start}{path}"),
-        false => format!("'{start}{}'", path.replace('\'', r"'\''")),
-    }
-}
 
 impl Source {
     /// The first folder that the daemon serves, if there is a daemon.
