@@ -3,7 +3,8 @@
 //! `ENDBASE_TABLES` names a folder, and the arguments name endings in it. The default is each of
 //! its five-piece endings with DTM. The load comes from this process, on the same machine.
 //!
-//! With the argument `memory` it measures the peak memory instead, on tables of its own.
+//! With the argument `memory` it measures the peak memory instead, on tables of its own. A
+//! second argument picks the loads that have it in their names.
 
 #[path = "../../tests/common/mod.rs"]
 mod common;

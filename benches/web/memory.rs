@@ -13,11 +13,27 @@ const TIME: Duration = Duration::from_secs(8);
 /// 218 legal moves.
 const RICHEST: &str = "R6R/3Q4/1Q4Q1/4Q3/2Q4Q/Q4Q2/pp1Q4/kBNN1KB1_w";
 
-/// One client's request, which the number makes new. It gives the status, if it reads the reply.
+/// One client's request, which the number makes new. It gives the status, if a reply is read.
 type Load = fn(&mut Connection, usize) -> Option<u16>;
 
 fn paste(connection: &mut Connection, text: &str) -> Option<u16> {
-    Some(connection.ask("POST", "/explorer/open", "", text).status)
+    connection.send_request("POST", "/explorer/open", "", text);
+    Some(connection.receive()?.status)
+}
+
+/// On a machine this busy, a client may be too slow for the server.
+fn get(connection: &mut Connection, target: &str) -> Option<u16> {
+    connection.send_request("GET", target, "", "");
+    Some(connection.receive()?.status)
+}
+
+fn many_games(connection: &mut Connection, _: usize) -> Option<u16> {
+    let game = format!("{}*\n\n", "Nf3 Nf6 Ng1 Ng8 ".repeat(1000));
+    paste(connection, &game.repeat(MIB / game.len()))
+}
+
+fn tiny_games(connection: &mut Connection, _: usize) -> Option<u16> {
+    paste(connection, &"e4 *\n".repeat(MIB / 5))
 }
 
 fn endless_game(connection: &mut Connection, _: usize) -> Option<u16> {
@@ -37,18 +53,18 @@ fn long_address(number: usize) -> String {
 }
 
 fn long_reply(connection: &mut Connection, number: usize) -> Option<u16> {
-    Some(connection.get(&long_address(number)).status)
+    get(connection, &long_address(number))
 }
 
 fn unread_replies(connection: &mut Connection, number: usize) -> Option<u16> {
     // More than the kernel holds for a connection.
-    (0..4).for_each(|_| connection.send_get(&long_address(number)));
+    (0..4).for_each(|_| connection.send_request("GET", &long_address(number), "", ""));
     None
 }
 
 fn search(connection: &mut Connection, number: usize) -> Option<u16> {
     let target = format!("/explorer/zugzwangs?name=KQvKP&from={}", number % 99);
-    Some(connection.get(&target).status)
+    get(connection, &target)
 }
 
 fn api(connection: &mut Connection, number: usize) -> Option<u16> {
@@ -56,10 +72,16 @@ fn api(connection: &mut Connection, number: usize) -> Option<u16> {
         0 => format!("/standard?fen={RICHEST}_-_-_0_{number}"),
         _ => format!("/standard/mainline?fen=K3r3/8/5k2/Q7/8/8/8/8_w_-_-_0_{number}"),
     };
-    Some(connection.get(&target).status)
+    get(connection, &target)
 }
 
 fn measure(name: &str, clients: usize, loads: &[Load]) {
+    let mut wanted = std::env::args()
+        .skip(1)
+        .filter(|arg| arg != "memory" && !arg.starts_with('-'));
+    if wanted.next().is_some_and(|words| !name.contains(&words)) {
+        return;
+    }
     let server = Server::on(crate::common::small_tables(), &["--cache", "1M"]);
     let (started, sent, answered) = (Instant::now(), AtomicUsize::new(1), AtomicUsize::new(0));
     let client = |load: Load| {
@@ -87,9 +109,11 @@ fn measure(name: &str, clients: usize, loads: &[Load]) {
 
 pub fn main() {
     measure("pastes of 1 MiB of moves", 12, &[endless_game]);
-    let loads: [(&str, Load); 6] = [
+    let loads: [(&str, Load); 8] = [
         ("pastes of 1 MiB of moves", endless_game),
         ("pastes of the longest game", longest_game),
+        ("pastes of many games", many_games),
+        ("pastes of tiny games", tiny_games),
         ("long replies", long_reply),
         ("replies that nobody reads", unread_replies),
         ("searches", search),

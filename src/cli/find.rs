@@ -101,15 +101,19 @@ fn print_exercises(args: &Args, study: Study, wanted: usize) -> anyhow::Result<(
         Kept::Win => Task::Win,
         Kept::Draw => Task::Draw,
     });
+    let cured = |error| args.source.with_cure(error);
     let sample = Sample::new(study, args.ending, seed)?;
     let (ending, mut count) = (args.ending.ending(), 0);
     let bar = terminal::progress(ending, wanted as u64);
     for exercise in sample.of_level(args.level).of_task(task).take(wanted) {
-        let exercise = exercise.map_err(|error| args.source.with_cure(error))?;
+        let exercise = exercise.map_err(cured)?;
         count += 1;
         let text = match args.json {
-            true => serde_json::to_string(&FoundReport::of_exercise(study, &exercise)?)? + "\n",
-            false => exercise.pgn(study, count)?,
+            true => {
+                serde_json::to_string(&FoundReport::of_exercise(study, &exercise).map_err(cured)?)?
+                    + "\n"
+            }
+            false => exercise.pgn(study, count).map_err(cured)?,
         };
         bar.suspend(|| io::stdout().write_all(text.as_bytes()))?;
         bar.inc(1);

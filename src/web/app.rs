@@ -16,6 +16,7 @@ use super::limits::{MAX_API_REQUESTS, MAX_HEAVY_REQUESTS, MAX_LIGHT_REQUESTS, MA
 use super::reply::{Refusal, Reply};
 use super::visitor::Audience;
 use super::{Advice, Config};
+use crate::client::Client;
 use crate::{Error, Tables};
 
 /// A request that keeps getting values, as a long line does, may take this many timeouts in all.
@@ -81,7 +82,7 @@ impl App {
         let (changes, tables) = (self.changes.load(Ordering::SeqCst), self.tables.load());
         Some(Revision {
             changes,
-            daemon: tables.daemon().is_none().then_some(0)?,
+            daemon: tables.daemon().map_or(Some(0), Client::revision)?,
             folder: tables.folder().map_or(0, |it| it.revision()),
         })
     }

@@ -6,6 +6,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
 use super::limits::{MAX_REPLY_BYTES, MAX_TEXT_BYTES};
+use crate::client::advise;
 use crate::{Error, ErrorKind};
 
 pub const CBOR: &str = "application/cbor";
@@ -131,7 +132,7 @@ pub fn is_fault(error: &Error) -> bool {
 /// `error` in words that name none of this machine's files, folders or sockets.
 pub fn without_paths(error: Error) -> Error {
     if !is_fault(&error) && error.path().is_none() {
-        return error;
+        return advise(error, "");
     } else if error.kind() == ErrorKind::NotYet {
         return Error::new(
             error.kind(),

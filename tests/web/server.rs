@@ -101,6 +101,11 @@ impl Connection {
 
     /// `headers` are whole lines, and the first may be `host`.
     pub fn ask(&mut self, method: &str, target: &str, headers: &str, body: &str) -> Response {
+        self.send_request(method, target, headers, body);
+        self.receive().expect("a response")
+    }
+
+    pub fn send_request(&mut self, method: &str, target: &str, headers: &str, body: &str) {
         let length = format!("content-length: {}", body.len());
         let host = if headers.starts_with("host") {
             ""
@@ -110,15 +115,16 @@ impl Connection {
         let head = format!("{method} {target} HTTP/1.1\r\n{host}{headers}{length}");
         // The server may refuse a long request before it is all sent.
         let _ = self.send(&format!("{head}\r\n\r\n{body}"));
-        self.receive().expect("a response")
     }
 
     /// `None` once the server has closed the connection.
     pub fn receive(&mut self) -> Option<Response> {
         let mut head = String::new();
         while !head.ends_with("\r\n\r\n") {
-            if self.0.read_line(&mut head).unwrap() == 0 {
-                return None;
+            match self.0.read_line(&mut head) {
+                Err(error) if error.kind() == io::ErrorKind::ConnectionReset => return None,
+                Ok(0) => return None,
+                read => _ = read.unwrap(),
             }
         }
         let mut response = Response {

@@ -1,5 +1,8 @@
 //! The daemon, and tables that arrive, are damaged or hang.
 
+use std::path::Path;
+use std::time::Duration;
+
 use endbase::Material;
 
 use crate::daemon::{Daemon, eventually};
@@ -29,17 +32,70 @@ fn the_daemon_gives_the_folder_s_replies() {
 #[test]
 fn a_table_that_arrives_is_used_with_no_restart() {
     let folder = folder_with(&["KQvK", "KRvK"]);
-    let daemon = Daemon::start(&[folder.path()], &["--rescan-interval", "0.1"]);
-    let servers = [
-        Server::on(folder.path(), &[]),
-        Server::start("--socket", daemon.socket(), &[]),
-    ];
+    let (servers, _daemon) = both_servers(folder.path());
     for server in &servers {
         assert_eq!(server.standard(BROWNE)["category"], "unknown");
     }
     add_tables(folder.path(), &["KQvKR"]);
     for server in &servers {
         eventually("it is used", || server.standard(BROWNE)["dtm"] == 69);
+    }
+}
+
+/// A server that reads `folder`, and one that asks its daemon.
+fn both_servers(folder: &Path) -> ([Server; 2], Daemon) {
+    let daemon = Daemon::start(&[folder], &["--rescan-interval", "0.05"]);
+    let served = Server::start("--socket", daemon.socket(), &[]);
+    ([Server::on(folder, &[]), served], daemon)
+}
+
+#[test]
+fn no_reply_outlives_the_file_that_it_came_from() {
+    let folder = folder_with(&["KQvK", "KRvK"]);
+    let (servers, _daemon) = both_servers(folder.path());
+    let rook = target("/standard", ROOK);
+    let replace = |bytes: &[u8]| {
+        let partial = folder.path().join("partial");
+        std::fs::write(&partial, bytes).unwrap();
+        std::fs::rename(partial, folder.path().join("KRvK.ebt")).unwrap();
+    };
+    let is_cached = |server: &Server| {
+        let counters = server.get("/monitor").text();
+        assert_eq!(server.standard(ROOK)["category"], "win");
+        server.get("/monitor").text() == counters
+    };
+    let all = |what: &str, holds: &dyn Fn(&Server) -> bool| {
+        (servers.iter()).for_each(|server| eventually(what, || holds(server)));
+    };
+    all("it is cached", &is_cached);
+    // As after a repair: other bytes, with the same name and layers.
+    replace(include_bytes!("../../format-tests/files/default/KRvK.ebt"));
+    all("it is worked out anew", &|server| !is_cached(server));
+    all("it is cached again", &is_cached);
+    replace(&[0; 4096]);
+    all("it fails", &|server| server.get(&rook).status == 500);
+    add_tables(folder.path(), &["KRvK"]);
+    all("it is mended", &|server| server.get(&rook).status == 200);
+}
+
+#[test]
+fn a_table_that_was_away_for_a_moment_is_used_again() {
+    let folder = folder_with(&["KQvK", "KRvK"]);
+    let (servers, _daemon) = both_servers(folder.path());
+    let (table, aside) = (folder.path().join("KRvK.ebt"), folder.path().join("aside"));
+    for server in &servers {
+        for move_number in 1..=3 {
+            let rook = target("/standard", format!("{ROOK} - - 0 {move_number}"));
+            let wins = || {
+                let response = server.get(&rook);
+                response.status == 200 && response.json()["category"] == "win"
+            };
+            std::fs::rename(&table, &aside).unwrap();
+            std::thread::sleep(Duration::from_millis(300));
+            wins();
+            std::fs::rename(&aside, &table).unwrap();
+            eventually("it is used again", wins);
+        }
     }
 }
 
