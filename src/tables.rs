@@ -2,20 +2,21 @@
 
 mod arrival;
 mod joined;
+mod options;
 
-use std::ffi::OsStr;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use arc_swap::ArcSwapOption;
 
-use crate::client::{Client, Presence, Report, default_data_dir};
+use crate::client::Client;
+use crate::folder::CheckWait;
 use crate::{
     EndingInfo, Error, Folder, Layers, Material, Position, RankedMove, Result, Statistics,
     Tablebase, Value, Wdl,
 };
 use joined::Joined;
+pub use options::TablesOptions;
 
 /// The tables that a user's setting names: the daemon, folders, or both.
 ///
@@ -35,76 +36,7 @@ pub struct Tables(Arc<Sources>);
 struct Sources {
     daemon: OnceLock<Client>,
     folder: ArcSwapOption<Folder>,
-}
-
-/// How to open [`Tables`].
-#[derive(Clone)]
-pub struct TablesOptions {
-    timeout: Duration,
-    report: Option<Report>,
-}
-
-impl TablesOptions {
-    /// Bounds connecting, and each call that has no timeout of its own. Folders have no deadline.
-    #[must_use]
-    pub fn timeout(mut self, timeout: Duration) -> Self {
-        self.timeout = timeout;
-        self
-    }
-
-    /// See [`Client::for_engine`].
-    #[must_use]
-    pub fn for_engine(mut self, report: impl Fn(&Presence) + Send + Sync + 'static) -> Self {
-        self.report = Some(Arc::new(report));
-        self
-    }
-
-    fn client(&self, socket: Option<&Path>) -> Client {
-        let client = socket.map_or_else(Client::new, Client::at);
-        match self.report.clone() {
-            Some(report) => client.reporting(report),
-            None => client,
-        }
-        .with_timeout(self.timeout)
-    }
-
-    /// Opens a socket and folders, separated by colons. An empty list is the default socket.
-    /// It fails unless the daemon answers and each folder has a table.
-    pub fn open(&self, list: impl AsRef<OsStr>) -> Result<Tables> {
-        let (tables, present) = self.open_early(list);
-        present.map(|()| tables)
-    }
-
-    /// Like [`TablesOptions::open`], for paths that may come later. The error says why the first
-    /// that has nothing now has not. Probes fail until it has, and then work.
-    pub fn open_early(&self, list: impl AsRef<OsStr>) -> (Tables, Result<()>) {
-        let sources = Arc::new(Sources::default());
-        let present = match list.as_ref() {
-            list if list.is_empty() => sources.daemon.get_or_init(|| self.client(None)).connect(),
-            list => arrival::await_paths(list, self, &sources),
-        };
-        (Tables(sources), present)
-    }
-
-    /// The daemon at `socket`, which has to answer now.
-    pub fn open_socket(&self, socket: &Path) -> Result<Tables> {
-        let client = self.client(Some(socket));
-        client.connect().map(|()| client.into())
-    }
-
-    /// The daemon at the default socket if one answers, and else the user's data folder. `warn`
-    /// hears of a daemon that is there and cannot be used.
-    pub fn open_default(&self, warn: impl FnOnce(Error)) -> Result<Tables> {
-        let client = self.client(None);
-        let Err(error) = client.connect() else {
-            return Ok(client.into());
-        };
-        if client.socket().try_exists().unwrap_or(true) {
-            warn(error);
-        }
-        let folder = default_data_dir().filter(|folder| folder.exists());
-        Folder::open_all(folder.as_slice(), Folder::DEFAULT_CACHE_BYTES).map(Tables::from)
-    }
+    options: TablesOptions,
 }
 
 impl From<Client> for Tables {
@@ -128,10 +60,7 @@ impl From<Folder> for Tables {
 impl Tables {
     /// The default options.
     pub fn options() -> TablesOptions {
-        TablesOptions {
-            timeout: Client::DEFAULT_TIMEOUT,
-            report: None,
-        }
+        TablesOptions::default()
     }
 
     /// The client, once a socket has been found.
@@ -148,6 +77,7 @@ impl Tables {
     #[inline(always)]
     fn ask<T>(
         &self,
+        wait: CheckWait,
         daemon: impl FnOnce(&Client) -> Result<T>,
         suffices: impl Fn(&T) -> bool,
         folder: impl FnOnce(&Folder) -> Result<T>,
@@ -167,19 +97,29 @@ impl Tables {
             answer => answer,
         };
         match &*self.0.folder.load() {
-            Some(folder) => both(Joined { client, folder }, answer),
+            Some(folder) => both(
+                Joined {
+                    client,
+                    folder,
+                    wait,
+                },
+                answer,
+            ),
             None => answer,
         }
     }
 
     /// The probe for use inside a search. Through the daemon it never waits, like
-    /// [`Client::try_probe_wdl`]. A folder reads its page on the spot.
+    /// [`Client::try_probe_wdl`]. A folder reads its page on the spot, but does not wait for
+    /// the check of a large Syzygy file.
     #[inline]
     pub fn try_probe_wdl(&self, position: &Position) -> Result<Wdl> {
+        let wait = self.0.options.check_wait_in_search();
         self.ask(
+            wait,
             |client| client.try_probe_wdl(position),
             |_| true,
-            |folder| folder.probe_wdl(position),
+            |folder| folder.wdl_waiting(position, wait),
             |both, answer| both.wdl(position, None, answer),
         )
     }
@@ -196,10 +136,12 @@ impl Tables {
         layers: Layers,
         timeout: Duration,
     ) -> Result<Value> {
+        let wait = self.0.options.check_wait(timeout);
         self.ask(
+            wait,
             |client| client.probe_within(position, layers, timeout),
             |value| layers.without(value.layers()).is_empty(),
-            |folder| folder.probe(position, layers),
+            |folder| folder.probe_waiting(position, layers, wait),
             |both, answer| both.probe(position, layers, timeout, answer),
         )
     }
@@ -211,10 +153,12 @@ impl Tables {
         layers: Layers,
         timeout: Duration,
     ) -> Result<Vec<RankedMove>> {
+        let wait = self.0.options.check_wait(timeout);
         self.ask(
+            wait,
             |client| client.moves_within(position, layers, timeout),
             |moves| (moves.iter()).all(|it| layers.without(it.value.layers()).is_empty()),
-            |folder| folder.moves(position, layers),
+            |folder| folder.moves_waiting(position, layers, wait),
             |both, answer| both.moves(position, layers, timeout, answer),
         )
     }
@@ -232,22 +176,34 @@ impl Tables {
 
     fn timeout(&self) -> Duration {
         self.daemon()
-            .map_or(Client::DEFAULT_TIMEOUT, Client::timeout)
+            .map_or(self.0.options.usual_timeout(), Client::timeout)
+    }
+
+    /// Asks again for as long as the client would, while the daemon checks a file.
+    fn outwait_checks<T>(&self, ask: impl Fn() -> Result<T>) -> Result<T> {
+        match self.daemon() {
+            Some(client) => client.outwait_checks(ask),
+            None => ask(),
+        }
     }
 }
 
 impl Tablebase for Tables {
     fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
-        self.probe_within(position, layers, self.timeout())
+        self.outwait_checks(|| self.probe_within(position, layers, self.timeout()))
     }
 
     #[inline]
     fn probe_wdl(&self, position: &Position) -> Result<Wdl> {
+        let wait = self.0.options.check_wait(self.0.options.usual_timeout());
         self.ask(
+            wait,
             |client| client.probe_wdl(position),
             |_| true,
-            |folder| folder.probe_wdl(position),
-            |both, answer| both.wdl(position, Some(self.timeout()), answer),
+            |folder| folder.wdl_waiting(position, wait),
+            |both, answer| {
+                self.outwait_checks(|| both.wdl(position, Some(self.timeout()), answer.clone()))
+            },
         )
     }
 
@@ -259,19 +215,23 @@ impl Tablebase for Tables {
     }
 
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
-        self.moves_within(position, layers, self.timeout())
+        self.outwait_checks(|| self.moves_within(position, layers, self.timeout()))
     }
 
     fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
         match (self.daemon(), self.folder()) {
             (Some(client), None) => client.mates_within(position, plies),
-            (None, Some(folder)) => folder.mates_within(position, plies),
+            (None, Some(folder)) => {
+                let wait = self.0.options.check_wait(self.timeout());
+                folder.answer(wait, |prober| prober.mates_within(position, plies))
+            }
             _ => Ok(self.probe(position, Layers::DTM)?.mates_within(plies)),
         }
     }
 
     fn endings(&self) -> Result<Vec<EndingInfo>> {
         self.ask(
+            CheckWait::Whole,
             Client::endings,
             |_| false,
             Folder::endings,
@@ -281,6 +241,7 @@ impl Tablebase for Tables {
 
     fn statistics(&self, ending: Material) -> Result<Statistics> {
         self.ask(
+            CheckWait::Whole,
             |client| client.statistics(ending),
             |found| found.dtz.is_some() || found.dtm.is_some(),
             |folder| folder.statistics(ending),

@@ -13,6 +13,7 @@ mod stand_ins;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/engines/uci.rs"]
 mod uci;
+mod unsealed;
 
 use std::path::PathBuf;
 
@@ -33,6 +34,8 @@ enum Part {
     Scan,
     /// Starting and idling with stand-ins for all 510 endings
     Start,
+    /// The first six-piece answer from unsealed Syzygy files. It makes stand-ins, and reads no tables
+    Unsealed,
 }
 
 #[derive(Parser)]
@@ -62,7 +65,7 @@ fn main() {
     if args
         .parts
         .iter()
-        .any(|it| !matches!(it, Part::Scan | Part::Start))
+        .any(|it| !matches!(it, Part::Scan | Part::Start | Part::Unsealed))
     {
         games::run(&args, has);
     }
@@ -71,5 +74,8 @@ fn main() {
     }
     if has(Part::Start) {
         scale::start();
+    }
+    if has(Part::Unsealed) {
+        unsealed::first_answer();
     }
 }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use endbase::Color;
-use endbase::folder::{Format, OpenedFile, list_tables};
+use endbase::folder::{Format, OpenedFile, Seal, SealHome, list_tables};
 use endbase::format::syzygy::SyzygyFile;
 use endbase::format::{FORMAT_VERSION, Header, Stream};
 use serde_json::{Map, Value, json};
@@ -33,7 +33,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let seals = list_tables(&[&args.file]).seals_by_name();
     let file =
         OpenedFile::open(&args.file, &seals.paths_for(&args.file)).context(path.to_string())?;
-    let (mut out, seal) = (io::stdout().lock(), &file.seal);
+    let (mut out, seal) = (io::stdout().lock(), SealHome::default().seal_of(&file));
     match (&file.format, args.json) {
         (Format::Ebt(header), true) => writeln!(out, "{}", object(header))?,
         (Format::Ebt(header), false) => describe(header, &mut out)?,
@@ -42,9 +42,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             let (table, checksum) = (file.table, checksum(file));
             let (ending, layer, size) = (table.ending, table.layer, bytes(table.file_bytes));
             writeln!(out, "{ending}: Syzygy {layer}, {size}, checksum {checksum}")?;
-            match seal {
-                Some(seal) => writeln!(out, "Sealed by {}", seal.path.display())?,
-                None => writeln!(out, "No seal beside it: `endbase seal` makes one")?,
+            match seal.as_ref().and_then(Seal::path) {
+                Some(path) => writeln!(out, "Sealed by {}", path.display())?,
+                None => writeln!(out, "Not sealed yet: it is checked before its first value")?,
             }
         }
     }

@@ -6,17 +6,18 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use endbase::folder::writing::Workshop;
-use endbase::folder::{Sealed, Sealing, has_syzygy_name, list_tables, seal_name};
+use endbase::folder::writing::{Workshop, folder_of};
+use endbase::folder::{SealHome, Sealed, Sealing, has_syzygy_name, list_tables, seal_name};
 use indicatif::ProgressBar;
 
 use super::terminal::{self, bytes, counted, list};
 
-/// Check Syzygy files, and write the page checksums that make them safe to read
+/// Check Syzygy files ahead of time, and write their seals beside them
 ///
-/// Each file is checked against its own checksum, and gets a seal of a thousandth of its size, such
-/// as KQvKR.rtbw.seal. A damaged page of a sealed file gives an error, never a value. Your files
-/// are only read. Run the command again to resume.
+/// Whatever reads a Syzygy file checks it before its first value, and keeps the seal for itself. This
+/// does it for a whole set, and for every user and machine that the drive meets. A seal has a
+/// thousandth of the file's size, and a name such as KQvKR.rtbw.seal. Your files are only read. Run the
+/// command again to resume.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   endbase seal /mnt/usb/syzygy
@@ -25,7 +26,8 @@ pub struct Args {
     /// Folders of .rtbw and .rtbz files, or such files
     #[arg(required = true, value_name = "DIR")]
     paths: Vec<PathBuf>,
-    /// Write the seals to this folder, and not beside the files. Serve it together with them
+    /// Write the seals to this folder, and not beside the files. Serve it together with them. Without
+    /// it, the seals of a folder that cannot be written go to your state folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
@@ -124,7 +126,16 @@ fn seal(
     let ending = sealing.file().table.ending;
     let waiting =
         || bar.suspend(|| terminal::warn(format_args!("{ending}: waiting for another writer")));
-    let workshop = Workshop::enter(folder, None, ending, waiting).with_context(|| {
+    let enter = |seal: PathBuf| {
+        Workshop::enter(folder_of(&seal), None, ending, waiting).map(|it| (seal, it))
+    };
+    let own = || {
+        SealHome::default()
+            .path_for(sealing.file())
+            .filter(|_| args.out.is_none())
+    };
+    let entered = enter(seal).or_else(|error| own().and_then(|it| enter(it).ok()).ok_or(error));
+    let (seal, workshop) = entered.with_context(|| {
         format!(
             "cannot write to {}; --out names another folder for the seals",
             folder.display()

@@ -102,7 +102,20 @@ fn describe(status: &Value) -> Vec<(&'static str, String)> {
     let tables = match (at("/syzygy/files"), at("/syzygy/unsealed")) {
         (0, _) => tables,
         (files, 0) => format!("{tables}; {files} are Syzygy's, all sealed"),
-        (files, unsealed) => format!("{tables}; {files} are Syzygy's, {unsealed} unsealed"),
+        (files, unsealed) => {
+            let fate = match (
+                text(&status["syzygy"]["seals"]),
+                at("/syzygy/bytes_to_check"),
+            ) {
+                ("off", _) => " and read unchecked, since `seals` is off".to_owned(),
+                (_, 0) => String::new(),
+                ("memory", _) => {
+                    ", each checked when it is wanted: seals cannot be written".to_owned()
+                }
+                (_, left) => format!(", with {} left to check", bytes(left)),
+            };
+            format!("{tables}; {files} are Syzygy's, {unsealed} unsealed{fate}")
+        }
     };
     let clients = format!(
         "{}, on {}",
@@ -147,16 +160,17 @@ fn describe(status: &Value) -> Vec<(&'static str, String)> {
             ),
         ));
     }
-    let mut add_each = |label, key: &str, describe: fn(&Value) -> String| {
-        let all = items(&status[key]);
+    let mut add_each = |label, all: &Value, describe: fn(&Value) -> String| {
+        let all = items(all);
         lines.extend(all.iter().take(MAX_LINES).map(|it| (label, describe(it))));
         if all.len() > MAX_LINES {
             lines.push((label, format!("{} more: see --json", all.len() - MAX_LINES)));
         }
     };
-    add_each("Folder", "folders", folder);
-    add_each("Incomplete", "incomplete", gap);
-    add_each("Problem", "problems", problem);
+    add_each("Folder", &status["folders"], folder);
+    add_each("Checking", &status["syzygy"]["checking"], check);
+    add_each("Incomplete", &status["incomplete"], gap);
+    add_each("Problem", &status["problems"], problem);
     lines
 }
 
@@ -175,6 +189,11 @@ fn folder(folder: &Value) -> String {
         (Some(advice), "hanging" | "ejected") => format!("{line}; {advice}"),
         _ => line,
     }
+}
+
+fn check(file: &Value) -> String {
+    let [done, all] = ["done_bytes", "bytes"].map(|key| bytes(number(&file[key])));
+    format!("{}: {done} of {all}", text(&file["path"]))
 }
 
 fn gap(gap: &Value) -> String {

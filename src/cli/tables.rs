@@ -1,8 +1,10 @@
 //! The flags that say where a command gets its answers.
 
+mod check_bar;
+
 use std::path::PathBuf;
 
-use endbase::{Folder, Result, Tablebase, Tables, TablesOptions};
+use endbase::{Result, Tablebase, Tables, TablesOptions};
 
 use super::terminal;
 
@@ -15,6 +17,11 @@ pub struct Source {
     /// in your data folder
     #[arg(long, value_name = "PATH")]
     pub socket: Option<PathBuf>,
+    /// Where to keep the seals of the Syzygy files that are read with no daemon. `off` reads them
+    /// unchecked, for a file system with checksums of its own [default: $ENDBASE_SEALS, else
+    /// endbase/seals in your state folder]
+    #[arg(long, value_name = "DIR")]
+    seals: Option<PathBuf>,
 }
 
 impl Source {
@@ -22,13 +29,23 @@ impl Source {
         Ok(Box::new(self.open_with(&Tables::options())?))
     }
 
+    /// `options` with these flags, and a bar for the checks that a probe waits for.
+    pub fn adjusted(&self, options: &TablesOptions) -> TablesOptions {
+        let options = self
+            .seals
+            .iter()
+            .fold(options.clone(), TablesOptions::seals);
+        options.on_check(check_bar::listener(self.socket.clone()))
+    }
+
     pub fn open_with(&self, options: &TablesOptions) -> Result<Tables> {
+        let options = self.adjusted(options);
         match &self.socket {
             Some(socket) => options.open_socket(socket),
             None if self.dir.is_empty() => options.open_default(|error| {
                 terminal::warn(format_args!("{error}; using your own tables"))
             }),
-            None => Folder::open_all(&self.dir, Folder::DEFAULT_CACHE_BYTES).map(Tables::from),
+            None => options.open_folders(&self.dir),
         }
     }
 }

@@ -31,7 +31,7 @@ pub struct Args {
 impl TableSource for Source {
     fn open(&self, options: &TablesOptions, warn: &mut dyn FnMut(Error)) -> Result<Tables> {
         match self.has_fallback() {
-            true => options.open_default(warn),
+            true => self.adjusted(options).open_default(warn),
             false => self.open_with(options),
         }
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use endbase::folder::{
-    Format, OpenedFile, Sealing, has_extension, has_syzygy_name, list_tables, open_table,
+    Format, OpenedFile, SealHome, Sealing, has_extension, has_syzygy_name, list_tables, open_table,
 };
 use endbase::format::{Fault, FileId};
 use endbase::study::proof::{self, Sample};
@@ -98,13 +98,11 @@ fn check_file(
         }
         Format::Syzygy(syzygy) => {
             let bar = terminal::progress(path.display(), syzygy.table.file_bytes);
-            let faults = Sealing::open(path)?.faults(file.seal.as_ref(), |bytes| bar.inc(bytes));
-            findings.failed = faults.iter().map(ToString::to_string).collect();
-            let sealed = if file.is_unsealed() {
-                "unsealed"
-            } else {
-                "sealed"
-            };
+            let seal = SealHome::default().seal_of(&file);
+            let faults = Sealing::open(path)?.faults(seal.as_ref(), |bytes| bar.inc(bytes));
+            let faults = faults.iter().chain(&file.seal_fault);
+            findings.failed = faults.map(ToString::to_string).collect();
+            let sealed = seal.map_or("unsealed", |_| "sealed");
             findings
                 .passed
                 .push(format!("Syzygy's checksum holds; {sealed}"));

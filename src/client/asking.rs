@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::attached::{Attached, CachedPages};
 use super::link::Link;
 use super::{Client, Report, connection};
+use crate::folder::CheckEvent;
 use crate::probe::{Elsewhere, Prober};
 use crate::wire::{MAX_BATCH, Positions, Reply, Request};
 use crate::{Error, ErrorKind, Layer, Layers, Position, Result, Value};
@@ -16,6 +17,8 @@ const MAX_DISTANCE_BATCH: usize = 64;
 const CHECK_PAUSE: Duration = Duration::from_millis(10);
 /// Stands in for longer timeouts, which the clock may not be able to add.
 const LONGEST_TIMEOUT: Duration = Duration::from_millis(u32::MAX as u64);
+
+pub(crate) type CheckListener = Arc<dyn Fn(CheckEvent) + Send + Sync>;
 
 pub(super) fn unexpected() -> Error {
     let message = "the daemon's reply does not fit the request";
@@ -198,14 +201,23 @@ impl Client {
 
     /// Asks until the files are checked, unless the caller is an engine or has set a timeout.
     #[inline]
-    pub(super) fn outwait_checks<T>(&self, ask: impl Fn() -> Result<T>) -> Result<T> {
-        loop {
-            let answer = ask();
-            if !self.is_worth_asking_again(&answer) {
-                return answer;
+    pub(crate) fn outwait_checks<T>(&self, ask: impl Fn() -> Result<T>) -> Result<T> {
+        let mut answer = ask();
+        if self.is_worth_asking_again(&answer) {
+            let tell = |event| self.on_check.as_ref().map(|listener| listener(event));
+            while self.is_worth_asking_again(&answer) {
+                tell(CheckEvent::WaitingForDaemon);
+                std::thread::sleep(CHECK_PAUSE);
+                answer = ask();
             }
-            std::thread::sleep(CHECK_PAUSE);
+            tell(CheckEvent::Waited);
         }
+        answer
+    }
+
+    pub(crate) fn telling_of_checks(mut self, listener: Option<CheckListener>) -> Self {
+        self.on_check = listener;
+        self
     }
 
     /// Asks on a new connection, which probes that wait for a slow drive cannot hold up.

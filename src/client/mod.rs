@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use advice::advise;
-pub(crate) use asking::deadline_after;
+pub(crate) use asking::{CheckListener, deadline_after};
 use asking::{unexpected, wait_ms};
 use link::Link;
 pub use paths::{SYSTEM_SOCKET, default_data_dir, default_socket, user_socket};
@@ -66,6 +66,7 @@ pub struct Client {
     link: Arc<Link>,
     timeout: Duration,
     has_own_timeout: bool,
+    on_check: Option<CheckListener>,
     shares_cache: bool,
 }
 
@@ -88,6 +89,7 @@ impl Client {
             link: Arc::new(Link::new(socket, None)),
             timeout: Self::DEFAULT_TIMEOUT,
             has_own_timeout: false,
+            on_check: None,
             shares_cache: true,
         }
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::folder::SealHome;
 use crate::{Layers, Material};
 
 /// A reload takes over `dirs`, `pins` and `log_level`. The rest needs a restart.
@@ -22,6 +23,7 @@ pub struct Config {
     pub rescan_interval: Duration,
     /// Where the list of what is in use outlasts a restart.
     pub hot_list: Option<PathBuf>,
+    pub seals: SealHome,
 }
 
 /// Layers to load at once and never evict: `KRPvKR` for all, or `KRPvKR:wdl,dtz` for some.

@@ -37,7 +37,7 @@ pub(super) enum Purpose {
 }
 
 /// One read, of `item` and maybe of those after it.
-pub(super) struct Job {
+pub(super) struct DriveRead {
     pub table: Arc<ServedFile>,
     pub item: CacheItem,
     pub purpose: Purpose,
@@ -47,7 +47,7 @@ pub(super) struct Job {
     pub done: Condvar,
 }
 
-impl Job {
+impl DriveRead {
     pub fn new(table: Arc<ServedFile>, item: CacheItem, purpose: Purpose) -> Arc<Self> {
         Arc::new(Self {
             table,
@@ -89,7 +89,7 @@ pub(super) enum Next {
 
 /// A job in a queue or with a reader.
 pub(super) struct Entry {
-    pub job: Arc<Job>,
+    pub job: Arc<DriveRead>,
     pub since: Instant,
 }
 
@@ -138,13 +138,13 @@ impl Device {
         Some(Next::Wish(table.clone(), item))
     }
 
-    pub fn start(&mut self, job: Arc<Job>) {
+    pub fn start(&mut self, job: Arc<DriveRead>) {
         let since = Instant::now();
         self.head_since.get_or_insert(since);
         self.running.push(Entry { job, since });
     }
 
-    pub fn end(&mut self, job: &Arc<Job>, failure: Option<ErrorKind>) {
+    pub fn end(&mut self, job: &Arc<DriveRead>, failure: Option<ErrorKind>) {
         let Some(place) = (self.running.iter()).position(|it| Arc::ptr_eq(&it.job, job)) else {
             return;
         };

@@ -64,6 +64,13 @@ impl Daemon {
             return Health::Hanging;
         }
         let contents = watch.contents();
+        let mut tables = contents
+            .files
+            .iter()
+            .filter_map(|it| it.table.as_ref().ok());
+        if tables.any(|table| table.opened.check_silence() > limit) {
+            return Health::Hanging;
+        }
         let fault = contents.unreadable.iter().find(|it| it.path == watch.root);
         match fault.map(|it| (it.error.io_kind(), &it.error)) {
             _ if contents.is_ejected => Health::Ejected,

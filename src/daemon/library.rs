@@ -47,7 +47,7 @@ impl Library {
     }
 
     /// The seals in all folders. It waits until `deadline` for folders that have not been listed
-    /// yet, since a file that is opened before its seal is known would be served unchecked.
+    /// yet, since a file that is opened before its seal is known would be read whole for nothing.
     pub fn seals(&self, deadline: Instant) -> Seals {
         let watches = self.watches();
         watches
@@ -117,7 +117,8 @@ impl Daemon {
     /// Makes what the scanners have found so far the tables that are served.
     pub(super) fn publish(&self) {
         let watches = lock(&self.library.watches);
-        if !self.library.has_changed.swap(false, SeqCst) {
+        let has_refused = self.checker.take_refusal();
+        if !self.library.has_changed.swap(false, SeqCst) && !has_refused {
             return;
         }
         let previous = self.library.snapshot.load_full();
@@ -127,6 +128,7 @@ impl Daemon {
             snapshot.attachment.generation,
             snapshot.catalog.max_pieces(),
         );
+        (self.checker).plan(snapshot.tables.values().map(|table| &table.opened));
         drop(watches);
         self.pins.review();
         if snapshot.attachment.files != previous.attachment.files {

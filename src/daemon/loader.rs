@@ -8,12 +8,12 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::cache::frames_for;
-use super::device::{Device, Entry, Job, Purpose};
+use super::device::{Device, DriveRead, Entry, Purpose};
 use super::served::{CacheItem, ServedFile};
 use super::wishes::{Quota, Reason};
 use super::{Daemon, lock, wait_until};
 use crate::wire::Key;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 const QUEUED_PER_DEVICE: usize = 4096;
 const WISHES_PER_DEVICE: usize = 8192;
@@ -27,7 +27,7 @@ const FAILURE_MEMORY: Duration = Duration::from_secs(1);
 /// An engine waits no longer for a drive that delivers nothing.
 const STALL: Duration = Duration::from_millis(200);
 /// How often a request that waits looks at its drive.
-const GLANCE: Duration = Duration::from_millis(25);
+pub(super) const GLANCE: Duration = Duration::from_millis(25);
 
 /// How long a request may wait for a page.
 #[derive(Clone, Copy)]
@@ -40,18 +40,20 @@ pub(super) struct Patience<'a> {
 #[derive(Default)]
 pub(super) struct State {
     pub devices: HashMap<u64, Device>,
-    pub pending: HashMap<Key, Arc<Job>>,
+    pub pending: HashMap<Key, Arc<DriveRead>>,
     failures: HashMap<Key, (Instant, Error)>,
 }
 
 impl State {
-    pub fn finish(&mut self, job: &Job, result: Result<Arc<Vec<u8>>>) {
+    pub fn finish(&mut self, job: &DriveRead, result: Result<Arc<Vec<u8>>>) {
         for key in job.keys() {
             if (self.pending.get(&key)).is_some_and(|pending| std::ptr::eq(&**pending, job)) {
                 self.pending.remove(&key);
             }
             // Which of several pages has failed shows when each is read by itself.
-            if let (Err(error), 1) = (&result, job.item_count()) {
+            if let (Err(error), 1) = (&result, job.item_count())
+                && error.kind() != ErrorKind::NotYet
+            {
                 self.note_failure(key, error.clone());
             }
         }
@@ -66,7 +68,7 @@ impl State {
     }
 
     /// The job for `key`, unless it reads from a drive that has since left and come back.
-    fn pending(&self, table: &ServedFile, key: Key) -> Option<Arc<Job>> {
+    fn pending(&self, table: &ServedFile, key: Key) -> Option<Arc<DriveRead>> {
         let job = self.pending.get(&key)?;
         (job.table.device == table.device).then(|| job.clone())
     }
@@ -75,13 +77,30 @@ impl State {
 #[derive(Default)]
 pub(super) struct Loader(pub Mutex<State>);
 
-fn hanging() -> Error {
+pub(super) fn hanging() -> Error {
     Error::unavailable("the drive does not answer")
 }
 
 impl Daemon {
     /// The bytes of `item`, from the cache or the drive.
     pub(super) fn load(
+        &'static self,
+        table: &Arc<ServedFile>,
+        item: CacheItem,
+        patience: Patience,
+        quota: &Quota,
+    ) -> Result<Arc<Vec<u8>>> {
+        loop {
+            self.await_check(table, patience)?;
+            match self.load_sealed(table, item, patience, quota) {
+                // Its seal has gone, and is made again.
+                Err(error) if error.kind() == ErrorKind::NotYet => {}
+                loaded => return loaded,
+            }
+        }
+    }
+
+    fn load_sealed(
         &'static self,
         table: &Arc<ServedFile>,
         item: CacheItem,
@@ -105,7 +124,7 @@ impl Daemon {
         drop(state);
         let read = self.await_job(&job, patience);
         if job.purpose == Purpose::Piece {
-            return read.and_then(|_| self.load(table, item, patience, quota));
+            return read.and_then(|_| self.load_sealed(table, item, patience, quota));
         }
         if job.item_count() == 1 {
             return read;
@@ -115,7 +134,7 @@ impl Daemon {
         match read {
             Ok(run) => Ok(Arc::new(run[place * item.len..][..item.len].to_vec())),
             // It may have been a neighbour's fault.
-            Err(_) if has_ended => self.load(table, item, patience, quota),
+            Err(_) if has_ended => self.load_sealed(table, item, patience, quota),
             failed => failed,
         }
     }
@@ -131,6 +150,7 @@ impl Daemon {
             deadline: Instant::now() + LONGEST_PIN_READ,
             pulse: None,
         };
+        self.await_check(table, patience)?;
         let mut state = lock(&self.loader.0);
         if let Some(error) = self.give_up(&state, table, patience) {
             return Err(error);
@@ -150,7 +170,7 @@ impl Daemon {
         has_stalled.then(|| Error::unavailable("the drive is not delivering").at_path(&table.path))
     }
 
-    fn await_job(&self, job: &Job, patience: Patience) -> Result<Arc<Vec<u8>>> {
+    fn await_job(&self, job: &DriveRead, patience: Patience) -> Result<Arc<Vec<u8>>> {
         loop {
             let until = patience.deadline.min(Instant::now() + GLANCE);
             if let Some(result) = &*wait_until(&job.done, lock(&job.result), until, Option::is_some)
@@ -222,6 +242,15 @@ impl Daemon {
         if is_cached || state.pending(table, item.key).is_some() {
             return Ok(());
         }
+        let for_check = if reason == Reason::Wanted {
+            votes.into()
+        } else {
+            1
+        };
+        match table.opened.want(for_check) {
+            Err(error) if error.kind() == ErrorKind::NotYet => return Ok(()),
+            checked => checked.map_err(|error| error.at_path(&table.path))?,
+        }
         if let Some((_, error)) = state.failures.get(&item.key) {
             return Err(error.clone());
         }
@@ -288,7 +317,7 @@ impl Daemon {
         table: &Arc<ServedFile>,
         item: CacheItem,
         purpose: Purpose,
-    ) -> Result<Arc<Job>> {
+    ) -> Result<Arc<DriveRead>> {
         if purpose == Purpose::Waited {
             self.check_room(table, &item)?;
         }
@@ -297,7 +326,7 @@ impl Daemon {
             let why = format!("{QUEUED_PER_DEVICE} reads wait for the drive already");
             return Err(table.fault(Error::unavailable(why), &self.metrics));
         }
-        let job = Job::new(table.clone(), item, purpose);
+        let job = DriveRead::new(table.clone(), item, purpose);
         for key in job.keys() {
             device.wishes.remove(key);
             state.pending.insert(key, job.clone());

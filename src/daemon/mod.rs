@@ -5,6 +5,7 @@
 
 mod answers;
 mod cache;
+mod checks;
 mod config;
 mod connection;
 mod device;
@@ -42,6 +43,7 @@ pub use config::{Config, Pin};
 pub use logging::{printable, start_logging};
 pub use service::serve;
 
+use crate::folder::Checker;
 use crate::wire::{CacheWriter, SharedCache};
 
 /// What all threads share. It lives as long as the process, since a thread that hangs in a read can
@@ -53,6 +55,7 @@ struct Daemon {
     memory: File,
     shared: Arc<SharedCache>,
     cache: Mutex<cache::Cache>,
+    checker: Checker,
     loader: loader::Loader,
     library: library::Library,
     pins: pins::Pins,
@@ -66,11 +69,14 @@ struct Daemon {
 impl Daemon {
     fn new(config: Config) -> io::Result<&'static Self> {
         let (writer, memory) = CacheWriter::create(config.cache_bytes)?;
+        let checker = Checker::new(config.seals.clone(), |_| {});
+        checker.start();
         Ok(Box::leak(Box::new(Self {
             config,
             memory,
             shared: writer.cache().clone(),
             cache: Mutex::new(cache::Cache::new(writer)),
+            checker,
             loader: Default::default(),
             library: Default::default(),
             pins: Default::default(),

@@ -1,7 +1,7 @@
 //! What is wrong with a file or folder, and its cure.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use nix::unistd::{User, geteuid};
@@ -31,14 +31,4 @@ pub(super) fn with_cure(error: &Error) -> String {
         ),
         false => error.to_string(),
     }
-}
-pub(super) fn unsealed_files(count: usize, folder: &Path) -> String {
-    let (files, them) = match count {
-        1 => ("1 Syzygy file here has".to_owned(), "it"),
-        count => (format!("{count} Syzygy files here have"), "them"),
-    };
-    let folder = folder.to_string_lossy().replace('\'', r"'\''");
-    format!(
-        "{files} no seal, so damage to {them} can give wrong values: run `endbase seal '{folder}'`"
-    )
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::device::{Device, Job, Next, Purpose, READERS_PER_DEVICE};
+use super::device::{Device, DriveRead, Next, Purpose, READERS_PER_DEVICE};
 use super::loader::State;
 use super::wishes::{Reason, Surroundings, Wish};
 use super::{Daemon, lock, spawn};
@@ -13,7 +13,7 @@ const READER_IDLE_LIMIT: Duration = Duration::from_secs(30);
 
 impl Daemon {
     /// Takes the next read of a device, if one may start. A piece comes with its wish.
-    fn start_next(&self, state: &mut State, number: u64) -> Option<(Arc<Job>, Option<Wish>)> {
+    fn start_next(&self, state: &mut State, number: u64) -> Option<(Arc<DriveRead>, Option<Wish>)> {
         let device = state.devices.entry(number).or_default();
         let (job, wish) = loop {
             let (table, item) = match device.next()? {
@@ -27,7 +27,7 @@ impl Daemon {
             }
             if table.unsummarised_bytes(&item) > 0 {
                 break (
-                    Job::new(table, item, Purpose::Piece),
+                    DriveRead::new(table, item, Purpose::Piece),
                     device.wishes.remove(item.key),
                 );
             }
@@ -37,7 +37,7 @@ impl Daemon {
                 room: cache.capacity(),
             };
             let (first, reasons) = device.wishes.take_run(item.key, &around)?;
-            break (Job::new(table, first, Purpose::Wished(reasons)), None);
+            break (DriveRead::new(table, first, Purpose::Wished(reasons)), None);
         };
         state
             .pending
@@ -46,7 +46,7 @@ impl Daemon {
         Some((job, wish))
     }
 
-    fn store(&self, job: &Job, bytes: &[u8]) {
+    fn store(&self, job: &DriveRead, bytes: &[u8]) {
         let reasons = match &job.purpose {
             Purpose::Waited => &[Reason::Wanted],
             Purpose::Pinned(_) | Purpose::Piece => &[][..],

@@ -79,7 +79,7 @@ impl Scanner {
                 contents
                     .gone
                     .insert(table.description.ending(), table.ejected());
-                closing.push(table.close());
+                closing.push((table.close(), table.clone()));
                 self.witnesses.insert(table.device, file.path);
             }
         }
@@ -88,7 +88,10 @@ impl Scanner {
         drop(contents);
         self.daemon.library.mark_changed();
         self.daemon.publish();
-        while closing.iter().any(|file| file.strong_count() > 0) {
+        closing
+            .iter()
+            .for_each(|(_, table)| table.opened.withdraw());
+        while closing.iter().any(|(file, _)| file.strong_count() > 0) {
             std::thread::sleep(Duration::from_millis(2));
         }
         log::info!("{}: ejected", self.watch.root.display());
@@ -191,6 +194,7 @@ impl Scanner {
         let table = ServedFile::open(
             &old.path,
             &seals.paths_for(&old.path),
+            &self.daemon.checker,
             self.daemon.config.cache_bytes,
             |content| self.daemon.library.identify(content),
         );

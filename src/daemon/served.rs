@@ -18,7 +18,7 @@ use super::lock;
 use super::mapping::Mapping;
 use super::metrics::Metrics;
 use super::summaries::Summaries;
-use crate::folder::{ContentId, OpenedFile, RegularFile, open_regular};
+use crate::folder::{CheckedFile, Checker, ContentId, OpenedFile, RegularFile, open_regular};
 use crate::format::{Description, FileId, Header, PAGE_BYTES, Part, ReadAt, Stream, TableFile};
 use crate::wire::Key;
 use crate::{Error, ErrorKind, Layer, Result};
@@ -138,7 +138,7 @@ pub(super) struct ServedFile {
     /// The limit on the address space leaves none to map it.
     pub lacks_room: bool,
     pub description: Description,
-    pub opened: OpenedFile,
+    pub opened: CheckedFile,
     /// `None` once ejected.
     file: ArcSwapOption<Bytes>,
     /// A read has failed since the header was last looked at.
@@ -153,12 +153,13 @@ impl ServedFile {
     pub fn open(
         path: &Path,
         seals: &[&Path],
+        checker: &Checker,
         cache_bytes: usize,
         identify: impl FnOnce(ContentId) -> FileId,
     ) -> Result<Self> {
         let file = open_file(path)?;
         let metadata = file.metadata()?;
-        let opened = OpenedFile::read_header(path, &file, seals)?;
+        let opened = checker.admit(OpenedFile::read_header(path, &file, seals)?)?;
         if metadata.len() / PAGE_BYTES as u64 > Key::PAGE_LIMIT {
             return Err(Error::unavailable("a file of 16 TiB is too large to serve"));
         }
@@ -274,6 +275,10 @@ impl ServedFile {
         let summarised = unsummarised - self.unsummarised_bytes(item);
         (metrics.bytes_read).add(summarised + read.as_ref().map_or(0, Vec::len) as u64);
         read.map_err(|error| {
+            // Its seal has gone, and is made again.
+            if error.kind() == ErrorKind::NotYet {
+                return error;
+            }
             if error.kind() == ErrorKind::CorruptTable {
                 let whole = self
                     .parted_stream(item.part)

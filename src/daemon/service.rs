@@ -184,6 +184,8 @@ impl Daemon {
         self.publish();
         let away = self.folders_away();
         self.cache().announce_absence(away);
+        let checking = self.checker.overdue_files();
+        self.cache().announce_checking(checking);
         let latest = self.library.snapshot.load().summary();
         if latest != *summary {
             notify(&[NotifyState::Status(&latest)]);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::problem::{Problem, unsealed_files, with_cure};
+use super::problem::{Problem, with_cure};
 use super::served::{CacheItem, ServedFile};
 use super::watch::{Contents, Watch};
 use crate::folder::Skipped;
@@ -35,15 +35,11 @@ impl Snapshot {
         for watch in watches {
             let contents = watch.contents();
             let opened = contents.files.iter().filter_map(|it| it.table.clone().ok());
-            tables.extend(opened.map(|table| (watch, table)));
+            tables.extend(opened);
             snapshot.add_faults(&watch.root, &contents, &mut unusable);
         }
-        tables.sort_by_key(|(_, table)| table.opened.is_syzygy());
-        tables.retain(|(_, table)| snapshot.add_table(table) && table.opened.is_unsealed());
-        for unsealed in tables.chunk_by(|a, b| Arc::ptr_eq(a.0, b.0)) {
-            let root = &unsealed[0].0.root;
-            snapshot.report(root.clone(), unsealed_files(unsealed.len(), root));
-        }
+        tables.sort_by_cached_key(|table| table.opened.precedence());
+        tables.iter().for_each(|table| snapshot.add_table(table));
         for (ending, error) in unusable {
             if !snapshot.has(ending, Layer::Wdl) {
                 snapshot.catalog.mark_unusable(ending, error.clone());
@@ -89,8 +85,10 @@ impl Snapshot {
         }
     }
 
-    /// Says whether it supplies a layer.
-    fn add_table(&mut self, table: &Arc<ServedFile>) -> bool {
+    fn add_table(&mut self, table: &Arc<ServedFile>) {
+        if let Some(refusal) = table.opened.refusal() {
+            self.report(table.path.clone(), refusal.to_string());
+        }
         let is_used = !self.catalog.add(table.id, &table.description).is_empty();
         if is_used && table.lacks_room {
             let message = "not mapped, and so read more slowly: raise the daemon's `ulimit -v`";
@@ -105,7 +103,6 @@ impl Snapshot {
             let message = format!("not used: earlier files supply its layers of {ending}");
             self.report(table.path.clone(), message);
         }
-        is_used
     }
 
     fn report(&mut self, path: PathBuf, message: String) {

@@ -42,10 +42,7 @@ impl Daemon {
             "ejected": folders.iter().any(|folder| folder["state"] == "ejected"),
             "folders": folders,
             "tables": snapshot.tables.len(),
-            "syzygy": {
-                "files": snapshot.tables.values().filter(|it| it.opened.is_syzygy()).count(),
-                "unsealed": snapshot.tables.values().filter(|it| it.opened.is_unsealed()).count(),
-            },
+            "syzygy": self.syzygy_status(&snapshot),
             "endings": snapshot.catalog.entries().len(),
             "max_pieces": snapshot.catalog.max_pieces(),
             "clients": clients,

@@ -8,9 +8,9 @@ use std::time::Instant;
 
 use arc_swap::ArcSwapOption;
 
-use super::local_pages::LocalPages;
+use super::local_pages::RequestPages;
 use super::shelf::{Shelf, list_roots};
-use super::{Format, OpenedFile, Skipped, list_tables};
+use super::{CheckWait, Checker, Format, OpenedFile, Skipped, list_tables};
 use crate::format::{Depths, Header, PageSource, Part, Statistics};
 use crate::probe::{Catalog, EndingInfo, Prober, Tablebase};
 use crate::{ErrorKind, Layers, Material, Position, RankedMove, Result, Value, Wdl};
@@ -23,6 +23,10 @@ const LOOK_INTERVAL_MS: u64 = 2000;
 /// Opening reads headers only. A damaged file is skipped, and its ending answers with its error.
 /// A file that is replaced is opened anew, and one that arrives is found within two seconds of a
 /// probe that needs it.
+///
+/// A Syzygy file is checked whole before its first value, which a probe waits for. The seal that
+/// this gives is kept in the user's state folder, or where `ENDBASE_SEALS` says, so it happens once.
+/// An engine that may not wait uses [`Tables`](crate::Tables).
 ///
 /// ```no_run
 /// use endbase::{Folder, Layers, Tablebase};
@@ -41,6 +45,7 @@ pub struct Folder {
     /// Empty where the files are fixed.
     roots: Vec<PathBuf>,
     cache_bytes: usize,
+    checker: Checker,
     opened_at: Instant,
     /// In milliseconds from then. Searches read it at every absent ending, so it takes no lock.
     next_look: AtomicU64,
@@ -59,11 +64,20 @@ impl Folder {
     /// Opens several folders or files. Where two supply one layer, an `.ebt` file is used before
     /// a Syzygy one, and else the earlier.
     pub fn open_all(roots: &[impl AsRef<Path>], cache_bytes: usize) -> Result<Self> {
-        let shelf = Shelf::open(list_roots(roots)?, cache_bytes, |_| true);
+        Self::open_checking(roots, cache_bytes, Checker::default())
+    }
+
+    #[doc(hidden)]
+    pub fn open_checking(
+        roots: &[impl AsRef<Path>],
+        cache_bytes: usize,
+        checker: Checker,
+    ) -> Result<Self> {
+        let shelf = Shelf::open(list_roots(roots)?, cache_bytes, &checker, |_| true);
         let roots = roots
             .iter()
             .map(|root| std::path::absolute(root).unwrap_or_default());
-        Ok(Self::of(shelf, roots.collect(), cache_bytes))
+        Ok(Self::of(shelf, roots.collect(), cache_bytes, checker))
     }
 
     /// The files for which `keeps` holds, as they are now. They stay open, so that long work goes
@@ -75,15 +89,16 @@ impl Folder {
         keeps: impl Fn(&OpenedFile) -> bool,
     ) -> Result<Self> {
         const TRIES: usize = 10;
+        let checker = Checker::default();
         let open = || {
-            let mut shelf = Shelf::open(list_roots(roots)?, cache_bytes, &keeps);
+            let mut shelf = Shelf::open(list_roots(roots)?, cache_bytes, &checker, &keeps);
             shelf.pages.hold().map(|()| shelf)
         };
         let shelf = (1..TRIES).find_map(|_| open().ok()).map_or_else(open, Ok)?;
-        Ok(Self::of(shelf, Vec::new(), cache_bytes))
+        Ok(Self::of(shelf, Vec::new(), cache_bytes, checker))
     }
 
-    fn of(first: Shelf, roots: Vec<PathBuf>, cache_bytes: usize) -> Self {
+    fn of(first: Shelf, roots: Vec<PathBuf>, cache_bytes: usize, checker: Checker) -> Self {
         Self {
             first,
             later: ArcSwapOption::empty(),
@@ -91,6 +106,7 @@ impl Folder {
             revision: AtomicU64::new(0),
             roots,
             cache_bytes,
+            checker,
             opened_at: Instant::now(),
             next_look: LOOK_INTERVAL_MS.into(),
             looking: Mutex::default(),
@@ -139,7 +155,7 @@ impl Folder {
         }
         let listing = list_tables(&self.roots);
         if self.with_shelf(|shelf| shelf.pages.has_met_change() || shelf.is_behind(&listing)) {
-            let shelf = Shelf::open(listing, self.cache_bytes, |_| true);
+            let shelf = Shelf::open(listing, self.cache_bytes, &self.checker, |_| true);
             self.later.store(Some(Arc::new(shelf)));
             if !self.has_later.swap(true, Release) {
                 self.first.pages.forget();
@@ -174,8 +190,41 @@ impl Folder {
     }
 
     #[inline]
-    pub(crate) fn answer<T>(&self, ask: impl Fn(Prober<LocalPages>) -> Result<T>) -> Result<T> {
-        self.read(|shelf| ask(shelf.prober()))
+    pub(crate) fn answer<T>(
+        &self,
+        wait: CheckWait,
+        ask: impl Fn(Prober<RequestPages>) -> Result<T>,
+    ) -> Result<T> {
+        self.read(|shelf| ask(shelf.prober(&RequestPages::new(&shelf.pages, wait))))
+    }
+
+    pub(crate) fn probe_waiting(
+        &self,
+        position: &Position,
+        layers: Layers,
+        wait: CheckWait,
+    ) -> Result<Value> {
+        self.look_for(position, layers);
+        self.answer(wait, |prober| prober.probe(position, layers))
+    }
+
+    pub(crate) fn wdl_waiting(&self, position: &Position, wait: CheckWait) -> Result<Wdl> {
+        self.answer(wait, |prober| prober.wdl(position))
+    }
+
+    pub(crate) fn moves_waiting(
+        &self,
+        position: &Position,
+        layers: Layers,
+        wait: CheckWait,
+    ) -> Result<Vec<RankedMove>> {
+        self.look_for(position, layers);
+        self.answer(wait, |prober| prober.moves(position, layers))
+    }
+
+    /// Has its Syzygy files checked while their drives are idle, before a probe wants any.
+    pub(crate) fn check_ahead(&self) {
+        self.checker.start();
     }
 
     /// An absent distance is no error, so it would not lead to a look.
@@ -189,7 +238,7 @@ impl Folder {
     /// The files that opened at first, ours before Syzygy's.
     #[doc(hidden)]
     pub fn opened(&self) -> impl Iterator<Item = &OpenedFile> {
-        self.first.pages.files()
+        self.first.pages.files().map(|file| &**file)
     }
 
     /// The `.ebt` files among them.
@@ -205,7 +254,7 @@ impl Folder {
     #[doc(hidden)]
     #[inline]
     pub fn prober(&self) -> Prober<'_, impl PageSource + Sync + use<>> {
-        self.first.prober()
+        self.first.prober(&self.first.pages)
     }
 
     /// Of the files that opened at first.
@@ -217,21 +266,21 @@ impl Folder {
 
 impl Tablebase for Folder {
     fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
-        self.look_for(position, layers);
-        self.answer(|prober| prober.probe(position, layers))
+        self.probe_waiting(position, layers, CheckWait::Whole)
     }
 
     fn probe_wdl(&self, position: &Position) -> Result<Wdl> {
-        self.answer(|prober| prober.wdl(position))
+        self.wdl_waiting(position, CheckWait::Whole)
     }
 
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
-        self.look_for(position, layers);
-        self.answer(|prober| prober.moves(position, layers))
+        self.moves_waiting(position, layers, CheckWait::Whole)
     }
 
     fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
-        self.answer(|prober| prober.mates_within(position, plies))
+        self.answer(CheckWait::Whole, |prober| {
+            prober.mates_within(position, plies)
+        })
     }
 
     fn endings(&self) -> Result<Vec<EndingInfo>> {
@@ -244,7 +293,7 @@ impl Tablebase for Folder {
             let entry = (catalog.entry(ending)).ok_or_else(|| catalog.why_absent(ending))?;
             let mut statistics = Statistics::default();
             for &(file, section) in &entry.statistics {
-                let bytes = pages.read(file, Part::Statistics(section.layer))?;
+                let bytes = pages.read(file, Part::Statistics(section.layer), &|| None)?;
                 statistics.set(section.layer, Depths::decode(entry.ending, &bytes)?);
             }
             Ok(statistics)

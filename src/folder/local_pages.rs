@@ -1,20 +1,23 @@
 //! Pages read from files with `pread`, and kept in private memory.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{OnceLock, PoisonError, RwLock};
+use std::time::Instant;
 
 use super::local_guides::{Home, LocalGuides};
-use super::{Identity, OpenedFile, RegularFile, open_regular};
+use super::{CheckWait, CheckedFile, Identity, RegularFile, open_regular};
 use crate::format::{FileId, Item, PAGE_BYTES, PageSource, Part, Racy};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Less would have a probe of six pieces read its model each time.
 const LEAST_GUIDE_ROOM: usize = 16 << 20;
 
 struct LocalFile {
-    opened: OpenedFile,
+    opened: CheckedFile,
     held: Option<RegularFile>,
+    was_refused: bool,
     /// The place of its page 0 if all files stood in a row.
     base: u64,
     guides: [Home; 8],
@@ -49,7 +52,7 @@ pub(crate) struct LocalPages {
 
 impl LocalPages {
     /// File `n` of `files` is `FileId(n)`. Guides take up to half of `cache_bytes`.
-    pub(super) fn new(files: Vec<OpenedFile>, cache_bytes: usize) -> Self {
+    pub(super) fn new(files: Vec<CheckedFile>, cache_bytes: usize) -> Self {
         let guide_bytes = files.iter().map(|it| it.description().guide_bytes());
         let guide_bytes = guide_bytes.fold(0, usize::saturating_add);
         let guide_room = guide_bytes.min((cache_bytes / 2).max(LEAST_GUIDE_ROOM));
@@ -64,6 +67,7 @@ impl LocalPages {
                     .div_ceil(PAGE_BYTES as u64),
             );
             LocalFile {
+                was_refused: opened.refusal().is_some(),
                 opened,
                 held: None,
                 base,
@@ -82,7 +86,7 @@ impl LocalPages {
         }
     }
 
-    pub(super) fn files(&self) -> impl Iterator<Item = &OpenedFile> {
+    pub(super) fn files(&self) -> impl Iterator<Item = &CheckedFile> {
         self.files.iter().map(|file| &file.opened)
     }
 
@@ -102,7 +106,8 @@ impl LocalPages {
         Ok(())
     }
 
-    /// Whether a read has failed because another file stands under the name.
+    /// Whether a read has failed because another file stands under the name, or because the file
+    /// has just been refused, so that another copy may serve.
     pub(super) fn has_met_change(&self) -> bool {
         self.has_met_change.load(Relaxed)
     }
@@ -114,25 +119,51 @@ impl LocalPages {
         }
     }
 
+    /// Waits for the file's check until `deadline`, or without one until it ends.
     #[cold]
-    pub(super) fn read(&self, file: FileId, part: Part) -> Result<Vec<u8>> {
-        let LocalFile { opened, held, .. } = &self.files[file.0 as usize];
-        let read = || match held {
-            Some(file) => opened.read(file, part, 0),
-            None => opened.read(&open_regular(&opened.path)?, part, 0),
-        };
-        read().map_err(|error| {
-            if Identity::of(&opened.path).is_ok_and(|now| now != opened.identity) {
-                self.has_met_change.store(true, Relaxed);
+    pub(super) fn read(
+        &self,
+        file: FileId,
+        part: Part,
+        deadline: &dyn Fn() -> Option<Instant>,
+    ) -> Result<Vec<u8>> {
+        let file = &self.files[file.0 as usize];
+        let LocalFile { opened, held, .. } = file;
+        let error = loop {
+            let checked = opened.want(0).or_else(|_| match deadline() {
+                Some(deadline) => opened.want_briefly(deadline),
+                None => opened.await_check(),
+            });
+            let read = match (checked, held) {
+                (Err(error), _) if error.kind() == ErrorKind::NotYet => return Err(error),
+                (Err(error), _) => Err(error),
+                (Ok(()), Some(file)) => opened.read(file, part, 0),
+                (Ok(()), None) => (open_regular(&opened.path).map_err(Error::from))
+                    .and_then(|file| opened.read(&file, part, 0)),
+            };
+            match read {
+                // Its seal has gone, and is made again.
+                Err(error) if error.kind() == ErrorKind::NotYet => {}
+                Err(error) => break error,
+                Ok(bytes) => return Ok(bytes),
             }
-            error.at_path(&opened.path).in_ending(opened.ending())
-        })
+        };
+        if (!file.was_refused && opened.refusal().is_some())
+            || Identity::of(&opened.path).is_ok_and(|now| now != opened.identity)
+        {
+            self.has_met_change.store(true, Relaxed);
+        }
+        Err(error.at_path(&opened.path).in_ending(opened.ending()))
     }
-}
 
-impl PageSource for LocalPages {
     #[inline(always)]
-    fn with_item<R>(&self, item: Item, mut read: impl FnMut(Racy) -> R) -> Result<R> {
+    fn with_item_by<R>(
+        &self,
+        item: Item,
+        deadline: impl Fn() -> Option<Instant>,
+        mut read: impl FnMut(Racy) -> R,
+    ) -> Result<R> {
+        let fetch = || self.read(item.file, item.part, &deadline);
         let file = &self.files[item.file.0 as usize];
         match item.part {
             Part::Guide(_) | Part::Network(_) => {
@@ -141,8 +172,7 @@ impl PageSource for LocalPages {
                 let guide = match home.get() {
                     Some(guide) => guide,
                     None => {
-                        fetched =
-                            (self.guides).fetch(item, home, || self.read(item.file, item.part))?;
+                        fetched = (self.guides).fetch(item, home, fetch)?;
                         &fetched
                     }
                 };
@@ -157,12 +187,52 @@ impl PageSource for LocalPages {
                 {
                     return Ok(read(Racy::from(page)));
                 }
-                let page = self.read(item.file, item.part)?;
+                let page = fetch()?;
                 let result = read(Racy::from(&page));
                 *slot.write().unwrap_or_else(PoisonError::into_inner) = Some((key, page));
                 Ok(result)
             }
-            _ => Ok(read(Racy::from(&self.read(item.file, item.part)?))),
+            _ => Ok(read(Racy::from(&fetch()?))),
         }
+    }
+}
+
+/// It waits for checks until they end.
+impl PageSource for LocalPages {
+    #[inline(always)]
+    fn with_item<R>(&self, item: Item, read: impl FnMut(Racy) -> R) -> Result<R> {
+        self.with_item_by(item, || None, read)
+    }
+}
+
+/// The pages as one request sees them: all its waits for checks end together.
+pub(crate) struct RequestPages<'a> {
+    pages: &'a LocalPages,
+    wait: CheckWait,
+    deadline: Cell<Option<Instant>>,
+}
+
+impl<'a> RequestPages<'a> {
+    #[inline(always)]
+    pub(super) fn new(pages: &'a LocalPages, wait: CheckWait) -> Self {
+        let deadline = Cell::new(None);
+        Self {
+            pages,
+            wait,
+            deadline,
+        }
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        self.deadline
+            .update(|it| it.or_else(|| self.wait.deadline()));
+        self.deadline.get()
+    }
+}
+
+impl PageSource for RequestPages<'_> {
+    #[inline(always)]
+    fn with_item<R>(&self, item: Item, read: impl FnMut(Racy) -> R) -> Result<R> {
+        self.pages.with_item_by(item, || self.deadline(), read)
     }
 }

@@ -2,6 +2,7 @@
 
 #[cfg(any(feature = "cli", feature = "generate"))]
 pub mod check;
+mod checking;
 #[cfg(any(feature = "cli", feature = "generate"))]
 pub mod copy;
 mod direct;
@@ -14,7 +15,8 @@ mod opened;
 mod regular;
 mod scan;
 mod seal;
-#[cfg(any(feature = "cli", feature = "generate"))]
+mod seal_home;
+mod seal_notes;
 mod sealing;
 mod shelf;
 #[cfg(any(feature = "cli", feature = "generate"))]
@@ -23,11 +25,12 @@ pub mod starter;
 mod system;
 pub mod writing;
 
+pub use checking::{CheckEvent, CheckProgress, CheckWait, CheckedFile, Checker, ContentId};
 pub use direct::Folder;
-pub use opened::{ContentId, Format, OpenedFile, has_extension, has_syzygy_name, named_ending};
+pub use opened::{Format, OpenedFile, has_extension, has_syzygy_name, named_ending};
 pub use regular::{DiskTable, RegularFile, open_regular, open_table};
 pub use scan::{Found, Listing, Seals, Skipped, list_tables};
 pub use seal::{SEAL_EXTENSION, Seal, seal_name};
-#[cfg(any(feature = "cli", feature = "generate"))]
+pub use seal_home::SealHome;
 pub use sealing::{Sealed, Sealing};
 pub use system::Identity;

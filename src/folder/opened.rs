@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Identity, RegularFile, Seal, open_regular};
 use crate::format::syzygy::{self, SyzygyFile};
-use crate::format::{Description, FileId, Header, PAYLOAD_BYTES, Part, ReadAt, TableFile};
+use crate::format::{Description, FileId, Header, Part, ReadAt, TableFile};
 use crate::{Error, Layer, Material, Result};
 
 #[derive(Clone, Debug)]
@@ -15,22 +15,15 @@ pub enum Format {
     Syzygy(SyzygyFile),
 }
 
-/// Equal for two files only if their pages may be taken for each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ContentId {
-    /// With the checksum of the header.
-    Ebt(u64, u32),
-    Sealed([u8; 16]),
-    /// Nothing vouches for its pages, so they count only for this writing of the file.
-    Unsealed([u8; 16], Material, [i64; 3]),
-}
-
 #[derive(Clone, Debug)]
 pub struct OpenedFile {
     pub path: PathBuf,
     pub identity: Identity,
     pub format: Format,
+    /// Its own among the seals that go by its name.
     pub seal: Option<Seal>,
+    /// What is wrong with those, if there are some and none can serve.
+    pub seal_fault: Option<Error>,
 }
 
 /// The ending that a file's name promises.
@@ -62,17 +55,29 @@ impl OpenedFile {
                 && file.read_at(&mut magic, 0).is_ok()
                 && syzygy::layer_of(magic).is_some());
         let (format, seal) = match is_syzygy {
-            true => read_syzygy(path, file, seals)?,
+            true => {
+                let (file, head) = read_syzygy(path, file)?;
+                let seal = match Seal::choose(seals, &file) {
+                    Ok(Some(seal)) => match seal.check(0, &head) {
+                        Ok(()) => Ok(Some(seal)),
+                        Err(error) if seal.is_whole() => return Err(error),
+                        Err(_) => Err(seal.damage()),
+                    },
+                    other => other,
+                };
+                (Format::Syzygy(file), seal)
+            }
             false => (
                 Format::Ebt(TableFile::new(file, FileId(0))?.header().clone()),
-                None,
+                Ok(None),
             ),
         };
         Ok(Self {
             path: path.to_owned(),
             identity: Identity::from(&metadata),
             format,
-            seal,
+            seal_fault: seal.as_ref().err().cloned(),
+            seal: seal.ok().flatten(),
         })
     }
 
@@ -94,44 +99,7 @@ impl OpenedFile {
         matches!(self.format, Format::Syzygy(_))
     }
 
-    /// Whether its pages are served unchecked.
-    pub fn is_unsealed(&self) -> bool {
-        self.is_syzygy() && self.seal.is_none()
-    }
-
-    pub fn content_id(&self) -> ContentId {
-        match &self.format {
-            Format::Ebt(header) => ContentId::Ebt(
-                header.content_id,
-                crc32fast::hash(&header.to_page()[..PAYLOAD_BYTES]),
-            ),
-            Format::Syzygy(file) if self.seal.is_some() => ContentId::Sealed(file.checksum),
-            Format::Syzygy(file) => {
-                ContentId::Unsealed(file.checksum, file.table.ending, self.identity.writing)
-            }
-        }
-    }
-
-    /// The bytes of `part`, and if that is a page, of the next `more` pages. They are never those
-    /// of a file that has taken this one's place.
-    pub fn read(&self, bytes: &impl ReadAt, part: Part, more: u64) -> Result<Vec<u8>> {
-        let read = match &self.format {
-            Format::Ebt(header) => {
-                TableFile::with_header(bytes, header.clone()).read_part(part, more)
-            }
-            Format::Syzygy(file) => file.read_part(bytes, part, more, |first, pages| {
-                (self.seal.iter()).try_for_each(|seal| seal.check(first, pages))
-            }),
-        }?;
-        match self.is_unsealed() && Identity::of(&self.path)?.writing != self.identity.writing {
-            true => Err(Error::unavailable(
-                "the file has changed since it was opened",
-            )),
-            false => Ok(read),
-        }
-    }
-
-    /// The pages of the file that [`OpenedFile::read`] reads.
+    /// The pages of the file that hold `part`, and the next `more`.
     pub fn pages_of(&self, part: Part, more: u64) -> Range<u64> {
         match &self.format {
             Format::Ebt(header) => header.locate(part, more).map_or(0..0, |it| it.1.pages()),
@@ -140,17 +108,12 @@ impl OpenedFile {
     }
 }
 
-fn read_syzygy(path: &Path, file: &RegularFile, seals: &[&Path]) -> Result<(Format, Option<Seal>)> {
-    let seals: Vec<_> = seals.iter().map(|path| Seal::open(path)).collect();
-    let (read, head) = SyzygyFile::read_with_head(file)?;
-    let seal = Seal::choose(&seals, &read)?;
-    seal.iter().try_for_each(|seal| seal.check(0, &head))?;
-    // Nothing else would notice a damaged piece in an unsealed header.
-    match named_ending(path).filter(|&named| named != read.table.ending) {
-        Some(named) => Err(Error::corrupt(format!(
-            "it holds {}, not {named}",
-            read.table.ending
-        ))),
-        None => Ok((Format::Syzygy(read), seal)),
+/// Reads the head of a Syzygy file, and also gives its pages.
+pub(super) fn read_syzygy(path: &Path, file: &RegularFile) -> Result<(SyzygyFile, Vec<u8>)> {
+    let (file, head) = SyzygyFile::read_with_head(file)?;
+    let held = file.table.ending;
+    match named_ending(path).filter(|&named| named != held) {
+        Some(named) => Err(Error::corrupt(format!("it holds {held}, not {named}"))),
+        None => Ok((file, head)),
     }
 }

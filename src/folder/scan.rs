@@ -36,7 +36,8 @@ impl Skipped {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Listing {
-    /// In the order of the folders; within one, its files by name and then its subfolders.
+    /// In the order of the folders; within one, the files that are named after an
+    /// ending, the other files, and then its subfolders.
     pub tables: Vec<Found>,
     pub unreadable: Vec<Skipped>,
     pub seals: Vec<Found>,
@@ -139,12 +140,12 @@ fn visible_children(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
         if !name.as_encoded_bytes().starts_with(b".")
             && !SYSTEM_FOLDERS.iter().any(|system| name == *system)
         {
-            children.push((
-                entry.file_type().is_ok_and(|kind| kind.is_dir()),
-                entry.path(),
-            ));
+            let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|it| it.is_dir()));
+            // A second download, such as `KRvKN (1).rtbw`, is the likelier to be unfinished.
+            let is_odd = !is_folder && named_ending(&path).is_none();
+            children.push((is_folder, is_odd, path));
         }
     }
     children.sort();
-    Ok(children.into_iter().map(|(_, path)| path).collect())
+    Ok(children.into_iter().map(|(.., path)| path).collect())
 }

@@ -1,18 +1,15 @@
-//! Checking a whole file against its own checksum, and writing its seal.
+//! Reading a whole Syzygy file at a command's request: to verify it, copy it or seal it.
 
-use std::fs::{self, File};
-use std::io::{Read, Write};
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 
-use super::writing::{Workshop, publish};
-use super::{RegularFile, Seal, open_regular};
-use crate::format::syzygy::checksum::{self, CHUNK_BYTES};
-use crate::format::syzygy::{CHECKSUM_BYTES, SealHeader, SyzygyFile};
+use super::opened::read_syzygy;
+use super::seal_notes::SealNotes;
+use super::writing::{Workshop, publish, set_aside};
+use super::{Identity, RegularFile, Seal, open_regular};
+use crate::format::syzygy::{SealHeader, SyzygyFile};
 use crate::format::{PAGE_BYTES, ReadAt};
 use crate::{Error, Result};
-
-const HASH_BYTES: usize = 32;
 
 /// What [`Sealing::seal`] had to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,22 +22,29 @@ pub enum Sealed {
 
 /// A Syzygy file that is about to be read from end to end.
 pub struct Sealing {
-    path: PathBuf,
+    path: std::path::PathBuf,
     bytes: RegularFile,
     file: SyzygyFile,
+    head: Vec<u8>,
 }
 
-fn mismatch() -> Error {
-    Error::corrupt("the file does not match its own checksum: download it again")
+/// Whether `path` holds something that may be worth more than a seal.
+fn is_strangers(path: &Path) -> bool {
+    let mut magic = [0; SealHeader::MAGIC.len()];
+    let read = open_regular(path).and_then(|file| file.read_at(&mut magic, 0));
+    path.metadata().is_ok_and(|it| it.len() > 0) && (read.is_err() || magic != SealHeader::MAGIC)
 }
 
 impl Sealing {
+    /// Refuses what a reader refuses at opening.
     pub fn open(path: &Path) -> Result<Self> {
         let bytes = open_regular(path)?;
+        let (file, head) = read_syzygy(path, &bytes)?;
         Ok(Self {
             path: path.to_owned(),
-            file: SyzygyFile::read(&bytes)?,
             bytes,
+            file,
+            head,
         })
     }
 
@@ -48,34 +52,22 @@ impl Sealing {
         &self.file
     }
 
-    fn summed_bytes(&self) -> u64 {
-        self.file.table.file_bytes - CHECKSUM_BYTES
-    }
-
-    fn chunk_count(&self) -> u64 {
-        self.summed_bytes().div_ceil(CHUNK_BYTES)
-    }
-
-    /// Reads a chunk into `buffer`, the last with the checksum behind it, and gives its hash.
-    fn read_chunk(&self, number: u64, buffer: &mut Vec<u8>) -> Result<[u8; HASH_BYTES]> {
-        let start = number * CHUNK_BYTES;
-        let len = (self.summed_bytes() - start).min(CHUNK_BYTES);
-        let is_last = number + 1 == self.chunk_count();
-        buffer.resize((len + u64::from(is_last) * CHECKSUM_BYTES) as usize, 0);
-        self.bytes.read_at(buffer, start)?;
-        Ok(checksum::of_chunk(&buffer[..len as usize]))
+    /// Reads the chunk that `notes` lack next into `buffer`, and gives its offset.
+    fn read_next(&self, notes: &SealNotes, buffer: &mut Vec<u8>) -> Result<Option<u64>> {
+        let chunk = notes.next_chunk();
+        buffer.resize((chunk.end - chunk.start) as usize, 0);
+        self.bytes.read_at(buffer, chunk.start)?;
+        Ok((!chunk.is_empty()).then_some(chunk.start))
     }
 
     /// Shows `each` all the file's bytes in order, and then fails unless they match the checksum.
     pub fn check(&self, mut each: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
-        let (mut hashes, mut buffer) = (Vec::new(), Vec::new());
-        for number in 0..self.chunk_count() {
-            hashes.extend(self.read_chunk(number, &mut buffer)?);
-            each(number * CHUNK_BYTES, &buffer)?;
+        let (mut notes, mut buffer) = (SealNotes::new(&self.file), Vec::new());
+        while let Some(offset) = self.read_next(&notes, &mut buffer)? {
+            notes.add(&mut buffer)?;
+            each(offset, &buffer)?;
         }
-        (checksum::of_file(&hashes) == self.file.checksum)
-            .then_some(())
-            .ok_or_else(mismatch)
+        notes.finish().map(drop)
     }
 
     /// All that is wrong with the file and with `seal`. `progress` hears of each run of bytes.
@@ -95,18 +87,20 @@ impl Sealing {
                 .chain([error])
                 .collect(),
             (Ok(()), Some(seal)) if !pages.is_empty() => {
-                let why = "the file is sound, but its seal is damaged: run `endbase seal` again";
-                vec![Error::corrupt(why).at_path(&seal.path)]
+                vec![seal.damage().at("the file is sound")]
             }
             (Ok(()), _) => Vec::new(),
         }
     }
 
-    /// Whether the file at `path` is this file's seal, and whole.
+    /// Whether the file at `path` is this file's seal, whole, and made since the file was written.
     pub fn is_sealed_by(&self, path: &Path) -> bool {
-        let own = Seal::choose(&[Seal::open(path)], &self.file);
-        let entries_crc = |bytes: Vec<u8>| bytes.get(SealHeader::BYTES..).map(crc32fast::hash);
-        matches!(own, Ok(Some(seal)) if fs::read(path).ok().and_then(entries_crc) == Some(seal.header.entries_crc))
+        let written = |metadata: std::io::Result<fs::Metadata>| metadata.ok()?.modified().ok();
+        let fits = |seal: Seal| {
+            seal.belongs_to(&self.file) && seal.is_whole() && seal.check(0, &self.head).is_ok()
+        };
+        written(self.bytes.metadata()) <= written(path.metadata())
+            && Seal::open(path).is_ok_and(fits)
     }
 
     /// Writes the seal to `path`, if the file matches its checksum. What an interrupted run had
@@ -117,108 +111,29 @@ impl Sealing {
         }
         let unwritable =
             |error: std::io::Error| Error::from(error).at_path(path).at("cannot write");
+        let unsound = |error: Error| error.at_path(&self.path);
         let layer = self.file.table.layer.name();
         let notes_path = workshop.folder.join(format!("{layer}.sealing"));
-        let mut notes = Notes::resume(&notes_path, self.stamp()?).map_err(unwritable)?;
-        let resumed_bytes = (notes.chunks() * CHUNK_BYTES).min(self.file.table.file_bytes);
+        let identity = Identity::from(&self.bytes.metadata()?);
+        let mut notes =
+            SealNotes::resume(&notes_path, &self.file, &identity).map_err(unwritable)?;
+        let (resumed_bytes, mut buffer) = (notes.next_chunk().start, Vec::new());
         progress(resumed_bytes);
-        let mut buffer = Vec::new();
-        for number in notes.chunks()..self.chunk_count() {
-            let hash = self
-                .read_chunk(number, &mut buffer)
-                .map_err(|error| error.at_path(&self.path))?;
-            let first_page = number * CHUNK_BYTES / PAGE_BYTES as u64;
-            let entries = SealHeader::entries(&self.file.checksum, first_page, &buffer);
-            notes.add(&hash, &entries).map_err(unwritable)?;
+        while (self.read_next(&notes, &mut buffer).map_err(unsound)?).is_some() {
+            notes.add(&mut buffer).map_err(unwritable)?;
             progress(buffer.len() as u64);
         }
-        if checksum::of_file(&notes.hashes) != self.file.checksum {
-            let _ = fs::remove_file(notes_path);
-            return Err(mismatch().at_path(&self.path));
-        }
-        let seal = SealHeader {
-            file_bytes: self.file.table.file_bytes,
-            checksum: self.file.checksum,
-            entries_crc: crc32fast::hash(&notes.entries),
-        };
+        let seal = notes.finish().map_err(|error| {
+            let _ = fs::remove_file(&notes_path);
+            unsound(error)
+        })?;
         let finished = workshop.folder.join(format!("{layer}.partial"));
-        fs::write(&finished, [&seal.to_bytes()[..], &notes.entries].concat())
-            .and_then(|()| publish(&finished, path))
-            .map_err(unwritable)?;
+        fs::write(&finished, seal).map_err(unwritable)?;
+        if is_strangers(path) {
+            set_aside(path).map_err(unwritable)?;
+        }
+        publish(&finished, path).map_err(unwritable)?;
         let _ = fs::remove_file(notes_path);
         Ok(Sealed::Now { resumed_bytes })
-    }
-
-    /// Notes count only for the file as it was when they were taken.
-    fn stamp(&self) -> Result<crc32fast::Hasher> {
-        let (now, mut stamp) = (self.bytes.metadata()?, crc32fast::Hasher::new());
-        stamp.update(&self.file.checksum);
-        for number in [now.len() as i64, now.mtime(), now.mtime_nsec()] {
-            stamp.update(&number.to_le_bytes());
-        }
-        Ok(stamp)
-    }
-}
-
-/// For each chunk read so far: the length of its entries, its hash, its entries, and a CRC of
-/// everything up to there.
-struct Notes {
-    file: File,
-    crc: crc32fast::Hasher,
-    hashes: Vec<u8>,
-    entries: Vec<u8>,
-}
-
-impl Notes {
-    fn resume(path: &Path, crc: crc32fast::Hasher) -> std::io::Result<Self> {
-        let mut file = File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(path)?;
-        let mut written = Vec::new();
-        file.read_to_end(&mut written)?;
-        let mut notes = Self {
-            file,
-            crc,
-            hashes: Vec::new(),
-            entries: Vec::new(),
-        };
-        let mut rest = &written[..];
-        while let Some((len, body)) = rest.split_first_chunk()
-            && let Some((hash, body)) = body.split_first_chunk()
-            && let Some(entries) = body.get(..u32::from_le_bytes(*len) as usize)
-            && let Some(after) = rest.strip_prefix(&notes.record(hash, entries)[..])
-        {
-            notes.keep(hash, entries);
-            rest = after;
-        }
-        notes.file.set_len((written.len() - rest.len()) as u64)?;
-        Ok(notes)
-    }
-
-    fn chunks(&self) -> u64 {
-        (self.hashes.len() / HASH_BYTES) as u64
-    }
-
-    fn record(&self, hash: &[u8; HASH_BYTES], entries: &[u8]) -> Vec<u8> {
-        let mut crc = self.crc.clone();
-        [hash, entries].iter().for_each(|bytes| crc.update(bytes));
-        let len = (entries.len() as u32).to_le_bytes();
-        [&len, &hash[..], entries, &crc.finalize().to_le_bytes()].concat()
-    }
-
-    fn keep(&mut self, hash: &[u8; HASH_BYTES], entries: &[u8]) {
-        [hash, entries]
-            .iter()
-            .for_each(|bytes| self.crc.update(bytes));
-        self.hashes.extend(hash);
-        self.entries.extend(entries);
-    }
-
-    fn add(&mut self, hash: &[u8; HASH_BYTES], entries: &[u8]) -> std::io::Result<()> {
-        let record = self.record(hash, entries);
-        self.keep(hash, entries);
-        self.file.write_all(&record)
     }
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::local_pages::LocalPages;
-use super::{Identity, Listing, OpenedFile, Skipped};
+use super::{CheckedFile, Checker, Identity, Listing, OpenedFile, Skipped};
 use crate::Result;
-use crate::format::{DecodedBlocks, FileId};
+use crate::format::{DecodedBlocks, FileId, PageSource};
 use crate::probe::{Catalog, Prober};
 
 pub(super) struct Shelf {
@@ -34,23 +34,30 @@ pub(super) fn list_roots(roots: &[impl AsRef<Path>]) -> Result<Listing> {
 
 impl Shelf {
     /// Reads the headers, and takes the files for which `keeps` holds.
-    pub fn open(listing: Listing, cache_bytes: usize, keeps: impl Fn(&OpenedFile) -> bool) -> Self {
+    pub fn open(
+        listing: Listing,
+        cache_bytes: usize,
+        checker: &Checker,
+        keeps: impl Fn(&OpenedFile) -> bool,
+    ) -> Self {
         let (mut files, mut skipped) = (Vec::new(), listing.unreadable.clone());
         let seals = listing.seals_by_name();
         for found in &listing.tables {
-            match OpenedFile::open(&found.path, &seals.paths_for(&found.path)) {
-                Ok(file) => files.extend(keeps(&file).then_some(file)),
+            let opened = OpenedFile::open(&found.path, &seals.paths_for(&found.path));
+            match opened.and_then(|it| keeps(&it).then(|| checker.admit(it)).transpose()) {
+                Ok(file) => files.extend(file),
                 Err(error) => skipped.push(Skipped {
                     path: found.path.clone(),
                     error,
                 }),
             }
         }
-        files.sort_by_key(OpenedFile::is_syzygy);
+        files.sort_by_cached_key(CheckedFile::precedence);
         let mut catalog = Catalog::default();
-        for (number, file) in (0..).zip(&files) {
-            catalog.add(FileId(number), &file.description());
-        }
+        let is_used = |(number, file): &(u32, &CheckedFile)| {
+            !catalog.add(FileId(*number), &file.description()).is_empty()
+        };
+        checker.plan((0..).zip(&files).filter(is_used).map(|it| it.1));
         for file in &skipped {
             if let Some(ending) = file.named_ending() {
                 let error = file.error.clone().at_path(&file.path).in_ending(ending);
@@ -79,7 +86,7 @@ impl Shelf {
     }
 
     #[inline(always)]
-    pub fn prober(&self) -> Prober<'_, LocalPages> {
-        Prober::new(&self.catalog, &self.pages).keeping(&self.blocks)
+    pub fn prober<'a, S: PageSource>(&'a self, pages: &'a S) -> Prober<'a, S> {
+        Prober::new(&self.catalog, pages).keeping(&self.blocks)
     }
 }

@@ -4,14 +4,14 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::path::Path;
 
-pub(super) use os::{Place, open_without_blocking, place_of, read_exact_at};
+pub(super) use os::{Place, leave_signals_to_host, open_without_blocking, place_of, read_exact_at};
 
 /// What tells a file from its replacement without opening it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Identity {
     pub device: u64,
     inode: u64,
-    changed: [i64; 2],
+    pub(super) changed: [i64; 2],
     /// Its length and when it was written. These outlast a drive's leaving and coming back.
     pub(super) writing: [i64; 3],
 }
@@ -48,6 +48,11 @@ mod os {
 
     pub fn read_exact_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         file.read_exact_at(buffer, offset)
+    }
+
+    /// For a thread of the library, inside a program that expects no other.
+    pub fn leave_signals_to_host() {
+        let _ = nix::sys::signal::SigSet::all().thread_block();
     }
 
     /// A FIFO under a table's name would block a plain open for ever.
@@ -97,4 +102,6 @@ mod os {
     pub fn open_without_blocking(path: &Path) -> io::Result<File> {
         File::open(path)
     }
+
+    pub fn leave_signals_to_host() {}
 }

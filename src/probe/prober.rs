@@ -52,9 +52,15 @@ impl<'a, S: PageSource> Prober<'a, S> {
         Self { is_overdue, ..self }
     }
 
+    /// It then keeps no blocks beyond a request: they are decoded against values from files that
+    /// may be replaced without its knowing.
     pub fn or_ask(self, elsewhere: Elsewhere<'a>) -> Self {
-        let elsewhere = Some(elsewhere);
-        Self { elsewhere, ..self }
+        let (elsewhere, blocks) = (Some(elsewhere), None);
+        Self {
+            elsewhere,
+            blocks,
+            ..self
+        }
     }
 
     /// The outcome with the clock at 0. An answer costs no allocation.

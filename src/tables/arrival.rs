@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
-use super::{Sources, TablesOptions};
+use super::Sources;
 use crate::{Error, ErrorKind, Folder, Result, Tablebase};
 
 /// How often a path with nothing behind it is looked at again.
@@ -22,15 +22,10 @@ enum Behind {
 
 struct Awaited {
     paths: Vec<(PathBuf, Behind)>,
-    options: TablesOptions,
 }
 
 /// Gives `sources` what is there, and starts a thread that waits for the rest.
-pub(super) fn await_paths(
-    list: &OsStr,
-    options: &TablesOptions,
-    sources: &Arc<Sources>,
-) -> Result<()> {
+pub(super) fn await_paths(list: &OsStr, sources: &Arc<Sources>) -> Result<()> {
     // A colon separates paths, as in Fathom, unless the whole list is a path that exists.
     let mut paths = match Path::new(list).exists() {
         true => vec![list.into()],
@@ -39,7 +34,6 @@ pub(super) fn await_paths(
     paths.retain(|path| !path.as_os_str().is_empty());
     let mut awaited = Awaited {
         paths: paths.into_iter().map(|it| (it, Behind::Nothing)).collect(),
-        options: options.clone(),
     };
     let present = awaited.look(sources);
     if !awaited.is_over() {
@@ -80,7 +74,7 @@ impl Awaited {
                 check_folder(path).map(|()| (*behind, has_new_tables) = (Behind::Tables, true))
             } else {
                 *behind = Behind::Socket;
-                let client = (sources.daemon).get_or_init(|| self.options.client(Some(path)));
+                let client = (sources.daemon).get_or_init(|| sources.options.client(Some(path)));
                 match client.socket() == *path {
                     true => client.connect(),
                     false => Err(Error::unavailable("only the first socket is used").at_path(path)),
@@ -91,7 +85,7 @@ impl Awaited {
         if has_new_tables {
             let roots = self.paths.iter().filter(|it| it.1 == Behind::Tables);
             let roots: Vec<_> = roots.map(|it| &it.0).collect();
-            let folder = Folder::open_all(&roots, Folder::DEFAULT_CACHE_BYTES)?;
+            let folder = sources.options.folder(&roots)?;
             sources.folder.store(Some(Arc::new(folder)));
         }
         present

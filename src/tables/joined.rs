@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use crate::client::{Client, deadline_after};
+use crate::folder::CheckWait;
 use crate::{
     EndingInfo, ErrorKind, Folder, Layers, Position, RankedMove, Result, Tablebase, Value, Wdl,
 };
@@ -12,6 +13,7 @@ use crate::{
 pub(super) struct Joined<'a> {
     pub client: &'a Client,
     pub folder: &'a Folder,
+    pub wait: CheckWait,
 }
 
 impl Joined<'_> {
@@ -40,7 +42,9 @@ impl Joined<'_> {
         };
         match answer {
             Err(error) if error.kind() == ErrorKind::MissingTable => {
-                let ask_folder = |position: &Position, layers| self.folder.probe(position, layers);
+                let ask_folder = |position: &Position, layers| {
+                    self.folder.probe_waiting(position, layers, self.wait)
+                };
                 let cached = self
                     .client
                     .probe_with(position, layers, deadline, &ask_folder);
@@ -63,7 +67,7 @@ impl Joined<'_> {
         let deadline = timeout.map(deadline_after);
         let ask = |position: &Position, layers| self.ask_daemon(position, layers, deadline);
         self.folder
-            .answer(|prober| prober.or_ask(&ask).wdl(position))
+            .answer(self.wait, |prober| prober.or_ask(&ask).wdl(position))
     }
 
     pub fn probe(
@@ -78,9 +82,9 @@ impl Joined<'_> {
         }
         let deadline = Some(deadline_after(timeout));
         let ask = |position: &Position, layers| self.ask_daemon(position, layers, deadline);
-        let joined = self
-            .folder
-            .answer(|prober| prober.or_ask(&ask).probe(position, layers));
+        let joined = self.folder.answer(self.wait, |prober| {
+            prober.or_ask(&ask).probe(position, layers)
+        });
         joined.or_else(|error| answer.map_err(|_| error))
     }
 
@@ -96,9 +100,9 @@ impl Joined<'_> {
         }
         let deadline = Some(deadline_after(timeout));
         let ask = |position: &Position, layers| self.ask_daemon(position, layers, deadline);
-        let joined = self
-            .folder
-            .answer(|prober| prober.or_ask(&ask).moves(position, layers));
+        let joined = self.folder.answer(self.wait, |prober| {
+            prober.or_ask(&ask).moves(position, layers)
+        });
         joined.or_else(|error| answer.map_err(|_| error))
     }
 

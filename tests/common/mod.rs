@@ -3,6 +3,7 @@
 
 pub mod exhaustive;
 pub mod games;
+pub mod mishaps;
 pub mod syzygy;
 
 use std::path::{Path, PathBuf};
@@ -20,7 +21,9 @@ pub fn endbase() -> Command {
         .env("XDG_RUNTIME_DIR", &nowhere)
         .env("XDG_DATA_HOME", &nowhere)
         .env("XDG_CACHE_HOME", &nowhere)
-        .env_remove("CACHE_DIRECTORY");
+        .env("XDG_STATE_HOME", &nowhere)
+        .env_remove("CACHE_DIRECTORY")
+        .env_remove("STATE_DIRECTORY");
     command
 }
 

@@ -4,7 +4,9 @@
 //! `tests/oracles`.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
 
 use endbase::format::syzygy::{Numbering, checksum, extension};
 use endbase::index::BLOCK_CELLS;
@@ -280,4 +282,26 @@ pub fn write_ending(tables: &Folder, ending: Material, folder: &Path) {
         let name = format!("{ending}.{}", extension(layer).unwrap());
         std::fs::write(folder.join(name), bytes).unwrap();
     }
+}
+
+/// Writes a sound WDL file of about `size` bytes that calls every position of `ending` a draw. It is
+/// as long to check as a real one of that size. No seal of it exists anywhere.
+pub fn write_stand_in(ending: Material, size: u64, folder: &Path) -> PathBuf {
+    let mut random = fastrand::Rng::with_seed(1);
+    let orders = [(); 2].map(|()| Order::random(ending, &mut random));
+    let mut chunk = start_of_file(ending, Layer::Wdl, &orders);
+    let constant_draw = [128, 2];
+    chunk.extend(constant_draw.repeat(pawn_files(ending).len() * ending.sides().len()));
+    chunk.extend(fastrand::u128(..).to_le_bytes());
+    let path = folder.join(format!("{ending}.rtbw"));
+    let (file, summed, mut hashes) = (File::create(&path).unwrap(), size / 64 * 64, Vec::new());
+    file.write_all_at(&chunk, 0).unwrap();
+    for start in (0..summed).step_by(checksum::CHUNK_BYTES as usize) {
+        chunk.resize((summed - start).min(checksum::CHUNK_BYTES) as usize, 0);
+        hashes.extend(checksum::of_chunk(&chunk));
+        chunk.clear();
+    }
+    file.write_all_at(&checksum::of_file(&hashes), summed)
+        .unwrap();
+    path
 }

@@ -17,6 +17,7 @@ from pathlib import Path
 UNITS = Path(__file__).parents[2] / "systemd"
 SERVICE = (UNITS / "endbase.service").read_text()
 PROGRAM = os.environ["ENDBASE"]
+SYZYGY = Path(PROGRAM).parents[1] / "tmp/syzygy-tables"
 MOST_EXPOSURE = 1.5
 
 
@@ -88,7 +89,10 @@ class ServiceTest(unittest.TestCase):
         self.assertEqual(families, set(settings("RestrictAddressFamilies")))
         cache = self.scratch / "cache" / settings("CacheDirectory")[0]
         self.assertTrue((cache / "hot.json").exists())
-        trace = "\n".join(line for line in trace.splitlines() if f'"{cache}' not in line)
+        state = self.scratch / "state" / settings("StateDirectory")[0]
+        self.assertEqual(len(list(state.glob("*.seal"))), 1)
+        own = re.compile(f'"({re.escape(str(cache))}|{re.escape(str(state))})')
+        trace = "\n".join(line for line in trace.splitlines() if not own.search(line))
         for forbidden in [
             r"PROT_WRITE\|PROT_EXEC|mprotect\(.*PROT_EXEC",
             r"\bopen(at)?\(.*O_(WRONLY|RDWR|CREAT)|\b(mkdir|unlink|rename)\w*\(",
@@ -119,9 +123,12 @@ class ServiceTest(unittest.TestCase):
         command += ["-E", f"NOTIFY_SOCKET={manager.getsockname()}"]
         cache = self.scratch / "cache" / settings("CacheDirectory")[0]
         cache.mkdir(parents=True)
-        command += ["-E", f"CACHE_DIRECTORY={cache}"]
+        state = self.scratch / "state" / settings("StateDirectory")[0]
+        state.mkdir(parents=True)
+        command += ["-E", f"CACHE_DIRECTORY={cache}", "-E", f"STATE_DIRECTORY={state}"]
         command += ["-E", "WATCHDOG_USEC=400000", "sh", "-c", script, trace, PROGRAM]
         command += [*shlex.split(arguments)[1:], "--dir", drive, "--pin", "KRvK"]
+        command += ["--dir", SYZYGY / "KQvK.rtbw"]
         daemon = self.enterContext(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
         self.addCleanup(daemon.kill)
         assert daemon.stderr
@@ -130,6 +137,7 @@ class ServiceTest(unittest.TestCase):
         self.assertEqual(json.loads(ask("status", "--json"))["pid"], daemon.pid)
         await_notice(b"READY=1")
         await_notice(b"WATCHDOG=1")
+        self.assertEqual(json.loads(ask("probe", "--json", "8/8/8/4k3/8/8/8/KQ6 w"))["wdl"], 2)
         drive.symlink_to(os.environ["ENDBASE_TABLES"])
         daemon.send_signal(signal.SIGHUP)
         await_notice(b"RELOADING=1")

@@ -9,16 +9,7 @@ use endbase::format::syzygy::checksum;
 use serde_json::{Value, json};
 
 use crate::common::syzygy_tables;
-use crate::{KQVKR_SET, copy_of, flip_bit, run};
-
-fn names(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).unwrap();
-    let mut names: Vec<_> = entries
-        .map(|it| it.unwrap().file_name().into_string().unwrap())
-        .collect();
-    names.sort();
-    names
-}
+use crate::{KQVKR_SET, copy_of, flip_bit, names, run};
 
 /// The answers are those of the hash functions in Ronald de Man's generator.
 #[test]

@@ -7,8 +7,10 @@ mod daemon;
 #[path = "../common/shakmaty.rs"]
 mod theirs;
 
+mod checking;
 mod commands;
 mod damage;
+mod fronts;
 mod numbering;
 mod serving;
 mod values;
@@ -31,6 +33,15 @@ fn copy_of(names: &[&str]) -> TempDir {
         std::fs::copy(source.join(name), folder.path().join(name)).unwrap();
     }
     folder
+}
+
+fn names(folder: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).unwrap();
+    let mut names: Vec<_> = entries
+        .map(|it| it.unwrap().file_name().into_string().unwrap())
+        .collect();
+    names.sort();
+    names
 }
 
 const KQVKR_SET: [&str; 6] = [
@@ -59,9 +70,11 @@ fn sample(endings: &[&str], count: usize) -> Vec<(Position, Value)> {
     (0..count).map(case).collect()
 }
 
-/// Runs a command, and gives whether it succeeded and all that it printed.
+/// Runs a command that has no kept seals, and gives whether it succeeded and all that it printed.
 fn run(args: &[&str], paths: &[&Path]) -> (bool, String) {
-    let output = common::endbase().args(args).args(paths).output().unwrap();
+    let (mut command, seals) = (common::endbase(), tempfile::tempdir().unwrap());
+    command.env("ENDBASE_SEALS", seals.path());
+    let output = command.args(args).args(paths).output().unwrap();
     let printed = [output.stdout, output.stderr].concat();
     (output.status.success(), String::from_utf8(printed).unwrap())
 }

@@ -7,9 +7,9 @@ use serde_json::json;
 
 use crate::common::{assert_agrees, syzygy_tables};
 use crate::daemon::{Daemon, eventually};
-use crate::{KQVKR_SET, SYZYGY_ENDINGS, copy_of, flip_bit, run, sample};
+use crate::{KQVKR_SET, SYZYGY_ENDINGS, copy_of, flip_bit, names, sample};
 
-const WATCHFUL: [&str; 2] = ["--rescan-interval", "0.05"];
+pub const WATCHFUL: [&str; 2] = ["--rescan-interval", "0.05"];
 
 #[test]
 fn the_cache_and_the_socket_give_what_a_folder_does_and_hits_outlive_the_daemon() {
@@ -47,20 +47,21 @@ fn the_cache_and_the_socket_give_what_a_folder_does_and_hits_outlive_the_daemon(
 }
 
 #[test]
-fn status_counts_unsealed_files_and_a_seal_turns_damage_into_errors() {
+fn the_daemon_seals_its_files_and_a_seal_turns_damage_into_errors() {
     let (folder, seals) = (copy_of(&KQVKR_SET), tempfile::tempdir().unwrap());
-    let daemon = Daemon::start(&[folder.path(), seals.path()], &WATCHFUL);
+    let kept = seals.path().to_str().unwrap();
+    let daemon = Daemon::start(
+        &[folder.path()],
+        &[&WATCHFUL[..], &["--seals", kept]].concat(),
+    );
+    let sealed = json!({
+        "files": 6, "unsealed": 0, "refused": 0, "bytes_to_check": 0, "checking": [], "seals": kept,
+    });
+    eventually("all are sealed", || daemon.status()["syzygy"] == sealed);
     assert_eq!(
-        daemon.status()["syzygy"],
-        json!({"files": 6, "unsealed": 6})
+        [folder.path(), seals.path()].map(|it| names(it).len()),
+        [6, 6]
     );
-    let printed = run(&["status", "--socket"], &[&daemon.socket()]).1;
-    assert!(
-        printed.contains(&format!("run `endbase seal '{}'`", folder.path().display())),
-        "{printed}"
-    );
-    assert!(run(&["seal", "--out"], &[seals.path(), folder.path()]).0);
-    eventually("all are sealed", || daemon.count("/syzygy/unsealed") == 0);
     assert_eq!(daemon.status()["problems"], json!([]));
 
     let path = folder.path().join("KQvKR.rtbw");

@@ -6,14 +6,15 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail};
 use endbase::client;
 use endbase::daemon::{Config, Pin};
+use endbase::folder::SealHome;
 use endbase::wire::CacheWriter;
 use log::LevelFilter;
 use toml::{Table, Value};
 
 use crate::cli::terminal::parse_size;
 
-const KEYS: &str = "dir, socket, cache, pin, hot-list, socket-mode, socket-group, max-clients, \
-                    read-timeout, rescan-interval and log-level";
+const KEYS: &str = "dir, socket, cache, pin, hot-list, seals, socket-mode, socket-group, \
+                    max-clients, read-timeout, rescan-interval and log-level";
 
 const OFF: &str = "off";
 
@@ -36,6 +37,11 @@ pub struct Settings {
     /// hot.json in your cache folder, unless --socket is given]
     #[arg(long, value_name = "FILE")]
     hot_list: Option<PathBuf>,
+    /// Where to keep the seals of Syzygy files. `off` reads them unchecked, for a file system with
+    /// checksums of its own [default: $ENDBASE_SEALS, else the service's state folder, else
+    /// endbase/seals in yours]
+    #[arg(long, value_name = "DIR")]
+    seals: Option<PathBuf>,
     /// Who may connect, in octal [default: 660]
     #[arg(long, value_name = "MODE", value_parser = mode)]
     socket_mode: Option<u32>,
@@ -95,6 +101,15 @@ fn cache_folder(has_default_socket: bool) -> Option<PathBuf> {
     variable("CACHE_DIRECTORY").or_else(|| Some(own().filter(|_| is_only_one)?.join("endbase")))
 }
 
+fn seal_home(setting: Option<PathBuf>) -> SealHome {
+    // systemd separates several folders by colons.
+    let services =
+        || std::env::split_paths(&std::env::var_os("STATE_DIRECTORY")?).find(|it| it.is_absolute());
+    let named = setting.map(|it| SealHome::named(it.as_os_str()));
+    let chosen = named.or_else(SealHome::from_variable);
+    (chosen.or_else(|| services().map(SealHome::Folder))).unwrap_or_default()
+}
+
 /// A value as it would be written after its flag.
 fn text_of(value: &Value) -> Result<String, String> {
     match value {
@@ -141,6 +156,10 @@ impl Settings {
             "pin" => self.pin.push(text()?.parse()?),
             "hot-list" if text()? == OFF => self.hot_list = Some(OFF.into()),
             "hot-list" => self.hot_list = Some(path()?),
+            "seals" if SealHome::named(text()?.as_ref()) == SealHome::Off => {
+                self.seals = Some(OFF.into())
+            }
+            "seals" => self.seals = Some(path()?),
             // TOML reads 0o660 as 432, which would pass for another mode.
             "socket-mode" if !value.is_str() => return Err("write it in quotes: \"660\"".into()),
             "socket-mode" => self.socket_mode = Some(mode(&text()?)?),
@@ -170,6 +189,7 @@ impl Settings {
                 self.pin
             },
             hot_list: self.hot_list.or(file.hot_list),
+            seals: self.seals.or(file.seals),
             socket_mode: self.socket_mode.or(file.socket_mode),
             socket_group: self.socket_group.or(file.socket_group),
             max_clients: self.max_clients.or(file.max_clients),
@@ -197,6 +217,7 @@ impl Settings {
             cache_bytes: self.cache.unwrap_or(256 << 20),
             socket,
             hot_list,
+            seals: seal_home(self.seals),
             socket_mode: self.socket_mode.unwrap_or(0o660),
             socket_group: self.socket_group,
             max_clients: self.max_clients.unwrap_or(512),

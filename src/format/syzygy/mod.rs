@@ -6,7 +6,6 @@
 //! is worked into a *guide* that a probe can use in place. All the rest is read in pages.
 
 mod blocks;
-#[cfg(feature = "cli")]
 pub mod checksum;
 mod file;
 mod guide;
@@ -15,7 +14,6 @@ mod index;
 mod seal;
 mod table;
 
-#[cfg(feature = "cli")]
 pub use checksum::of_bytes as checksum;
 pub use file::SyzygyFile;
 pub use index::Numbering;

@@ -6,7 +6,6 @@ use super::head::ensure;
 use crate::Result;
 use crate::format::{PAGE_BYTES, ReadAt};
 
-const MAGIC: [u8; 8] = *b"\x89EBS\r\n\x1a\n";
 const VERSION: u32 = 1;
 
 /// What a seal says of itself. Its entries follow it.
@@ -20,6 +19,7 @@ pub struct SealHeader {
 
 impl SealHeader {
     pub const BYTES: usize = 48;
+    pub const MAGIC: [u8; 8] = *b"\x89EBS\r\n\x1a\n";
 
     /// Reads the header, and checks that `seal` is as long as it says.
     pub fn read(seal: &impl ReadAt) -> Result<Self> {
@@ -34,14 +34,14 @@ impl SealHeader {
             header.to_bytes() == bytes,
             "it is damaged, or is no seal that this release reads",
         )?;
-        let end = Self::entry_offset(header.file_bytes.div_ceil(PAGE_BYTES as u64));
+        let end = Self::BYTES as u64 + header.entry_bytes();
         ensure(seal.size()? == end, "it has the wrong length")?;
         Ok(header)
     }
 
     pub fn to_bytes(self) -> [u8; Self::BYTES] {
         let mut header = [0; Self::BYTES];
-        header[..8].copy_from_slice(&MAGIC);
+        header[..8].copy_from_slice(&Self::MAGIC);
         LE::write_u32_into(&[VERSION, PAGE_BYTES as u32], &mut header[8..16]);
         LE::write_u64(&mut header[16..], self.file_bytes);
         header[24..40].copy_from_slice(&self.checksum);
@@ -51,8 +51,9 @@ impl SealHeader {
         header
     }
 
-    fn entry_offset(page: u64) -> u64 {
-        Self::BYTES as u64 + 4 * page
+    /// The length of all its entries.
+    pub fn entry_bytes(&self) -> u64 {
+        4 * self.file_bytes.div_ceil(PAGE_BYTES as u64)
     }
 
     /// The entries for `pages`, which start with page `first` of the file with this checksum.
@@ -74,7 +75,7 @@ impl SealHeader {
     pub fn failures(&self, seal: &impl ReadAt, first: u64, pages: &[u8]) -> Result<Vec<u64>> {
         let found = Self::entries(&self.checksum, first, pages);
         let mut sealed = vec![0; found.len()];
-        seal.read_at(&mut sealed, Self::entry_offset(first))?;
+        seal.read_at(&mut sealed, Self::BYTES as u64 + 4 * first)?;
         let pairs = (first..).zip(found.chunks(4).zip(sealed.chunks(4)));
         Ok(pairs
             .filter(|(_, pair)| pair.0 != pair.1)
