@@ -35,7 +35,7 @@ pub fn router(shared: Arc<Shared>) -> Router {
         .route("/explorer/line", page_route(explorer::line))
         .route("/explorer/map", page_route(explorer::map))
         .route("/explorer/best", page_route(explorer::best))
-        .route("/explorer/judgement", page_route(explorer::judgement))
+        .route("/explorer/review", page_route(explorer::review))
         .route("/explorer/pgn", page_route(explorer::pgn))
         .route("/explorer/endings", page_route(explorer::endings))
         .route("/explorer/ending", page_route(explorer::ending))

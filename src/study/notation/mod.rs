@@ -18,7 +18,12 @@ pub(crate) use pasted::check_game_lengths;
 pub use pasted::{MainLine, PlayedMove, read_board, read_game, read_position, read_uci_position};
 pub use san::{move_number, read_move, san};
 pub(crate) use titles::looks_like_position;
+#[cfg(feature = "web")]
+pub(crate) use titles::{is_position, without_title};
 pub use typed::read_moves;
+
+#[cfg(feature = "web")]
+pub(crate) use super::pgn::tree::{GameTree, MAX_LINE_PLIES};
 
 /// Why a text is not a move or a game.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -25,7 +25,7 @@ pub(super) fn is_pgn(text: &str) -> bool {
 }
 
 /// Whether `text` starts with a link or a board, which may have too few ranks.
-pub(super) fn is_position(text: &str) -> bool {
+pub(crate) fn is_position(text: &str) -> bool {
     let line = text.lines().next().unwrap_or_default();
     let is_board = |word: &str| {
         word.contains('/') && word.chars().all(|c| "/12345678kqrbnpKQRBNP".contains(c))

@@ -4,6 +4,8 @@ mod games;
 mod lexer;
 mod replay;
 mod tags;
+#[cfg(feature = "web")]
+pub(super) mod tree;
 
 use std::fmt;
 

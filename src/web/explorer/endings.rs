@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::views::Opened;
 use crate::probe::MAX_GENERATED_PIECES;
 use crate::study::Study;
 use crate::study::find::{Finder, Goal, passed};
@@ -198,6 +197,5 @@ pub fn practice(job: &Job, question: Question) -> Result<Reply, Refusal> {
         false => study.random_win(ending, fastrand::u64(..))?,
     };
     let start = start.ok_or_else(|| Refusal::bad_request("these tables know of no such win"))?;
-    let (fen, moves) = (start.to_string(), Vec::new());
-    Ok(Reply::json(&Opened { fen, moves }).lasting(false))
+    Ok(Reply::json(&start).lasting(false))
 }

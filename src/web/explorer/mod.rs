@@ -5,9 +5,12 @@
 mod board;
 mod endings;
 mod pasted;
+mod replay;
+mod review;
 mod views;
 
-pub use board::{best, judgement, line, map, pgn, position};
+pub use board::{best, line, map, pgn, position};
 pub use endings::{ending, endings, practice, zugzwangs};
 pub use pasted::open;
+pub use review::review;
 pub use views::Problem;

@@ -1,15 +1,17 @@
-//! Text from the box under the board.
+//! Text from the box beside the board, or from a file.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, Serializer as _};
 
-use super::board::MAX_PLIES;
-use super::views::Opened;
-use crate::study::notation::{read_game, read_moves};
+use super::replay::Replay;
+use super::views::Step;
+use crate::Tablebase;
+use crate::study::notation::{
+    GameTree, MAX_LINE_PLIES, is_position, read_board, read_game, read_moves, without_title,
+};
 use crate::web::job::Job;
 use crate::web::reply::{Refusal, Reply};
-use crate::{Move, Position, Tablebase};
 
-const NULL_MOVE: &str = "0000";
+const MAX_GAMES: usize = 5000;
 
 #[derive(Deserialize)]
 pub struct Question {
@@ -18,27 +20,69 @@ pub struct Question {
     fen: String,
 }
 
-/// A game opens at its first position that the tables cover, or else at its last.
-pub fn open(job: &Job, question: Question, text: &str) -> Result<Reply, Refusal> {
-    let board = question.fen.parse::<Position>().ok();
-    if let Some(moves) = board.and_then(|board| read_moves(&board, text)) {
-        let moves = moves.map_err(Refusal::bad_request)?;
-        let (fen, moves) = (String::new(), moves.iter().map(Move::to_string).collect());
-        return Ok(Reply::json(&Opened { fen, moves }));
+#[derive(Serialize)]
+struct Typed {
+    steps: Vec<Step>,
+}
+
+#[derive(Serialize)]
+struct OpenedGame {
+    #[serde(flatten)]
+    tree: GameTree,
+    opens_at: usize,
+}
+
+/// The moves that `text` makes in `fen`, unless it is a position or a game of its own.
+fn typed(fen: &str, text: &str) -> Option<Result<Typed, Refusal>> {
+    let mut replay = Replay::new(fen).ok()?;
+    // Only the full game knows castling.
+    let is_one_word = text.split_whitespace().count() == 1 && text.len() < 10;
+    if is_one_word && let Ok(played) = replay.play(text.trim()) {
+        let steps = vec![played.step()];
+        return Some(Ok(Typed { steps }));
     }
-    let game = read_game(text)?;
-    let later = game.moves.iter().map(|step| &step.fen);
-    let fens: Vec<&String> = [&game.start].into_iter().chain(later).collect();
-    let endings = job.endings().unwrap_or_default();
-    let is_covered = |fen: &&String| {
-        let ending = fen.parse::<Position>().map(|it| it.material().ending());
-        ending.is_ok_and(|ending| endings.iter().any(|info| info.ending == ending))
-    };
-    let first = fens.iter().position(is_covered).unwrap_or(game.moves.len());
-    let moves = game.moves[first..].iter().take(MAX_PLIES);
-    let moves = moves.take_while(|step| step.uci != NULL_MOVE);
-    Ok(Reply::json(&Opened {
-        fen: fens[first].clone(),
-        moves: moves.map(|step| step.uci.clone()).collect(),
+    let moves = read_moves(&read_board(fen).ok()?, text)?.map_err(Refusal::bad_request);
+    Some(moves.and_then(|moves| {
+        if moves.len() > MAX_LINE_PLIES {
+            return Err(Refusal::bad_request("that is too many moves for one line"));
+        }
+        let steps = (moves.iter()).map(|mv| Ok(replay.play(&mv.to_string())?.step()));
+        let steps = steps.collect::<Result<_, Refusal>>()?;
+        Ok(Typed { steps })
     }))
+}
+
+/// Moves for the board, or a list of games. Each opens at its first position that the tables
+/// cover, or else at its last.
+pub fn open(job: &Job, question: Question, text: &str) -> Result<Reply, Refusal> {
+    if let Some(moves) = typed(&question.fen, text) {
+        return Ok(Reply::json(&moves?));
+    }
+    let installed = job.endings().unwrap_or_default();
+    let opened = |tree: GameTree| {
+        let is_covered = |ending| installed.iter().any(|info| Some(info.ending) == ending);
+        let first = tree.endings.iter().copied().position(is_covered);
+        let opens_at = first.unwrap_or(tree.endings.len().saturating_sub(1));
+        OpenedGame { tree, opens_at }
+    };
+    let text = without_title(text);
+    if is_position(text) {
+        return Ok(Reply::json(&[opened(read_game(text)?.into())]));
+    }
+    let mut games = GameTree::all_in(text).peekable();
+    let first = games.next();
+    let first = first.ok_or_else(|| Refusal::bad_request("there is no position and no game"))?;
+    if first.is_unread() && games.peek().is_none() {
+        return Err(Refusal::bad_request(&first.problems[0]));
+    }
+    // Each tree is dropped once it is written, since it takes far more room than its text.
+    let mut body = Vec::new();
+    let listed = [first].into_iter().chain(&mut games).take(MAX_GAMES);
+    (serde_json::Serializer::new(&mut body).collect_seq(listed.map(opened)))
+        .map_err(|_| Refusal::Fault)?;
+    if games.next().is_some() {
+        let message = format!("a text may have at most {MAX_GAMES} games");
+        return Err(Refusal::BadRequest(message));
+    }
+    Ok(Reply::new("application/json", body))
 }

@@ -1,11 +1,15 @@
 //! The parts that several replies share.
 
 use serde::Serialize;
+use shakmaty::san::SanPlus;
+use shakmaty::uci::UciMove;
+use shakmaty::{Chess, Position as _};
 
-use crate::study::notation::{move_number, san};
+use crate::study::notation::{full_game, move_number, san};
+use crate::study::{Assessment, MoveReport};
 use crate::web::Advice;
 use crate::web::reply::Refusal;
-use crate::{Move, Position, Value, Wdl};
+use crate::{Color, Move, Position, Value, Wdl, judge};
 
 #[derive(Serialize)]
 pub struct Problem {
@@ -33,21 +37,49 @@ pub struct Verdict {
     is_rounded: bool,
 }
 
+/// The outcome for the side that `verdict` is for or, with `is_reversed`, for the other.
+pub fn outcome_name(verdict: &judge::Verdict, is_reversed: bool) -> &'static str {
+    let seen = match is_reversed {
+        true => -verdict.outcome,
+        false => verdict.outcome,
+    };
+    match verdict.doubt {
+        None => seen.name(),
+        Some(_) if seen > Wdl::Draw => "maybe-win",
+        Some(_) => "maybe-loss",
+    }
+}
+
 impl Verdict {
-    /// `value` for its own side or, with `is_reversed`, for the other.
-    pub fn new(words: String, value: &Value, is_reversed: bool) -> Self {
-        let seen = |wdl: Wdl| if is_reversed { -wdl } else { wdl };
-        let doubtful = match seen(value.wdl) > Wdl::Draw {
-            true => "maybe-win",
-            false => "maybe-loss",
-        };
+    fn new(words: String, value: &Value, verdict: &judge::Verdict, is_reversed: bool) -> Self {
+        // The tables' distance may lead through a position that the game cannot repeat.
+        let is_true = |_: &i32| verdict.is_clear_of_repetition && verdict.outcome != Wdl::Draw;
         Self {
             words,
-            outcome: value.category.map_or(doubtful, |known| seen(known).name()),
-            mate: value.dtm.map(|plies| plies.unsigned_abs().div_ceil(2)),
-            dtz: value.dtz_ignoring_rounding().map(i32::unsigned_abs),
+            outcome: outcome_name(verdict, is_reversed),
+            mate: verdict.mate.map(|plies| plies.unsigned_abs().div_ceil(2)),
+            dtz: (value.dtz_ignoring_rounding().filter(is_true)).map(i32::unsigned_abs),
             is_rounded: value.rounded_dtz.is_some(),
         }
+    }
+
+    pub fn of_position(assessed: &Assessment, side: Color) -> Self {
+        let is_reversed = side != assessed.position.turn();
+        Self::new(
+            assessed.words(),
+            &assessed.value,
+            &assessed.verdict,
+            is_reversed,
+        )
+    }
+
+    pub fn of_move(report: &MoveReport) -> Option<Self> {
+        Some(Self::new(
+            report.words(),
+            &report.value,
+            &report.verdict?,
+            false,
+        ))
     }
 }
 
@@ -57,7 +89,7 @@ pub struct Step {
     san: String,
     number: String,
     by: char,
-    fen: Option<Position>,
+    fen: Option<String>,
     is_only: bool,
 }
 
@@ -68,16 +100,25 @@ impl Step {
             san: san(before, mv),
             number: move_number(before),
             by: before.turn().into(),
-            fen: before.play(mv),
+            fen: before.play(mv).map(|after| after.to_string()),
             is_only,
         }
     }
-}
 
-/// A start, and moves to step through.
-#[derive(Serialize)]
-pub struct Opened {
-    /// Empty where the moves go on from the board's position.
-    pub fen: String,
-    pub moves: Vec<String>,
+    /// A move, or with `None` a pass, where there may be castling.
+    pub fn in_full_game(before: &Chess, mv: Option<shakmaty::Move>) -> Self {
+        let mut after = before.clone();
+        let san = mv.map(|mv| SanPlus::from_move_and_play_unchecked(&mut after, mv).to_string());
+        let after = mv.map_or_else(|| before.clone().swap_turn().ok(), |_| Some(after));
+        let uci = mv.map_or(UciMove::Null, |mv| mv.to_uci(before.castles().mode()));
+        let dots = before.turn().fold_wb(".", "...");
+        Self {
+            uci: uci.to_string(),
+            san: san.unwrap_or_else(|| "--".to_owned()),
+            number: format!("{}{dots}", before.fullmoves()),
+            by: before.turn().char(),
+            fen: after.as_ref().map(full_game::fen),
+            is_only: false,
+        }
+    }
 }

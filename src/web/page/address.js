@@ -1,71 +1,95 @@
 // The state of the explorer lives in the URL, so that links, reloading and Back all work.
 
-/** @typedef {"analyse" | "setup" | "map" | "play"} ModeName */
+import { Game } from "./game.js";
+import { readGame, writeGame } from "./gamelink.js";
+
+/** @typedef {"analyse" | "setup" | "map" | "play" | "train"} ModeName */
 /**
  * @typedef {object} State
- * @property {string} fen The position before `moves`.
- * @property {string[]} moves In UCI.
- * @property {number} ply How many of `moves` the board shows.
+ * @property {Game} game
+ * @property {import("./game.js").GameNode} node The move after which the board stands.
  * @property {ModeName} mode
  * @property {string} square Where the piece of the map stands.
  * @property {Side} player The user's side in a game.
  * @property {boolean} flip
  * @property {boolean} rule Whether the fifty-move rule counts.
+ * @property {string} exercise Which one the board shows, in training.
  */
 
-/** Walter Browne against Belle, 1978. */
-const FIRST_POSITION = "K3r3/8/5k2/Q7/8/8/8/8 w - - 0 1";
-
 /** @type {ModeName[]} */
-const MODES = ["analyse", "setup", "map", "play"];
+const MODES = ["analyse", "setup", "map", "play", "train"];
+
+/** Longer moves go after the `#` with the notes, where no server limits them. */
+const MAX_QUERY_MOVES = 2000;
 
 /** @param {string | null} name */
 export const modeNamed = (name) => MODES.find((mode) => mode === name) ?? "analyse";
+
+/** @param {{search: string, hash: string}} url */
+export const parameters = ({ search, hash }) => new URLSearchParams(`${search}&${hash.slice(1)}`);
 
 /**
  * @param {URLSearchParams} query
  * @returns {State}
  */
 export function readState(query) {
-  const moves =
-    query
-      .get("moves")
-      ?.split(/[\s_,]+/)
-      .filter(Boolean) ?? [];
-  const mode = modeNamed(query.get("mode"));
-  const ply = Number.parseInt(query.get("ply") ?? "", 10);
+  const game = readGame(query);
+  const mainLine = [game.root, ...game.root.sequel];
+  const number = (/** @type {string} */ name) => Number.parseInt(query.get(name) ?? "", 10);
   return {
-    fen: query.get("fen")?.replaceAll("_", " ") || FIRST_POSITION,
-    moves,
-    ply: mode !== "play" && ply >= 0 ? Math.min(ply, moves.length) : moves.length,
-    mode,
+    game,
+    node: game.nodes[number("at")] ?? mainLine[number("ply")] ?? mainLine[mainLine.length - 1],
+    mode: modeNamed(query.get("mode")),
     square: query.get("square") ?? "",
     player: query.get("player") === "b" ? "b" : "w",
     flip: query.has("flip"),
     rule: !query.has("no-fifty-move-rule"),
+    exercise: query.get("exercise") ?? "",
   };
 }
 
 /** @param {string} text */
-const encoded = (text) => encodeURIComponent(text.replaceAll(" ", "_")).replaceAll("%2F", "/");
+const escaped = (text) => encodeURIComponent(text.toWellFormed());
 
-/** @param {Partial<State> & {fen: string}} state */
-export function stateUrl({ fen, moves = [], ply = moves.length, mode = "analyse", ...rest }) {
-  const parts = [
-    `fen=${encoded(fen)}`,
-    moves.length > 0 && `moves=${encoded(moves.join(" "))}`,
-    ply < moves.length && `ply=${ply}`,
-    mode !== "analyse" && `mode=${mode}`,
-    mode === "map" && rest.square && `square=${encoded(rest.square)}`,
-    mode === "play" && `player=${rest.player}`,
+/** @param {string} text */
+const encoded = (text) => escaped(text.replaceAll(" ", "_")).replaceAll("%2F", "/");
+
+/** @param {Partial<State> & {fen?: string}} state It needs a `game`, or a `fen` with no moves. */
+export function stateUrl({ fen = "", game = new Game(fen), node = game.root, mode, ...rest }) {
+  const { moves, notes } = writeGame(game);
+  const movesPart = moves && `moves=${encoded(moves)}`;
+  const isLong = moves.length > MAX_QUERY_MOVES;
+  const query = [
+    `fen=${encoded(game.fen)}`,
+    !isLong && movesPart,
+    node.isInMainLine
+      ? node.children.length > 0 && `ply=${node.path.length}`
+      : `at=${game.nodes.indexOf(node)}`,
+    mode && mode !== "analyse" && `mode=${mode}`,
+    rest.square && `square=${encoded(rest.square)}`,
+    (mode === "play" || mode === "train") && `player=${rest.player}`,
+    mode === "train" && `exercise=${escaped(rest.exercise ?? "")}`,
     rest.flip && "flip",
     rest.rule === false && "no-fifty-move-rule",
   ];
-  return `?${parts.filter(Boolean).join("&")}`;
+  const fragment = [isLong && movesPart, notes && `notes=${escaped(notes)}`].filter(Boolean);
+  return `?${query.filter(Boolean).join("&")}${fragment.length ? "#" : ""}${fragment.join("&")}`;
 }
 
 /** @param {string} ending */
 export const endingUrl = (ending) => `?ending=${encodeURIComponent(ending)}`;
+
+/**
+ * What `remember` was given on this page of the history.
+ * @returns {Record<string, any>}
+ */
+export const remembered = () => history.state ?? {};
+
+/**
+ * Keeps something for when Back returns to this page.
+ * @param {Record<string, unknown>} changes
+ */
+export const remember = (changes) => history.replaceState({ ...remembered(), ...changes }, "");
 
 /**
  * Shows `url`. With `replace`, Back skips the page that was showing.

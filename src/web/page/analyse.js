@@ -1,93 +1,78 @@
-// Every move ranked, and the best line.
+// The game under review, every move ranked, and the best line.
 
 import { ask, onRefusal, routeUrl } from "./api.js";
 import { html, refill } from "./dom.js";
-import { legalMoves, notation } from "./moving.js";
+import { legalMoves } from "./moving.js";
+import { lineNotation } from "./notation.js";
+import { notify } from "./notice.js";
 import { carried } from "./placement.js";
 import { problemCard } from "./problem.js";
-import { dtzText } from "./verdict.js";
+import { rankedMoves } from "./ranking.js";
+import { record } from "./record.js";
 
-/** @typedef {import("./explorer.js").Scene} Scene */
+/** @typedef {import("./scene.js").Scene} Scene */
 
-/** @type {Record<Outcome | "unknown", string>} */
-const HEADINGS = {
-  win: "Winning",
-  "maybe-win": "Winning, if the fifty-move rule allows",
-  "cursed-win": "Winning, but for the fifty-move rule",
-  draw: "Drawing",
-  "blessed-loss": "Saved by the fifty-move rule",
-  "maybe-loss": "Losing, unless the fifty-move rule saves it",
-  loss: "Losing",
-  unknown: "Legal moves",
-};
-
-/** @type {{fen: string, rule: boolean, line: LineView} | null} The last line that was fetched. */
+/** @type {{from: Scene, line: LineView} | null} The last line that was fetched. */
 let known = null;
 
 /**
- * The best line from the scene's position, if it lies on the last one. A line takes a while to
- * find, and stepping along it should not.
- * @param {string} fen
- * @param {boolean} rule
+ * The best line from the scene's position, if the game has followed the last one there. A line
+ * takes a while to find, and stepping along it should not.
+ * @param {Scene} scene
  * @returns {LineView | null}
  */
-export function knownLine(fen, rule) {
-  if (known?.rule !== rule) return null;
+function knownLine({ state, path }) {
+  if (!known || known.from.state.rule !== state.rule) return null;
   const { steps, note } = known.line;
-  const at = [known.fen, ...steps.map((step) => step.fen)].indexOf(fen);
-  const isRest = at > 0 && at < steps.length && !note;
-  return at === 0 || isRest ? { steps: steps.slice(at), note } : null;
+  const start = [state.game.root, ...path].indexOf(known.from.state.node);
+  const since = path.slice(start);
+  const isOnLine = start >= 0 && since.every(({ uci }, at) => uci === steps[at]?.uci);
+  const isRest = since.length < steps.length && !note;
+  return isOnLine && (since.length === 0 || isRest)
+    ? { steps: steps.slice(since.length), note }
+    : null;
 }
 
 /**
+ * The move that Next plays when the game has none.
  * @param {Scene} scene
- * @param {LegalMove} move
- * @param {number} rank
- * @param {() => void} rest Puts the arrow back.
  */
-function moveButton(scene, move, rank, rest) {
-  const { verdict } = move;
-  const point = () => scene.board.point(move.uci);
-  const mate = verdict?.outcome.endsWith("win") ? "mate in" : "mated in";
-  const attributes = {
-    type: "button",
-    "data-key": `move ${rank}`,
-    title: verdict?.words,
-    onclick: () => scene.play([move]),
-    onpointerenter: point,
-    onfocus: point,
-    onpointerleave: rest,
-    onblur: rest,
+export function bestStep(scene) {
+  const { view } = scene;
+  if (view?.finish) return undefined;
+  return knownLine(scene)?.steps[0] ?? (view?.verdict && !view.problem ? view.moves[0] : undefined);
+}
+
+/**
+ * A drag that is no move sets the piece down there, unless that would put a game aside.
+ * @param {Scene} scene
+ * @returns {import("./board.js").Handlers}
+ */
+function handlers(scene) {
+  const legal = legalMoves(scene);
+  return {
+    ...legal,
+    canLift: () => true,
+    drop(from, to) {
+      if (legal.put(from, to)) return;
+      if (scene.state.game.isEmpty) scene.edit(carried(scene.placement, from, to));
+      else if (scene.view) notify("That is not a legal move. Set up moves pieces freely.");
+    },
   };
-  const row = html(
-    "button",
-    attributes,
-    html("b", {}, move.san),
-    !!verdict?.mate && html("span", {}, `${mate} ${verdict.mate}`),
-    !!verdict?.dtz && html("small", {}, `DTZ ${dtzText(verdict)}`),
-  );
-  return html("li", {}, row);
 }
 
 /**
  * @param {Scene} scene
- * @param {LegalMove[]} moves
- * @param {() => void} rest
+ * @param {LineView | null} line
  */
-function rankedMoves(scene, moves, rest) {
-  return Object.entries(HEADINGS).map(([outcome, heading]) => {
-    const group = moves.filter(({ verdict }) => (verdict?.outcome ?? "unknown") === outcome);
-    const rows = group.map((move) => moveButton(scene, move, moves.indexOf(move), rest));
-    return (
-      group.length > 0 &&
-      html(
-        "section",
-        { class: `group ${outcome}` },
-        html("h2", {}, heading, html("span", { class: "count" }, `${group.length}`)),
-        html("ol", { class: "moves" }, ...rows),
-      )
-    );
-  });
+function lineText(scene, line) {
+  const { steps = [], note } = line ?? {};
+  return [
+    steps.length > 0
+      ? lineNotation(steps, (plies) => scene.play(steps.slice(0, plies)))
+      : html("p", { class: "aside" }, line ? "There is nothing left to play for." : "Looking…"),
+    note && html("p", { class: "aside" }, note),
+  ];
 }
 
 /**
@@ -95,58 +80,38 @@ function rankedMoves(scene, moves, rest) {
  * @param {HTMLElement} panel
  */
 export async function analyse(scene, panel) {
-  const { view, state, board, placement } = scene;
-  const legal = legalMoves(scene);
-  board.handlers = {
-    ...legal,
-    canLift: () => true,
-    drop: (from, to) => legal.put(from, to) || scene.edit(carried(placement, from, to)),
-  };
-  if (!view) {
-    refill(panel, html("p", { class: "aside" }, "Moves are listed once the position is legal."));
-    return;
-  }
-  const { fen, trail, moves, verdict, problem, finish } = view;
-  let line = knownLine(fen, state.rule);
-  const rest = () => scene.signal.aborted || board.point(line?.steps[0]?.uci);
-  const lineText = () => [
-    line?.steps.length
-      ? notation(line.steps, {
-          name: "Best line",
-          choose: (plies) => scene.play(line?.steps.slice(0, plies) ?? []),
-        })
-      : html("p", { class: "aside" }, line ? "There is nothing left to play for." : "Looking…"),
-    line?.note && html("p", { class: "aside" }, line.note),
-  ];
+  const { board, signal } = scene;
+  const { moves = [], verdict, problem, finish } = scene.view ?? {};
+  let line = knownLine(scene);
+  const rest = () => signal.aborted || board.point(line?.steps[0]?.uci);
   const hasLine = !!verdict && !problem && !finish;
-  const best = html("div", {}, ...lineText());
-  const download = { href: routeUrl("pgn", scene.query), download: "endbase.pgn" };
-  const pgn = () => html("a", download, "Download PGN");
-  const choose = (/** @type {number} */ ply) => scene.go({ ply });
-  const played = notation(trail, { name: "Moves played", current: state.ply, choose });
+  const best = html("div", {}, ...lineText(scene, line));
+  const download = { href: routeUrl("pgn", scene.query), download: "best-line.pgn" };
+  const heading = html(
+    "header",
+    {},
+    html("h2", {}, "Best line"),
+    html("a", download, "Download line"),
+  );
+  const game = record(scene);
   refill(
     panel,
-    trail.length > 0 &&
-      html(
-        "section",
-        {},
-        html("header", {}, html("h2", {}, "Moves played"), !hasLine && pgn()),
-        played,
-      ),
-    hasLine && html("section", {}, html("header", {}, html("h2", {}, "Best line"), pgn()), best),
+    game.course,
+    game.remarks,
+    game.section,
     verdict && problem && problemCard(problem),
-    ...rankedMoves(scene, moves, rest),
+    hasLine && html("section", { class: "best" }, heading, best),
+    moves.length > 0 && html("div", { class: "ranking" }, ...rankedMoves(scene, moves, rest)),
   );
-  const current = played.querySelector("[aria-current]");
-  if (current instanceof HTMLElement)
-    played.scrollTop = current.offsetTop - played.clientHeight / 2;
+  game.draw?.();
   rest();
+  scene.accept(handlers(scene));
   if (!hasLine || line) return;
-  await ask("line", { fen, rule: state.rule }, { signal: scene.signal }).then(
+  await ask("line", scene.query, { signal }).then(
     (found) => {
       line = found;
-      known = { fen, rule: state.rule, line };
-      refill(best, ...lineText());
+      known = { from: scene, line };
+      refill(best, ...lineText(scene, line));
       rest();
     },
     onRefusal((refused) => refill(best, problemCard(refused, "h3"))),

@@ -15,9 +15,9 @@ export class Refusal extends Error {
  * @property {LineView} line
  * @property {MapSquare[]} map
  * @property {Step | null} best
- * @property {MistakeView | null} judgement
- * @property {Opened} open
- * @property {Opened} practice
+ * @property {Reviews} review
+ * @property {Pasted} open
+ * @property {string} practice
  * @property {EndingList} endings
  * @property {EndingView} ending
  * @property {Zugzwangs} zugzwangs
@@ -41,11 +41,13 @@ export function routeUrl(route, query) {
  * @returns {Promise<Replies[Route]>}
  */
 export async function ask(route, query, init = {}) {
-  const response = await fetch(routeUrl(route, query), init).catch((error) => {
+  /** @param {unknown} error */
+  const broken = (error) => {
     throw init.signal?.aborted ? error : new Refusal({ kind: "no-server", message: "" });
-  });
+  };
+  const response = await fetch(routeUrl(route, query), init).catch(broken);
   const isJson = response.headers.get("content-type") === "application/json";
-  const reply = await (isJson ? response.json() : response.text());
+  const reply = await (isJson ? response.json() : response.text()).catch(broken);
   init.signal?.throwIfAborted();
   if (response.ok) return reply;
   throw new Refusal(isJson ? reply : { kind: "refused", message: reply || response.statusText });

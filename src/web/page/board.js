@@ -2,6 +2,7 @@
 
 import { html, refill, svg } from "./dom.js";
 import { drag } from "./drag.js";
+import { inputs } from "./inputs.js";
 import { isDark, piece } from "./pieces.js";
 import { SQUARES } from "./placement.js";
 import { pieceName } from "./words.js";
@@ -27,7 +28,7 @@ import { pieceName } from "./words.js";
 const ARROW_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export class Board {
-  /** @type {Handlers | null} Absent while the position is on its way. */
+  /** @type {Handlers | null} Absent while the position is on its way, when input has to wait. */
   handlers = null;
   /** @type {Map<string, string>} */
   #pieces = new Map();
@@ -158,7 +159,7 @@ export class Board {
   #press(from, event) {
     this.#wasDragged = false;
     const [letter, cell] = [this.#pieces.get(from), this.#cells[this.#placeOf(from)]];
-    if (!letter || !this.handlers?.canLift(from)) return;
+    if (!letter || this.handlers?.canLift(from) === false) return;
     drag(event, letter, {
       lift: () => {
         this.#select(from);
@@ -166,6 +167,8 @@ export class Board {
       },
       end: () => {
         cell.classList.remove("lifted");
+        // As after a click, the arrow keys go on stepping through moves.
+        cell.blur();
         this.#select("");
       },
       drop: (to) => {
@@ -174,8 +177,10 @@ export class Board {
         setTimeout(() => {
           this.#wasDragged = false;
         });
-        if (to === from) this.#choose(from);
-        else if (this.#pieces.get(from) === letter) this.handlers?.drop(from, to);
+        inputs.whenReady(() => {
+          if (to === from) this.#choose(from);
+          else if (this.#pieces.get(from) === letter) this.handlers?.drop(from, to);
+        });
       },
     });
   }
@@ -188,7 +193,7 @@ export class Board {
     if (this.#wasDragged) return;
     // After a click, the arrow keys go on stepping through moves.
     if (event.detail > 0) this.#cells[this.#placeOf(square)].blur();
-    this.#choose(square);
+    inputs.whenReady(() => this.#choose(square));
   }
 
   /** @param {string} square */

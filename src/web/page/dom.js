@@ -54,6 +54,24 @@ export function button(label, onclick, attributes = {}) {
   return html("button", { type: "button", "data-key": label, onclick, ...attributes }, label);
 }
 
+/** @param {string} name One of the symbols in index.html. */
+export const icon = (name) =>
+  svg("svg", { "aria-hidden": "true" }, svg("use", { href: `#icon-${name}` }));
+
+let unfinished = 0;
+
+/**
+ * Marks the page as busy until `work` ends.
+ * @template T
+ * @param {Promise<T>} work
+ */
+export function whileBusy(work) {
+  document.body.ariaBusy = `${++unfinished > 0}`;
+  return work.finally(() => {
+    document.body.ariaBusy = `${--unfinished > 0}`;
+  });
+}
+
 /**
  * @template {Element} E
  * @param {string} id

@@ -1,9 +1,9 @@
 // The page of one ending.
 
-import { navigate, stateUrl } from "./address.js";
+import { navigate, remember, remembered, stateUrl } from "./address.js";
 import { ask, onRefusal } from "./api.js";
 import { depthCharts, outcomeChart } from "./charts.js";
-import { button, html, refill } from "./dom.js";
+import { button, html, refill, whileBusy } from "./dom.js";
 import { generateCommand } from "./endings.js";
 import { diagram, piece } from "./pieces.js";
 import { readFen } from "./placement.js";
@@ -37,8 +37,9 @@ function listZugzwangs(card, name, signal) {
   const found = [];
   /** @type {number | null} */
   let from = 0;
-  /** @param {number} wanted */
-  const search = async (wanted) => {
+  /** @type {number} */
+  let wanted = remembered().zugzwangs ?? BATCH;
+  const search = async () => {
     for (;;) {
       gallery.append(...found.slice(gallery.childElementCount, wanted).map(diagram));
       if (from === null || found.length >= wanted) break;
@@ -50,13 +51,24 @@ function listZugzwangs(card, name, signal) {
       const total = found.length > 0 ? counted(found.length, "position") : "None";
       refill(status, from === null ? total : `${total} in the first ${searched}% of the ending`);
     }
-    const hasMore = from !== null || found.length > wanted;
-    refill(footer, hasMore && button("Show more", () => attempt(wanted + 2 * BATCH)));
   };
-  /** @type {(wanted: number) => Promise<void>} */
-  const attempt = (wanted) =>
-    search(wanted).catch(onRefusal((problem) => refill(footer, problemCard(problem, "h3"))));
-  return attempt(BATCH);
+  const attempt = async () => {
+    const shown = gallery.childElementCount;
+    await search().catch(onRefusal((problem) => refill(footer, problemCard(problem, "h3"))));
+    const hasFocus = document.activeElement === more;
+    more.hidden = from === null && found.length <= wanted;
+    const next = gallery.children[shown] ?? gallery.lastElementChild;
+    if (hasFocus && more.hidden && next instanceof HTMLElement) next.focus();
+  };
+  const more = button("Show more", () => {
+    wanted += 2 * BATCH;
+    remember({ zugzwangs: wanted });
+    // One search at a time, since two would go over the same ground.
+    searching = whileBusy(searching.then(attempt));
+  });
+  footer.append(more);
+  let searching = attempt();
+  return searching;
 }
 
 /**
@@ -69,7 +81,7 @@ function title({ name, longest }, signal) {
   /** @param {boolean} hardest */
   const practise = (hardest) =>
     ask("practice", { name, hardest }, { signal }).then(
-      ({ fen }) => {
+      (fen) => {
         const player = readFen(fen).turn;
         navigate(stateUrl({ fen, mode: "play", player, flip: player === "b" }));
       },
@@ -97,10 +109,11 @@ function title({ name, longest }, signal) {
 
 /**
  * @param {HTMLElement} article
- * @param {string} name
+ * @param {URLSearchParams} query
  * @param {AbortSignal} signal
  */
-export async function showEnding(article, name, signal) {
+export async function showEnding(article, query, signal) {
+  const name = query.get("ending") ?? "";
   document.title = `${name} · Endbase`;
   const view = await ask("ending", { name }, { signal });
   const { outcomes, histograms, longest } = view;

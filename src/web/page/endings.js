@@ -1,8 +1,9 @@
 // What is installed, and how to get the rest.
 
-import { endingUrl } from "./address.js";
+import { endingUrl, remember, remembered } from "./address.js";
 import { ask } from "./api.js";
 import { html, refill } from "./dom.js";
+import { matcher } from "./search.js";
 import { counted, endingName, size } from "./words.js";
 
 /**
@@ -15,13 +16,9 @@ export function generateCommand(what, destination) {
 
 /** @param {EndingEntry} entry */
 function tile({ name, layers, bytes }) {
-  const facts = layers.length > 0 && `${layers.join(" ").toUpperCase()} · ${size(bytes)}`;
-  const attributes = { href: endingUrl(name), title: endingName(name) };
-  return html(
-    "li",
-    {},
-    html("a", attributes, html("b", {}, name), facts && html("small", {}, facts)),
-  );
+  const facts = layers.length > 0 && ` · ${layers.join(" ").toUpperCase()} · ${size(bytes)}`;
+  const words = [html("b", {}, endingName(name)), html("small", {}, name, facts)];
+  return html("li", {}, html("a", { href: endingUrl(name) }, ...words));
 }
 
 /**
@@ -32,10 +29,15 @@ function tile({ name, layers, bytes }) {
 function group(pieces, { endings, destination }, sought) {
   const all = endings.filter((entry) => entry.pieces === pieces);
   const isInstalled = (/** @type {EndingEntry} */ entry) => entry.layers.length > 0;
-  const words = sought.toLowerCase().split(/\s+/);
-  const matching = all.filter(({ name }) =>
-    words.every((word) => `${name} ${endingName(name)}`.toLowerCase().includes(word)),
-  );
+  const matches = matcher(sought);
+  const matching = all.filter(({ name }) => matches(name));
+  /** @type {Record<number, boolean>} */
+  const opened = remembered().opened ?? {};
+  /** @param {Event & {currentTarget: HTMLElement}} event It comes before the change. */
+  const onclick = ({ currentTarget }) => {
+    const isOpen = !currentTarget.parentElement?.hasAttribute("open");
+    remember({ opened: { ...remembered().opened, [pieces]: isOpen } });
+  };
   const [present, absent] = [matching.filter(isInstalled), matching.filter((e) => !isInstalled(e))];
   const count = all.filter(isInstalled).length;
   const command = generateCommand(`--pieces ${pieces}`, destination);
@@ -58,8 +60,8 @@ function group(pieces, { endings, destination }, sought) {
       absent.length > 0 &&
         html(
           "details",
-          { open: sought !== "" },
-          html("summary", {}, `${absent.length} not installed`),
+          { open: opened[pieces] ?? sought !== "" },
+          html("summary", { onclick }, `${absent.length} not installed`),
           html("p", {}, "Open one for its own command, or make them all with ", command, "."),
           html("ul", { class: "tiles absent" }, ...absent.map(tile)),
         ),
@@ -69,22 +71,28 @@ function group(pieces, { endings, destination }, sought) {
 
 /**
  * @param {HTMLElement} article
+ * @param {URLSearchParams} _
  * @param {AbortSignal} signal
  */
-export async function showEndings(article, signal) {
+export async function showEndings(article, _, signal) {
   document.title = "Endings · Endbase";
   const list = await ask("endings", {}, { signal });
   const installed = list.endings.filter(({ layers }) => layers.length > 0);
   const bytes = installed.reduce((sum, entry) => sum + entry.bytes, 0);
   const groups = html("div", { class: "stack" });
-  const placeholder = "Search, such as KRPvKR or rook pawn";
+  const placeholder = "Search, such as KRPvKR or queen vs rook";
   const search = html("input", { type: "search", "aria-label": "Search the endings", placeholder });
-  search.oninput = () => {
+  const draw = () => {
     const sizes = [...new Set(list.endings.map(({ pieces }) => pieces))];
     const found = sizes.map((pieces) => group(pieces, list, search.value.trim())).filter(Boolean);
     refill(groups, ...found, !found.length && html("p", {}, "No ending has that name."));
   };
-  search.dispatchEvent(new Event("input"));
+  search.value = remembered().sought ?? "";
+  search.oninput = () => {
+    remember({ sought: search.value, opened: {} });
+    draw();
+  };
+  draw();
   const summary = installed.length
     ? [`${counted(installed.length, "ending")} installed, in ${size(bytes)}.`]
     : ["None is installed. Start with ", generateCommand("--pieces 4", list.destination), "."];

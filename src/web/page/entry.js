@@ -1,84 +1,103 @@
-// The form under the board: a FEN, PGN or move, the clock and the fifty-move rule.
+// The ways to enter a game: the text box, pasting, files, and the clock and the fifty-move rule.
 
-import { ask, onRefusal } from "./api.js";
-import { byId, refill } from "./dom.js";
+import { onRefusal } from "./api.js";
+import { byId, refill, whileBusy } from "./dom.js";
+import { inputs } from "./inputs.js";
+import { openFiles, openText } from "./opening.js";
 import { withCode } from "./problem.js";
+import { current } from "./scene.js";
 import { capitalised } from "./words.js";
 
-/** @typedef {import("./explorer.js").Scene} Scene */
+const [form, text] = [byId("entry", HTMLFormElement), byId("text", HTMLTextAreaElement)];
+const [clock, rule] = [byId("clock", HTMLInputElement), byId("rule", HTMLInputElement)];
+const file = byId("file", HTMLInputElement);
 
-/** The part of an illegal position's text that can still be shown and put right. */
-const BOARD_AND_TURN = /(?:[1-8kqrbnp]+\/){7}[1-8kqrbnp]+[ _]+[wb]/i;
+/** The fields in which the user has typed something, and not yet entered it. */
+const drafts = new Set();
+/** The position that the text box was last given. */
+let written = "";
 
-/** @param {() => Scene} current */
-export function entryForm(current) {
-  const [form, refusal] = [byId("entry", HTMLFormElement), byId("refusal", HTMLElement)];
-  const text = byId("text", HTMLTextAreaElement);
-  const [clock, rule] = [byId("clock", HTMLInputElement), byId("rule", HTMLInputElement)];
+/** @param {import("./scene.js").Scene} scene */
+export function showEntry({ fen, placement, state }) {
+  rule.checked = state.rule;
+  const isFree = (/** @type {Element} */ field) =>
+    !drafts.has(field) || document.activeElement !== field;
+  if (isFree(clock)) clock.value = placement.clock;
+  if (fen === written) return;
+  written = fen;
+  if (!isFree(text)) return;
+  showFen();
+}
 
-  /** @param {string} body */
-  function open(body) {
-    const scene = current();
-    const { state, signal } = scene;
-    const typed = scene.view?.finish && state.mode === "play" ? "" : scene.fen;
-    return ask("open", { fen: typed }, { method: "POST", body, signal }).then(
-      ({ fen, moves }) => {
-        const move = fen === "" && scene.view?.moves.find(({ uci }) => uci === moves[0]);
-        const mode = state.mode === "play" ? "analyse" : state.mode;
-        if (move) scene.play([move]);
-        else scene.go({ fen, moves, ply: 0, mode });
-      },
-      onRefusal(({ kind, message }) => {
-        const fen = kind === "illegal-position" && body.match(BOARD_AND_TURN)?.[0];
-        const words = kind === "no-server" ? "start `endbase web` again" : message;
-        if (fen) scene.go({ fen, moves: [], ply: 0 });
-        else refill(refusal, ...withCode(capitalised(words)));
-      }),
-    );
-  }
+function showFen() {
+  text.value = written;
+  if (document.activeElement === text) text.select();
+  refill(byId("refusal", HTMLElement));
+}
 
-  form.onsubmit = (event) => {
+const refused = onRefusal(({ kind, message }) => {
+  const words = kind === "no-server" ? "start `endbase web` again" : message;
+  const place = form.checkVisibility() ? "refusal" : "complaint";
+  refill(byId(place, HTMLElement), ...withCode(capitalised(words)));
+});
+
+function submit() {
+  const body = text.value;
+  drafts.delete(text);
+  // The box shows the board's own position, and opening that would only drop its moves.
+  if (!body.trim() || body.trim() === written) return showFen();
+  text.select();
+  inputs.whenReady(() =>
+    openText(body, { scene: current() }).then(() => drafts.has(text) || showFen(), refused),
+  );
+}
+
+form.onsubmit = (event) => {
+  event.preventDefault();
+  submit();
+};
+text.onfocus = () => text.select();
+text.onkeydown = (event) => {
+  if (event.key !== "Enter" || event.shiftKey) return;
+  event.preventDefault();
+  submit();
+};
+for (const field of [text, clock]) field.oninput = () => drafts.add(field);
+
+addEventListener("paste", (event) => {
+  const pasted = event.clipboardData?.getData("text");
+  const replacesAll = text.selectionEnd - text.selectionStart === text.value.length;
+  const isInField =
+    event.target instanceof Element && event.target.matches("textarea, [type=number]");
+  const isEditing = event.target === text ? !replacesAll : isInField;
+  if (!pasted || isEditing || !form.checkVisibility()) return;
+  event.preventDefault();
+  text.value = pasted;
+  submit();
+});
+
+clock.onchange = () => {
+  if (!clock.reportValidity()) return;
+  const plies = `${+clock.value}`;
+  drafts.delete(clock);
+  inputs.whenReady(() => current().edit({ ...current().placement, clock: plies }));
+};
+rule.onchange = () => current().go({ rule: rule.checked });
+
+/** @param {FileList | null | undefined} files */
+function open(files) {
+  if (files?.length) whileBusy(openFiles(Array.from(files)).catch(refused));
+}
+
+byId("browse", HTMLElement).onclick = () => file.click();
+file.onchange = () => {
+  open(file.files);
+  file.value = "";
+};
+for (const type of /** @type {const} */ (["dragover", "drop"])) {
+  addEventListener(type, (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    open(text.value);
-  };
-  text.onfocus = () => text.select();
-  text.onkeydown = (event) => {
-    if (event.key !== "Enter" || event.shiftKey) return;
-    event.preventDefault();
-    open(text.value);
-  };
-  addEventListener("paste", (event) => {
-    const pasted = event.clipboardData?.getData("text");
-    const replacesAll = text.selectionEnd - text.selectionStart === text.value.length;
-    const isEditing = event.target === clock || (event.target === text && !replacesAll);
-    if (!pasted || isEditing || !form.checkVisibility()) return;
-    event.preventDefault();
-    text.value = pasted;
-    open(pasted);
+    if (type === "drop") open(event.dataTransfer.files);
   });
-  clock.onchange = () => {
-    const scene = current();
-    if (clock.reportValidity()) scene.edit({ ...scene.placement, clock: `${+clock.value}` });
-  };
-  clock.onkeydown = (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    clock.dispatchEvent(new Event("change"));
-  };
-  rule.onchange = () => current().go({ rule: rule.checked });
-
-  /** What `show` last wrote. A second drawing of one position must not wipe what is being typed. */
-  let written = "";
-  return {
-    show() {
-      const { fen, placement, state } = current();
-      rule.checked = state.rule;
-      const key = `${location.search} ${fen}`;
-      if (key === written) return;
-      written = key;
-      [text.value, clock.value] = [fen, placement.clock];
-      if (document.activeElement === text) text.select();
-      refill(refusal);
-    },
-  };
 }

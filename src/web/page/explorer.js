@@ -1,167 +1,104 @@
 // The page with the board. It draws the state in the URL, and each control changes that URL.
 
-import { modeNamed, navigate, stateUrl } from "./address.js";
-import { analyse, knownLine } from "./analyse.js";
+import { readState } from "./address.js";
+import { analyse } from "./analyse.js";
 import { ask, onRefusal } from "./api.js";
-import { Board } from "./board.js";
+import { showControls } from "./controls.js";
 import { byId, refill } from "./dom.js";
-import { entryForm } from "./entry.js";
+import { showEntry } from "./entry.js";
+import { inputs } from "./inputs.js";
+import { kept, withdrawOffer } from "./keeping.js";
 import { map } from "./map.js";
-import { readFen, writeFen } from "./placement.js";
+import { notify } from "./notice.js";
 import { play } from "./play.js";
 import { problemCard } from "./problem.js";
+import { review } from "./review.js";
+import { current, Scene } from "./scene.js";
 import { setup } from "./setup.js";
-import { verdictCard } from "./verdict.js";
+import { earlyCard, verdictCard } from "./verdict.js";
 
-/** @typedef {import("./address.js").State} State */
-/** @typedef {import("./placement.js").Placement} Placement */
+/** @typedef {"step" | "history" | "page" | "retry"} Arrival How the user came to an address. */
 
-const MODES = { analyse, setup, map, play };
-const board = new Board(byId("board", HTMLElement));
-const tabs = byId("modes", HTMLElement).querySelectorAll("button");
-const control = (/** @type {string} */ id) => byId(id, HTMLButtonElement);
+const MODES = { analyse, setup, map, play, train: play };
+const panel = byId("panel", HTMLElement);
 
-/** @type {{fen: string, trail: Step[]}} Moves whose positions can be drawn without asking. */
-let foreseen = { fen: "", trail: [] };
-
-/** One state of the explorer, and the ways to leave it. Each way returns `true`. */
-export class Scene {
-  board = board;
-  /** @type {PositionView | null} Absent until it arrives, and if there is no legal position. */
-  view = null;
-
-  /**
-   * @param {State} state
-   * @param {AbortSignal} signal Fires when the page moves on.
-   */
-  constructor(state, signal) {
-    this.state = state;
-    this.signal = signal;
-    const { fen, moves, ply, rule } = state;
-    /** The game up to the board's position, as the server takes it. */
-    this.query = { fen, moves: moves.slice(0, ply).join(" "), rule };
-    const trail = foreseen.fen === fen ? foreseen.trail.slice(0, ply) : [];
-    this.isForeseen = trail.map((step) => step.uci).join(" ") === this.query.moves;
-    /** The position on the board. */
-    this.fen = (this.isForeseen && trail.at(-1)?.fen) || fen;
-  }
-
-  get placement() {
-    return readFen(this.fen);
-  }
-
-  /** @param {Partial<State>} changes */
-  go(changes, replace = false) {
-    navigate(stateUrl({ ...this.state, ...changes }), replace);
-    return true;
-  }
-
-  /** @param {Step[]} steps */
-  play(steps, replace = false) {
-    const { fen, moves, ply } = this.state;
-    const played = [...moves.slice(0, ply), ...steps.map((step) => step.uci)];
-    const followsGame = played.every((uci, at) => uci === moves[at]);
-    if (!followsGame) foreseen = { fen, trail: [...foreseen.trail.slice(0, ply), ...steps] };
-    return this.go({ moves: followsGame ? moves : played, ply: played.length }, replace);
-  }
-
-  /**
-   * Starts afresh from `placement`.
-   * @param {Placement} placement
-   * @param {Partial<State>} changes
-   */
-  edit(placement, changes = {}) {
-    return this.go({ fen: writeFen(placement), moves: [], ply: 0, ...changes });
-  }
-
-  /** The move that Next plays when the game has none. */
-  get bestStep() {
-    const best = this.view?.verdict && !this.view.problem ? this.view.moves[0] : undefined;
-    return knownLine(this.fen, this.state.rule)?.steps[0] ?? best;
-  }
+/** @param {Scene} scene */
+function draw(scene) {
+  const { state, placement, view } = scene;
+  const lastMove = scene.isKnown || view ? state.node.uci : "";
+  scene.board.show(placement.pieces, { flip: state.flip, lastMove, check: view?.check });
+  showControls(scene);
+  showEntry(scene);
 }
 
-/** @type {Scene} */
-let scene;
-const entry = entryForm(() => scene);
+/** @param {Scene} scene */
+function drawVerdict(scene) {
+  const { view, state, headline } = scene;
+  if (!view || (state.mode === "train" && view.verdict)) return;
+  const isEarly = /^(missing-table|too-many-pieces|castling-rights)$/.test(`${view.problem?.kind}`);
+  const hasStarted = scene.path.some((node) => node.review?.outcome);
+  const first = state.node.sequel.find((node) => node.review?.outcome);
+  refill(
+    headline,
+    first && isEarly && !hasStarted && !view.verdict
+      ? earlyCard(first, () => scene.visit(first))
+      : verdictCard(view, scene.placement.turn, scene.isAgainstEndbase),
+  );
+}
 
-function draw() {
-  const { state, placement, view } = scene;
-  const { mode, ply, moves, flip } = state;
-  board.show(placement.pieces, { flip, lastMove: moves[ply - 1], check: view?.check });
-  for (const tab of tabs) tab.ariaPressed = `${tab.value === mode}`;
-  for (const side of "wb") control(`turn-${side}`).ariaPressed = `${placement.turn === side}`;
-  // A disabled button would drop the focus.
-  control("first").ariaDisabled = control("previous").ariaDisabled =
-    `${ply === 0 || mode === "play"}`;
-  const isAtEnd = ply === moves.length && !!view && !scene.bestStep;
-  control("next").ariaDisabled = `${isAtEnd || mode === "play"}`;
-  entry.show();
+/** @param {Scene} scene */
+function startReview(scene) {
+  const { state, signal } = scene;
+  const onProgress = () => {
+    if (!scene.view?.verdict) drawVerdict(scene);
+    for (const listener of scene.onReview) listener();
+  };
+  const wanted = [state.node, ...state.game.nodes];
+  // The position's own request reports a fault on the way to it.
+  const report = onRefusal(({ message }) => scene.view && message && notify(message));
+  return review(state.game, wanted, { rule: state.rule, signal, onProgress }).catch(report);
 }
 
 /**
- * @param {State} state
+ * @param {URLSearchParams} query
  * @param {AbortSignal} signal
+ * @param {Arrival} arrival
  */
-export async function showExplorer(state, signal) {
-  const verdict = byId("verdict", HTMLElement);
-  const shown = new Scene(state, signal);
-  scene = shown;
-  board.handlers = null;
-  board.mark(new Map());
-  board.point(undefined);
-  if (shown.isForeseen) draw();
-  const query = { ...shown.query, moves: state.moves.join(" "), ply: state.ply };
-  await ask("position", query, { signal }).then(
+export async function showExplorer(query, signal, arrival) {
+  const before = current()?.state;
+  const state = kept(readState(query), before, arrival === "history");
+  if (arrival === "page") withdrawOffer();
+  for (const node of state.game.nodes) {
+    const mayPass = arrival === "retry" && node.review?.problem;
+    if (mayPass || state.rule !== before?.rule) node.review = null;
+  }
+  const scene = new Scene(state, signal);
+  if (arrival === "history") scene.amend();
+  inputs.hold();
+  scene.board.handlers = null;
+  scene.board.mark(new Map());
+  scene.board.point(undefined);
+  byId("explorer", HTMLElement).dataset.mode = state.mode;
+
+  // Setting up needs no answer, so it keeps pace with the user however slow the server is.
+  const isEarly = scene.isKnown && state.mode === "setup";
+  if (scene.isKnown) draw(scene);
+  if (isEarly) setup(scene, panel);
+  const answered = ask("position", scene.query, { signal });
+  scene.reviewed = startReview(scene);
+  await answered.then(
     (view) => {
-      [shown.view, shown.fen] = [view, view.fen];
-      foreseen = { fen: state.fen, trail: view.trail };
-      refill(verdict, verdictCard(view, shown.placement.turn, state.mode === "play"));
+      scene.view = view;
+      if (!state.node.parent) state.game.fullFen = view.fen;
+      drawVerdict(scene);
     },
-    onRefusal((problem) => refill(verdict, problemCard(problem, "h1"))),
+    onRefusal((problem) => refill(scene.headline, problemCard(problem, "h1"))),
   );
   if (signal.aborted) return;
-  document.title = `${verdict.querySelector("h1")?.textContent} · Endbase`;
-  draw();
-  await MODES[state.mode](shown, byId("panel", HTMLElement));
+  draw(scene);
+  const shown = isEarly || MODES[state.mode](scene, panel);
+  document.title = `${scene.headline.querySelector("h1")?.textContent} · Endbase`;
+  await shown;
+  if (!scene.board.handlers) scene.accept(null);
+  await scene.reviewed;
 }
-
-/** @param {number} ply */
-function stepTo(ply) {
-  const { mode, moves } = scene.state;
-  if (mode === "play" || ply < 0 || ply === scene.state.ply) return;
-  const best = scene.bestStep;
-  if (ply <= moves.length) scene.go({ ply });
-  else if (best) scene.play([best]);
-}
-
-control("first").onclick = () => stepTo(0);
-control("previous").onclick = () => stepTo(scene.state.ply - 1);
-control("next").onclick = () => stepTo(scene.state.ply + 1);
-control("flip").onclick = () => scene.go({ flip: !scene.state.flip }, true);
-
-for (const turn of /** @type {const} */ (["w", "b"])) {
-  control(`turn-${turn}`).onclick = () =>
-    scene.placement.turn === turn || scene.edit({ ...scene.placement, turn, passed: "-" });
-}
-
-for (const tab of tabs) {
-  tab.onclick = () => {
-    const { placement, state } = scene;
-    const [mode, player] = [modeNamed(tab.value), placement.turn];
-    if (mode !== "play") scene.go({ mode });
-    else if (state.mode !== mode) scene.edit(placement, { mode, player, flip: player === "b" });
-  };
-}
-
-/** @type {Record<string, string>} */
-const SHORTCUTS = { ArrowLeft: "previous", ArrowRight: "next", Home: "first", f: "flip" };
-
-addEventListener("keydown", (event) => {
-  const isTyping = event.target instanceof Element && event.target.matches("input, textarea");
-  const isTaken = event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey;
-  const isHidden = byId("explorer", HTMLElement).hidden || document.querySelector("dialog[open]");
-  if (isTyping || isTaken || isHidden || !SHORTCUTS[event.key]) return;
-  event.preventDefault();
-  control(SHORTCUTS[event.key]).click();
-});

@@ -7,26 +7,39 @@ import { carried, opponent, readFen, sideOf } from "./placement.js";
 import { problemCard } from "./problem.js";
 import { counted, pieceName, sideName } from "./words.js";
 
-/** @typedef {import("./explorer.js").Scene} Scene */
+/** @typedef {import("./scene.js").Scene} Scene */
+
+/** @param {string} outcome */
+const sign = (outcome) => (outcome === "draw" ? "=" : outcome.endsWith("win") ? "+" : "−");
+
+/** @param {MapSquare[]} squares */
+const hasMates = (squares) => squares.some(({ verdict }) => verdict.mate);
 
 /**
- * The number on a square: moves to mate or, without those, plies of DTZ.
- * @param {Verdict} verdict
+ * The number on a square: moves to mate or, if no square has those, plies of DTZ.
+ * @param {MapSquare[]} squares
+ * @returns {(verdict: Verdict) => number}
  */
-const depth = ({ mate, dtz }) => mate ?? dtz ?? 0;
+function depthAmong(squares) {
+  const unit = hasMates(squares) ? "mate" : "dtz";
+  return (verdict) => verdict[unit] ?? 0;
+}
 
 /**
  * @param {MapSquare[]} squares
  * @returns {Map<string, import("./board.js").Mark>}
  */
 function marks(squares) {
+  const depth = depthAmong(squares);
   const deepest = Math.max(1, ...squares.map(({ verdict }) => depth(verdict)));
   return new Map(
     squares.map(({ square, verdict }) => {
       const { outcome, words } = verdict;
-      const sign = outcome.endsWith("win") ? "+" : "−";
-      const label = outcome === "draw" ? "=" : `${sign}${depth(verdict) || ""}`;
-      return [square, { outcome, words, label, strength: 1 - depth(verdict) / deepest }];
+      const label = `${sign(outcome)}${(outcome !== "draw" && depth(verdict)) || ""}`;
+      return [
+        square,
+        { outcome, words, label, strength: 1 - (depth(verdict) || deepest) / deepest },
+      ];
     }),
   );
 }
@@ -49,17 +62,17 @@ function legend(squares, side) {
   };
   const rows = Object.entries(names).map(([outcome, name]) => {
     const count = squares.filter(({ verdict }) => verdict.outcome === outcome).length;
-    const swatch = html("i", { class: `swatch ${outcome}` });
+    const swatch = html("i", { class: `swatch sign ${outcome}` }, sign(outcome));
     return count > 0 && html("li", {}, swatch, name, html("small", {}, counted(count, "square")));
   });
-  const hasMates = squares.some(({ verdict }) => verdict.mate);
-  const hasNumbers = squares.some(({ verdict }) => depth(verdict));
+  const hasNumbers = squares.map(({ verdict }) => verdict).some(depthAmong(squares));
+  const unit = hasMates(squares) ? "moves to mate" : "plies to a capture, pawn move or mate";
   return [
-    html("ul", { class: "legend" }, ...rows),
+    html("ul", { class: "legend", "aria-label": "Legend" }, ...rows),
     html(
       "p",
       { class: "aside" },
-      hasNumbers && `Numbers are ${hasMates ? "moves to mate" : "plies of DTZ"}. `,
+      hasNumbers && `Numbers are ${unit}, and a deeper colour is a quicker end. `,
       "A bare square would be illegal. Choose a square to put the piece there.",
     ),
   ];
@@ -80,13 +93,20 @@ export async function map(scene, panel) {
     return;
   }
   const [from, letter] = picked;
+  // From here on the map follows this piece.
+  if (from !== state.square) scene.amend({ square: from });
   /** @param {string} square */
   const pick = (square) => scene.go({ square }, true);
   /** @type {MapSquare[]} */
   let squares = [];
-  board.handlers = {
+  /** @type {import("./board.js").Handlers} */
+  const handlers = {
     canLift: () => true,
-    drop: (start, to) => scene.edit(carried(placement, start, to), { square: to ?? from }),
+    drop: (start, to) => {
+      const hasSlipped = !to && !state.game.isEmpty;
+      const square = start === from ? (to ?? "") : from;
+      if (!hasSlipped) scene.edit(carried(placement, start, to), { square });
+    },
     click: (square) => {
       const fen = squares.find((other) => other.square === square)?.fen;
       if (pieces.has(square)) return pick(square);
@@ -108,12 +128,17 @@ export async function map(scene, panel) {
   const result = html("div", {}, html("p", { class: "aside" }, "Looking…"));
   refill(
     panel,
-    html("h2", { class: "question" }, `What if the ${pieceName(letter)} stood elsewhere?`),
-    html("div", { class: "picker", role: "group", "aria-label": "Piece to map" }, ...choices),
+    html(
+      "div",
+      { class: "mapped" },
+      html("h2", { class: "question" }, `What if the ${pieceName(letter)} stood elsewhere?`),
+      html("div", { class: "picker", role: "group", "aria-label": "Piece to map" }, ...choices),
+    ),
     result,
   );
   if (!view?.verdict) {
     refill(result, html("p", { class: "aside" }, "The map needs a position that has a verdict."));
+    scene.accept(handlers);
     return;
   }
   await ask("map", { fen: view.fen, square: from, rule: state.rule }, { signal }).then(
@@ -124,4 +149,5 @@ export async function map(scene, panel) {
     },
     onRefusal((problem) => refill(result, problemCard(problem, "h3"))),
   );
+  scene.accept(handlers);
 }

@@ -1,31 +1,32 @@
-// Playing moves on the board, and listing them as notation.
+// Playing moves on the board.
 
 import { byId, html, refill } from "./dom.js";
+import { inputs } from "./inputs.js";
 import { piece } from "./pieces.js";
 import { pieceName } from "./words.js";
 
-/** @typedef {import("./explorer.js").Scene} Scene */
+/** @typedef {import("./scene.js").Scene} Scene */
 
 /**
- * Asks which of several promotions is meant.
+ * Asks which of several promotions is meant, for as long as the scene lasts.
+ * @param {Scene} scene
  * @param {Step[]} moves
- * @param {(move: Step) => void} chosen
  */
-function askPromotion(moves, chosen) {
+function askPromotion(scene, moves) {
   const dialog = byId("promotion", HTMLDialogElement);
   const buttons = [..."qrbn"].flatMap((role) => {
     const move = moves.find(({ uci }) => uci.endsWith(role));
     if (!move) return [];
     const letter = move.by === "w" ? role.toUpperCase() : role;
-    const onclick = () => {
-      dialog.close();
-      chosen(move);
-    };
+    const onclick = () => scene.play([move]);
     const attributes = { type: "button", "aria-label": pieceName(letter), onclick };
     return html("button", attributes, piece(letter));
   });
   refill(dialog, ...buttons);
+  inputs.hold();
   dialog.onclick = () => dialog.close();
+  dialog.onclose = () => scene.signal.aborted || inputs.release();
+  scene.signal.addEventListener("abort", () => dialog.close());
   dialog.showModal();
 }
 
@@ -39,7 +40,7 @@ export function legalMoves(scene) {
   /** @type {(from: string, to: string | null) => boolean} */
   const put = (from, to) => {
     const moves = to ? starting(from + to) : [];
-    if (moves.length > 1) askPromotion(moves, (move) => scene.play([move]));
+    if (moves.length > 1) askPromotion(scene, moves);
     else if (moves.length === 1) scene.play(moves);
     return moves.length > 0;
   };
@@ -51,30 +52,4 @@ export function legalMoves(scene) {
     /** @param {string} from */
     targets: (from) => starting(from).map(({ uci }) => uci.slice(2, 4)),
   };
-}
-
-/**
- * Numbered moves. With `choose` each is a button, and only one of them is a stop for Tab.
- * @param {Step[]} steps
- * @param {{name: string, current?: number, choose?: (plies: number) => void}} options
- */
-export function notation(steps, { name, current, choose }) {
-  const items = steps.map((step, at) => {
-    const attributes = choose && {
-      type: "button",
-      tabindex: at === Math.max((current ?? 0) - 1, 0) ? 0 : -1,
-      "data-key": name,
-      "aria-current": at + 1 === current && "step",
-      title: step.is_only && "The only move that keeps the result",
-      onclick: () => choose(at + 1),
-    };
-    return html(
-      "li",
-      {},
-      (at === 0 || step.by === "w") && html("span", { class: "number" }, step.number),
-      html(choose ? "button" : "span", attributes, step.san, step.is_only && html("b", {}, "!")),
-    );
-  });
-  const tabindex = choose ? undefined : 0;
-  return html("ol", { class: "notation", "aria-label": name, tabindex }, ...items);
 }

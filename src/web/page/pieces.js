@@ -11,7 +11,7 @@ import { pieceName } from "./words.js";
  */
 export function piece(letter, place = {}) {
   const side = sideOf(letter) === "w" ? "white" : "black";
-  const drawing = svg("use", { href: `page/pieces.svg#${letter.toLowerCase()}` });
+  const drawing = svg("use", { href: `#piece-${letter.toLowerCase()}` });
   return svg("svg", { class: `piece ${side}`, "aria-hidden": "true", ...place }, drawing);
 }
 

@@ -49,6 +49,30 @@ export function writeFen({ pieces, turn, passed, clock, number }) {
 }
 
 /**
+ * The squares on which the side to move could take en passant, had the other's pawn just passed.
+ * @param {Placement} placement
+ */
+export function passable({ pieces, turn }) {
+  const [ours, theirs, ranks] = turn === "w" ? ["P", "p", "567"] : ["p", "P", "432"];
+  const [landing, passed, home] = ranks;
+  const files = [...FILES].filter(
+    (file, at) =>
+      pieces.get(file + landing) === theirs &&
+      [passed, home].every((rank) => !pieces.has(file + rank)) &&
+      [FILES[at - 1], FILES[at + 1]].some((beside) => pieces.get(beside + landing) === ours),
+  );
+  return files.map((file) => file + passed);
+}
+
+/**
+ * `placement`, which loses its en passant right only if the pieces rule it out.
+ * @param {Placement} placement
+ * @returns {Placement}
+ */
+export const consistent = (placement) =>
+  passable(placement).includes(placement.passed) ? placement : { ...placement, passed: "-" };
+
+/**
  * `placement` with a piece put on each square given, or with `null` taken off it.
  * @param {Placement} placement
  * @param {[string, string | null][]} changes
@@ -60,7 +84,7 @@ export function changed(placement, ...changes) {
     if (letter) pieces.set(square, letter);
     else pieces.delete(square);
   }
-  return { ...placement, pieces, passed: "-" };
+  return consistent({ ...placement, pieces });
 }
 
 /**

@@ -1,29 +1,41 @@
 // A game against perfect defence.
 
-import { ask, onRefusal, routeUrl } from "./api.js";
+import { onRefusal } from "./api.js";
 import { button, html, refill } from "./dom.js";
-import { legalMoves, notation } from "./moving.js";
+import { feedback } from "./feedback.js";
+import { inputs } from "./inputs.js";
+import { gameNotation } from "./notation.js";
+import { hint, isPlayersTurn, lastOwn, playOut, startAgain, takeBack } from "./opponent.js";
 import { opponent } from "./placement.js";
 import { problemCard } from "./problem.js";
+import { downloadButton } from "./record.js";
+import { current } from "./scene.js";
 import { sideName } from "./words.js";
 
-/** @typedef {import("./explorer.js").Scene} Scene */
-
-/** Milliseconds before the reply, so that the eye can tell the two moves apart. */
-const PAUSE = 350;
+/** @typedef {import("./scene.js").Scene} Scene */
 
 /**
- * What the player's move, the one at `at`, cost.
+ * What the user's last try cost. A move that was taken back is a later try than the one before it.
  * @param {Scene} scene
- * @param {Step[]} trail
- * @param {number} at
  */
-async function feedback({ state, signal }, trail, at) {
-  const query = { fen: trail[at - 1]?.fen ?? state.fen, moves: trail[at].uci, rule: state.rule };
-  const mistake = await ask("judgement", query, { signal });
-  const tone = mistake ? (mistake.changes_result ? "loss" : "cursed-win") : "win";
-  const words = mistake?.words ?? "is as good as any move.";
-  return html("p", { class: `feedback ${tone}` }, html("b", {}, trail[at].san), ` ${words}`);
+function lastTry(scene) {
+  const tries = scene.state.node.children.filter((node) => node.hand === "player" && node.mistake);
+  const last = scene.state.node.children[0]?.hand ? tries[0] : tries.at(-1);
+  const own = lastOwn(scene);
+  return last ? feedback(last, "You tried this before: ") : own && feedback(own);
+}
+
+/** @param {Scene} scene */
+function status(scene) {
+  const { view } = scene;
+  if (view?.finish) return "The game is over";
+  if (!view?.verdict) return "Endbase cannot play from here";
+  return isPlayersTurn(scene) ? "Your move" : "Endbase is to move";
+}
+
+/** @param {Scene} scene */
+function changeSides(scene) {
+  scene.go({ player: opponent(scene.state.player), flip: scene.state.player === "w" });
 }
 
 /**
@@ -31,70 +43,50 @@ async function feedback({ state, signal }, trail, at) {
  * @param {HTMLElement} panel
  */
 export async function play(scene, panel) {
-  const { view, state, board, signal, placement } = scene;
-  if (!view || (!view.verdict && !view.finish)) {
-    refill(panel, html("p", { class: "aside" }, "A game needs a position that has a verdict."));
-    return;
-  }
-  const { trail, finish } = view;
-  const isOurTurn = placement.turn === state.player && !finish;
-  const lastOurs = trail.findLastIndex((step) => step.by === state.player);
-  board.handlers = isOurTurn ? legalMoves(scene) : null;
-
-  const remarks = html("div", { class: "remarks", role: "status" });
-  const refused = onRefusal((problem) => refill(remarks, problemCard(problem, "h3")));
-  const best = () => ask("best", scene.query, { signal });
-  const hint = () =>
-    best().then((move) => {
-      board.point(move?.uci);
-      refill(remarks, html("p", { class: "feedback draw" }, "Try ", html("b", {}, move?.san), "."));
-    }, refused);
-  /** @param {number} ply */
-  const rewind = (ply) => scene.go({ moves: state.moves.slice(0, ply), ply });
-  const swap = () => scene.go({ player: opponent(state.player), flip: state.player === "w" });
-  const status = finish ? "The game is over" : isOurTurn ? "Your move" : "Endbase is to move";
-  const pgn = routeUrl("pgn", { ...scene.query, player: state.player });
-  const played = notation(trail, { name: "Moves played" });
+  const { state, path, view } = scene;
+  const [remarks, advice] = [html("div", { class: "remarks", role: "status" }), html("div")];
+  const [actions, moves] = [html("div", { class: "actions" }), html("div")];
+  const refused = (/** @type {Problem} */ problem) => refill(advice, problemCard(problem, "h3"));
+  const showHint = () =>
+    hint(current()).then((move) => {
+      refill(advice, html("p", { class: "feedback draw" }, "Try ", html("b", {}, move?.san), "."));
+    }, onRefusal(refused));
+  /** @type {(label: string, action: (scene: Scene) => void, isIdle?: boolean) => HTMLElement} */
+  const control = (label, action, isIdle) =>
+    button(label, () => isIdle || inputs.inTurn(() => action(current())), {
+      "aria-disabled": `${!!isIdle}`,
+    });
+  const draw = () => {
+    const isFresh = !lastOwn(scene);
+    const canHint = isPlayersTurn(scene) && !!view?.verdict;
+    refill(remarks, lastTry(scene));
+    refill(
+      actions,
+      button("Hint", () => canHint && inputs.whenReady(showHint), {
+        class: "primary",
+        "aria-disabled": `${!canHint}`,
+      }),
+      control("Take back", takeBack, isFresh),
+      control("Start again", startAgain, isFresh),
+      control("Change sides", changeSides),
+    );
+    const list = gameNotation(path);
+    refill(moves, list);
+    list.scrollTop = list.scrollHeight;
+  };
+  const sides = html("span", { class: "aside" }, `You have ${sideName(state.player)}`);
+  const heading = html("header", {}, html("h2", {}, "Moves played"), downloadButton(scene));
+  // The controls are there before the panel changes, so that the focus finds its own again.
+  draw();
   refill(
     panel,
-    html("h2", { class: "question" }, status),
-    html("p", { class: "aside" }, `You have ${sideName(state.player)}, against perfect play.`),
-    html(
-      "div",
-      { class: "actions" },
-      button("Hint", hint, { class: "primary", disabled: !isOurTurn }),
-      button("Take back", () => rewind(lastOurs), { disabled: lastOurs < 0 }),
-      button("Start again", () => rewind(0), { disabled: lastOurs < 0 }),
-      button("Change sides", swap),
-    ),
+    html("header", {}, html("h2", { class: "question" }, status(scene)), sides),
     remarks,
-    trail.length > 0 &&
-      html(
-        "section",
-        {},
-        html(
-          "header",
-          {},
-          html("h2", {}, "Moves played"),
-          html("a", { href: pgn, download: "endbase.pgn" }, "Download PGN"),
-        ),
-        played,
-      ),
+    actions,
+    html("div", { role: "status", class: "advised" }, advice),
+    !state.game.isEmpty && html("section", {}, heading, path.length > 0 && moves),
   );
-  played.scrollTop = played.scrollHeight;
-
-  const judged = lastOurs < 0 ? null : feedback(scene, trail, lastOurs);
-  const shown = judged?.then(
-    (remark) => remarks.hasChildNodes() || remarks.append(remark),
-    refused,
-  );
-  if (!isOurTurn && !finish) {
-    const pause = new Promise((resolve) => setTimeout(resolve, PAUSE));
-    // The reply replaces the page in the history, so that Back takes both moves back.
-    await Promise.all([best(), pause]).then(
-      ([move]) => move && !signal.aborted && scene.play([move], true),
-      refused,
-    );
-  }
-  await shown;
+  moves.firstElementChild?.scrollBy(0, moves.firstElementChild.scrollHeight);
+  scene.onReview.push(draw);
+  await playOut(scene, refused);
 }

@@ -8,15 +8,15 @@ import { capitalised } from "./words.js";
  * @type {Record<string, [string, string, boolean]>}
  */
 const ADVICE = {
-  "bad-fen": ["That is not a position", "Paste another below the board, or set one up.", false],
+  "bad-fen": ["That is not a position", "Paste another, or set one up.", false],
   "bad-request": ["That cannot be opened", "Check the address, or start from the board.", false],
-  "illegal-position": [
-    "Illegal position",
-    "Drag the pieces to put it right, or change the side to move.",
+  "illegal-position": ["Illegal position", "Drag the pieces to put it right.", false],
+  "castling-rights": [
+    "Castling is not covered",
+    "Play on, or take the rights out of the FEN.",
     false,
   ],
-  "castling-rights": ["Castling is not covered", "Edit the FEN below the board.", false],
-  "too-many-pieces": ["Too many pieces", "Drag some off the board.", false],
+  "too-many-pieces": ["Too many pieces", "Play on, or take some off the board in Set up.", false],
   "missing-table": [
     "This table is not installed",
     "If you have it on a drive, plug that in. Then try again.",
@@ -49,13 +49,15 @@ export function withCode(text) {
  */
 export function problemCard({ kind, message }, level = "h2") {
   const [heading, advice, mayPass] = ADVICE[kind] ?? ["There is no answer", "", true];
+  const isOutOfTurn = message.includes("not to move is in check");
+  const cure = isOutOfTurn ? "Change the side to move, or drag the pieces." : advice;
   const retry = () => dispatchEvent(new PopStateEvent("popstate"));
   return html(
     "div",
     { class: "problem", "data-kind": kind },
     html(level, {}, heading),
     message && html("p", {}, ...withCode(capitalised(message).replace(/\.?$/, "."))),
-    advice && html("p", {}, ...withCode(advice)),
+    cure && html("p", { class: "advice" }, ...withCode(cure)),
     mayPass && button("Try again", retry),
   );
 }

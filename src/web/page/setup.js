@@ -1,12 +1,22 @@
 // Setting a position up.
 
-import { button, html, refill, svg } from "./dom.js";
+import { button, html, icon, refill } from "./dom.js";
 import { drag } from "./drag.js";
+import { notify } from "./notice.js";
 import { piece } from "./pieces.js";
-import { carried, changed, opponent, readFen, SQUARES, sideOf } from "./placement.js";
+import {
+  carried,
+  changed,
+  consistent,
+  opponent,
+  passable,
+  readFen,
+  SQUARES,
+  sideOf,
+} from "./placement.js";
 import { pieceName } from "./words.js";
 
-/** @typedef {import("./explorer.js").Scene} Scene */
+/** @typedef {import("./scene.js").Scene} Scene */
 /** @typedef {import("./placement.js").Placement} Placement */
 
 const ERASER = "x";
@@ -32,11 +42,10 @@ function painted(placement, square, letter) {
  * @returns {Placement}
  */
 function mirrored(placement, mirror, recolour = (/** @type {string} */ letter) => letter) {
+  const image = (/** @type {string} */ square) => SQUARES[SQUARES.indexOf(square) ^ mirror] ?? "-";
   const pieces = new Map();
-  for (const [square, letter] of placement.pieces) {
-    pieces.set(SQUARES[SQUARES.indexOf(square) ^ mirror], recolour(letter));
-  }
-  return { ...placement, pieces, passed: "-" };
+  for (const [square, letter] of placement.pieces) pieces.set(image(square), recolour(letter));
+  return consistent({ ...placement, pieces, passed: image(placement.passed) });
 }
 
 /** @param {Placement} placement */
@@ -44,7 +53,33 @@ function swapped(placement) {
   /** @param {string} letter */
   const recolour = (letter) =>
     sideOf(letter) === "w" ? letter.toLowerCase() : letter.toUpperCase();
-  return { ...mirrored(placement, 56, recolour), turn: opponent(placement.turn) };
+  return mirrored({ ...placement, turn: opponent(placement.turn) }, 56, recolour);
+}
+
+/**
+ * A switch for each en passant right that the position could have.
+ * @param {Scene} scene
+ */
+function enPassantRights(scene) {
+  const { placement } = scene;
+  return passable(placement).map((square) => {
+    const isGranted = placement.passed === square;
+    // A pawn has just moved, so the clock is at 0.
+    const changes = isGranted ? { passed: "-" } : { passed: square, clock: "0" };
+    const toggle = () => scene.edit({ ...placement, ...changes });
+    return button(`En passant on ${square}`, toggle, { "aria-pressed": `${isGranted}` });
+  });
+}
+
+/**
+ * Pawns keep their direction when the ranks are mirrored, so none can just have passed.
+ * @param {Scene} scene
+ */
+function mirrorRanks(scene) {
+  const { placement } = scene;
+  scene.edit(mirrored(placement, 56));
+  if (consistent(placement).passed === "-") return;
+  notify(`The pawns now run the other way, so en passant on ${placement.passed} is gone.`);
 }
 
 /**
@@ -52,12 +87,12 @@ function swapped(placement) {
  * @param {HTMLElement} panel
  */
 export function setup(scene, panel) {
-  const { placement, board } = scene;
+  const { placement } = scene;
   /** @type {(square: string, letter: string) => boolean} */
   const paint = (square, letter) => scene.edit(painted(placement, square, letter));
   /** @type {(from: string, to: string | null) => boolean} */
   const carry = (from, to) => scene.edit(carried(placement, from, to));
-  board.handlers = {
+  scene.accept({
     canLift: () => true,
     drop: carry,
     put: carry,
@@ -67,7 +102,7 @@ export function setup(scene, panel) {
       /^[kqrbnp]$/i.test(key)
         ? paint(square, key)
         : /^(Delete|Backspace)$/.test(key) && paint(square, ERASER),
-  };
+  });
 
   const spares = [..."KQRBNPkqrbnp", ERASER].map((letter) => {
     const isEraser = letter === ERASER;
@@ -84,8 +119,7 @@ export function setup(scene, panel) {
       onpointerdown: (/** @type {PointerEvent} */ event) =>
         isEraser || drag(event, letter, { drop: (square) => square && paint(square, letter) }),
     };
-    const cross = () => svg("svg", {}, svg("use", { href: "page/icons.svg#erase" }));
-    return html("button", attributes, isEraser ? cross() : piece(letter));
+    return html("button", attributes, isEraser ? icon("erase") : piece(letter));
   });
   refill(
     panel,
@@ -93,10 +127,12 @@ export function setup(scene, panel) {
     html(
       "div",
       { class: "actions" },
+      ...enPassantRights(scene),
+      button("Empty board", () => scene.edit(readFen(""))),
       button("Kings only", () => scene.edit(readFen(KINGS))),
       button("Swap colours", () => scene.edit(swapped(placement))),
       button("Mirror files", () => scene.edit(mirrored(placement, 7))),
-      button("Mirror ranks", () => scene.edit(mirrored(placement, 56))),
+      button("Mirror ranks", () => mirrorRanks(scene)),
     ),
     html(
       "p",

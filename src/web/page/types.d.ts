@@ -36,11 +36,11 @@ interface LegalMove extends Step {
 
 interface PositionView {
   fen: string;
-  ending: string;
+  /** Absent where no table could hold the position. */
+  ending: string | null;
   check: string | null;
   finish: string | null;
   is_zugzwang: boolean;
-  trail: Step[];
   verdict: Verdict | null;
   moves: LegalMove[];
   problem: Problem | null;
@@ -58,14 +58,57 @@ interface MapSquare {
 }
 
 interface MistakeView {
-  changes_result: boolean;
+  /** Whether it changes the result, or may. */
+  is_serious: boolean;
+  /** Such as `$4`. */
+  nag: string;
+  cost: string;
   words: string;
+  best: Step;
 }
 
-interface Opened {
-  fen: string;
-  moves: string[];
+interface Review {
+  /** For White, after the move. */
+  outcome: Outcome | null;
+  /** Such as `1-0`, if the move ends the game. */
+  result: string | null;
+  is_judged: boolean;
+  mistake: MistakeView | null;
+  /** How good it was, if it is no mistake and that was asked. */
+  merit: string | null;
+  /** Why a table that could have judged it did not. */
+  problem: Problem | null;
 }
+
+interface Reviews {
+  start: string;
+  steps: Step[];
+  /** For as many of `steps` as there was time for. */
+  reviews: Review[];
+}
+
+interface TreeMove {
+  /** The move before it, counted in `moves` from 1. It is absent if that is the last one listed. */
+  follows?: number;
+  uci: string;
+  nags?: number[];
+  preface?: string;
+  comment?: string;
+}
+
+interface GameTree {
+  start: string;
+  tags: [string, string][];
+  comment: string;
+  moves: TreeMove[];
+  /** What could not be read. */
+  problems: string[];
+  /** The plies of the main line before its first position with a table, or else all of them. */
+  opens_at: number;
+}
+
+/** Moves for the board's position, or games. */
+type Pasted = { steps: Step[] } | GameTree[];
 
 interface EndingEntry {
   name: string;

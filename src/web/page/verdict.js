@@ -1,7 +1,8 @@
 // The result in plain words, above the tools.
 
 import { endingUrl } from "./address.js";
-import { html } from "./dom.js";
+import { button, html } from "./dom.js";
+import { moveName } from "./feedback.js";
 import { opponent } from "./placement.js";
 import { problemCard } from "./problem.js";
 import { counted, endingName, sideName } from "./words.js";
@@ -37,13 +38,27 @@ function progress(verdict) {
 }
 
 /**
+ * For the part of a game that comes before its tables.
+ * @param {import("./game.js").GameNode} first The first move after which a table answers.
+ * @param {() => void} go
+ */
+export function earlyCard(first, go) {
+  return html(
+    "div",
+    { class: "summary" },
+    html("h1", {}, "Not in the tables yet"),
+    html("p", { class: "details" }, button(`Go to ${moveName(first)}`, go, { class: "link" })),
+  );
+}
+
+/**
  * @param {PositionView} view
  * @param {Side} turn
  * @param {boolean} isPlaying A player is not told how many moves are good.
  */
 export function verdictCard(view, turn, isPlaying) {
-  const { verdict, finish, problem } = view;
-  if (!verdict && !finish) return problem && problemCard(problem, "h1");
+  const { verdict, finish, problem, ending } = view;
+  if (!ending || (!verdict && !finish)) return problem && problemCard(problem, "h1");
   const outcome = finish && !view.check ? "draw" : (verdict?.outcome ?? "draw");
   const winner = outcome.endsWith("win") ? turn : opponent(turn);
   const isDecided = /^(maybe-)?(win|loss)$/.test(outcome) && !finish?.startsWith("Draw");
@@ -52,9 +67,9 @@ export function verdictCard(view, turn, isPlaying) {
     aside && `${aside[0].toUpperCase()}${aside.slice(1)}.`,
     !finish && view.is_zugzwang && "Mutual zugzwang: whoever is to move would rather pass.",
     !finish && verdict && !isPlaying && choice(view, verdict),
-    !finish && verdict && progress(verdict),
   ];
-  const name = endingName(view.ending);
+  const distance = !finish && verdict && html("span", { class: "wide" }, ` ${progress(verdict)}`);
+  const name = endingName(ending);
   return html(
     "div",
     { class: "summary" },
@@ -62,10 +77,10 @@ export function verdictCard(view, turn, isPlaying) {
     html(
       "p",
       { class: "eyebrow" },
-      view.ending === "KvK" ? name : html("a", { href: endingUrl(view.ending) }, name),
-      !finish && ` · ${sideName(turn)} to move`,
+      ending === "KvK" ? name : html("a", { href: endingUrl(ending) }, name),
+      !finish && html("span", { class: "wide" }, ` · ${sideName(turn)} to move`),
     ),
     html("h1", {}, words),
-    html("p", { class: "details" }, details.filter(Boolean).join(" ")),
+    html("p", { class: "details" }, details.filter(Boolean).join(" "), distance),
   );
 }

@@ -1,8 +1,8 @@
 // Names and numbers for people.
 
 /** @type {Record<string, string>} */
-const ROLES = { k: "king", q: "queen", r: "rook", b: "bishop", n: "knight", p: "pawn" };
-const COUNTS = ["", "", "two", "three", "four", "five"];
+export const ROLES = { k: "king", q: "queen", r: "rook", b: "bishop", n: "knight", p: "pawn" };
+export const COUNTS = ["", "one", "two", "three", "four", "five"];
 
 /** @param {Side} side */
 export const sideName = (side) => (side === "w" ? "White" : "Black");

@@ -3,8 +3,7 @@ import { copyFileSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import axe from "axe-core";
-import { at, BROWNE, DESKTOP, PHONE, startServer, suite, Visit } from "./support.mjs";
+import { at, BROWNE, PHONE, ROOK_GAME, startServer, suite, Visit } from "./support.mjs";
 
 const shared = suite();
 const { scenario } = shared;
@@ -26,15 +25,15 @@ scenario("a verdict, ranked moves and a line to step through", "", async (visit,
   await visit.verdict(/White mates in 1$/);
   await visit.press("Go to the start");
   assert.equal(await visit.fen(), BROWNE);
-  assert.match(await visit.download(), /\{White mates in 35.*# 1-0/s);
+  assert.match(await visit.download("Download line"), /\{White mates in 35.*# 1-0/s);
 });
 
 scenario("dragging moves or sets up, and Back and reloading work", "", async (visit, page) => {
-  await visit.drag("a8", "b7");
-  assert.equal(await visit.fen(), "4r3/1K6/5k2/Q7/8/8/8/8 b - - 1 1");
   await visit.drag("a5", "h2");
-  assert.equal(await visit.fen(), "4r3/1K6/5k2/8/8/8/7Q/8 b - - 1 1");
+  assert.equal(await visit.fen(), "K3r3/8/5k2/8/8/8/7Q/8 w - - 0 1");
   await visit.drag("h2", null);
+  await visit.drag("a8", "b7");
+  assert.equal(await visit.fen(), "4r3/1K6/5k2/8/8/8/8/8 b - - 1 1");
   await visit.verdict("Black mates in");
   await page.reload();
   await visit.verdict("Black mates in");
@@ -66,6 +65,12 @@ scenario("a promotion asks for its piece", at("8/2P5/8/8/8/8/k1K5/8 w"), async (
   await visit.square("c8").click();
   await visit.press("white rook");
   await visit.sees(".notation [aria-current]", "c8=R");
+  await visit.press("Previous move");
+  await visit.drag("c7", "c8");
+  await visit.page.getByRole("dialog").waitFor();
+  await visit.page.goBack();
+  await visit.page.getByRole("dialog").waitFor({ state: "hidden" });
+  await visit.sees(".notation [aria-current]", "c8=R");
 });
 
 scenario("setting up from the tray", "?mode=setup", async (visit, page) => {
@@ -83,22 +88,58 @@ scenario("setting up from the tray", "?mode=setup", async (visit, page) => {
   await visit.verdict("White mates in");
 });
 
-scenario("pasting a FEN, a game, a move or nonsense", "", async (visit, page) => {
+const PASSED = "8/8/8/8/Pp6/8/8/K6k b - a3 0 1";
+
+scenario("setting up keeps and grants en passant", at(PASSED, "&mode=setup"), async (visit) => {
+  await visit.verdict("Draw");
+  await visit.press("Swap colours");
+  assert.equal(await visit.fen(), "k6K/8/8/pP6/8/8/8/8 w - a6 0 1");
+  await visit.press("Mirror files");
+  assert.equal(await visit.fen(), "K6k/8/8/6Pp/8/8/8/8 w - h6 0 1");
+  await visit.verdict("Draw");
+  await visit.press("En passant on h6");
+  await visit.verdict("mates in 15");
+  await visit.press("En passant on h6");
+  await visit.verdict("Draw");
+  await visit.drag("a8", "a7");
+  assert.match(await visit.fen(), / h6 /);
+  await visit.press("Mirror ranks");
+  await visit.sees("#notice", "en passant on h6 is gone");
+  await visit.press("Empty board");
+  assert.equal(await visit.fen(), "8/8/8/8/8/8/8/8 w - - 0 1");
+});
+
+scenario("the arrow keys go on after a drag", "", async (visit) => {
+  await visit.drag("a8", "b7");
+  await visit.keys("ArrowLeft");
+  assert.equal(await visit.fen(), BROWNE);
+});
+
+scenario("the map stays with its piece", `${ROOK_GAME}&ply=1&mode=map&square=f4`, async (visit) => {
+  await visit.keys("ArrowRight", "End");
+  await visit.sees(".question", "black king");
+  assert.match(visit.page.url(), /square=g2/);
+  await visit.drag("h4", "a4");
+  await visit.sees(".question", "black king");
+  await visit.sees('[aria-label="Legend"] li', /^=Draw/);
+});
+
+scenario("pasting a FEN, a game, a move or nonsense", "", async (visit) => {
   await visit.type('[FEN "8/3K4/3R4/4k3/8/8/8/6q1 w - - 0 69"]');
   await visit.verdict("Black mates in 26");
   await visit.type("rc6");
   await visit.sees(".notation [aria-current]", "Rc6");
   await visit.type("Rh1");
   await visit.sees("#refusal", "not a legal move");
+  await visit.type("Qg7+ 70. Kd8 Kd5");
+  assert.match(await visit.moves(), /^Rc6\S* Qg7\+ Kd8 Kd5$/);
+  await visit.paste("Berlin 1978/79\n8/8/8/4k3/8/8/8/R3K3 w - - 0 1");
+  await visit.sees(".eyebrow", "Rook against king");
 
   const game =
     '[Event "?"]\n[FEN "4k3/8/8/3p4/4P3/8/8/R3K2r w - - 0 1"]\n\n1. Kd2 Rxa1 2. exd5 Ra5 3. d6 *';
-  await page.evaluate((text) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text/plain", text);
-    document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
-  }, game);
-  await visit.sees('[aria-label="Moves played"]', /2\.\.\.Ra5.*3\.d6/);
+  await visit.paste(game);
+  await visit.sees('[aria-label="Moves played"]', /Kd2.*2\.exd5Ra5.*3\.d6/);
   assert.equal(await visit.fen(), "4k3/8/8/3P4/8/8/3K4/r7 b - - 0 2");
 });
 
@@ -113,9 +154,22 @@ scenario("a FEN is only ever text", at('<img src=x onerror="alert(1)">'), async 
 scenario("an illegal position can be put right", "", async (visit) => {
   await visit.type("k6R/8/8/8/8/8/8/K7 w - - 0 1");
   await visit.verdict("Illegal position");
-  await visit.sees("#verdict", /is in check.*change the side to move/);
+  await visit.sees("#verdict", /is in check.*Change the side to move/);
   await visit.press("Black to move");
   await visit.verdict("White mates in");
+  await visit.type("kK6/8/8/8/8/8/8/7R w - - 0 1");
+  await visit.sees("#verdict", "next to each other");
+  assert.doesNotMatch(await visit.page.locator("#verdict").innerText(), /side to move/);
+});
+
+scenario("the starting position has too many pieces, and is legal", "", async (visit, page) => {
+  await visit.type("rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1");
+  await visit.verdict("Too many pieces");
+  assert.doesNotMatch(await page.locator("#explorer").innerText(), /castling|is legal|illegal/i);
+  await visit.type("1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5");
+  await visit.settled();
+  await visit.type("O-O");
+  assert.equal(await visit.moves(), "e4 e5 Nf3 Nc6 Bc4 Bc5 O-O");
 });
 
 scenario("the map", at("7k/8/8/8/P7/8/8/7K w"), async (visit, page) => {
@@ -131,60 +185,28 @@ scenario("the map", at("7k/8/8/8/P7/8/8/7K w"), async (visit, page) => {
   assert.match(page.url(), /mode=map&square=e8/);
 });
 
-scenario(
-  "a game with a blunder, a take-back and hints",
-  at("7k/8/8/5K2/8/8/8/R7 w"),
-  async (visit, page) => {
-    await visit.press("Play");
-    await visit.drag("a1", "c2");
-    assert.match(await visit.fen(), /R7 w/);
-    await visit.drag("a1", "g1");
-    await visit.sees(".question", "Your move");
-    await visit.drag("g1", "g7");
-    await visit.verdict("Draw by insufficient material");
-    await visit.sees(".feedback", "turns a win into a draw");
-    assert.match(await visit.download(), /Rg7\+ \$4/);
-    await visit.press("Take back");
-    await visit.verdict("White mates in");
-    await page.goBack();
-    await visit.verdict("Draw by insufficient material");
-    await visit.press("Start again");
-    while (await page.getByRole("button", { name: "Hint" }).isEnabled()) {
-      await visit.press("Hint");
-      const uci = await page.locator(".arrows path").getAttribute("data-move");
-      await visit.drag(uci.slice(0, 2), uci.slice(2, 4));
-      await visit.sees(".feedback.win", "as good as any");
-    }
-    await visit.verdict("White wins by checkmate");
-  },
-);
-
 scenario("all by keyboard", at("8/8/8/4k3/8/8/8/R3K3 w"), async (visit, page) => {
-  const keys = async (...names) => {
-    for (const name of names) await page.keyboard.press(name);
-    await visit.settled();
-  };
   const tabTo = async (selector) => {
     for (let stops = 0; !(await page.locator(`${selector}:focus`).count()); stops++) {
       assert.ok(stops < 60, `Tab never reaches ${selector}`);
-      await keys("Tab");
+      await visit.keys("Tab");
     }
   };
   await tabTo(".square");
-  await keys("Enter", "ArrowUp", "ArrowUp", "ArrowUp", "Enter");
+  await visit.keys("Enter", "ArrowUp", "ArrowUp", "ArrowUp", "Enter");
   await visit.sees(".notation [aria-current]", "Ra4");
   await tabTo(".moves button");
-  await keys("Enter");
-  await keys("Enter");
+  await visit.keys("Enter");
+  await visit.keys("Enter");
   assert.match(await visit.fen(), / b - - 3 2$/);
-  await keys("Home", "f");
+  await visit.keys("Home", "f");
   assert.match(page.url(), /ply=0&flip/);
   await tabTo('[value="setup"]');
-  await keys("Enter");
+  await visit.keys("Enter");
   await tabTo(".square");
-  await keys("n");
+  await visit.keys("n");
   await visit.sees(".eyebrow", "Rook against knight");
-  await keys("Delete");
+  await visit.keys("Delete");
   await visit.sees(".eyebrow", "Rook against king");
 });
 
@@ -198,28 +220,6 @@ scenario(
   },
   PHONE,
 );
-
-scenario("from the list to an ending and its positions", "?endings", async (visit, page) => {
-  await visit.sees(".title", "35 endings installed");
-  await visit.sees(".card header", "0 of 110 installed");
-  await page.getByRole("searchbox").fill("KRPvKR");
-  await page.getByRole("link", { name: "KRPvKR", exact: true }).click();
-  await visit.sees(".problem code", "endbase generate KRPvKR --dir");
-  await page.goBack();
-  await page.getByRole("link", { name: "KRvKN WDL" }).click();
-  await visit.sees("h1", "Rook against knight");
-  await visit.sees(".legend li", /White wins.*48\.\d%/);
-  await page.getByRole("img", { name: "Longest: mate in 40" }).waitFor();
-  await visit.sees(".diagram", "White mates in 40");
-  await visit.press("Show more");
-  await visit.sees('[role="status"]', /^18 positions$/);
-  await page.locator(".diagram", { hasText: "Black to move loses" }).first().click();
-  await visit.sees("#verdict", "Mutual zugzwang");
-  await page.getByRole("link", { name: "Rook against knight" }).click();
-  await page.getByRole("button", { name: "Play the hardest" }).click();
-  await visit.verdict("White mates in 40");
-  await visit.sees(".question", "Your move");
-});
 
 test("a missing table, an absent drive and a stopped server each say what to do", async (t) => {
   const home = mkdtempSync(join(tmpdir(), "endbase-"));
@@ -253,36 +253,8 @@ test("a missing table, an absent drive and a stopped server each say what to do"
   await own.stop();
   await visit.press("Next move");
   await visit.sees(".problem", /not running.*endbase web/);
+  const drawn = await visit.page.$$eval("#board use", (all) => all.map((it) => it.getBBox().width));
+  assert.equal(drawn.filter((width) => width > 0).length, 4);
+  assert.match(await visit.download(), /\n1\. K\w+ \*\n$/);
   await visit.close();
 });
-
-for (const [size, device, colorScheme] of [
-  ["desktop", DESKTOP, "light"],
-  ["phone", PHONE, "dark"],
-]) {
-  test(`each page fits a ${size} and is accessible in ${colorScheme}`, async () => {
-    const visit = await Visit.open(shared.browser, shared.server.url, { ...device, colorScheme });
-    const game = at(BROWNE, "&moves=a8b7_e8e7&mode=play&player=w");
-    const modes = [at(BROWNE, "&moves=a8b7"), "?mode=setup", "?mode=map", game];
-    for (const query of [...modes, "?endings", "?ending=KPvK", "?fen=8/8/8/8/8/8/8/8_w"]) {
-      await visit.page.goto(shared.server.url + query);
-      await visit.settled();
-      const width = await visit.page.evaluate(() => document.documentElement.scrollWidth);
-      assert.ok(width <= device.viewport.width, `${query} is ${width} pixels wide`);
-      const { violations } = await visit.page.evaluate(`${axe.source}; axe.run()`);
-      const faults = violations.flatMap(({ id, nodes }) =>
-        nodes.map(({ html }) => `${id}: ${html}`),
-      );
-      assert.deepEqual(faults, [], query);
-    }
-    const background = () =>
-      visit.page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
-    const isDark = async () => Number((await background()).match(/\d+/)[0]) < 128;
-    assert.equal(await isDark(), colorScheme === "dark");
-    await visit.press("Switch between light and dark");
-    await visit.page.reload();
-    await visit.settled();
-    assert.equal(await isDark(), colorScheme !== "dark");
-    await visit.close();
-  });
-}

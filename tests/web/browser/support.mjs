@@ -7,19 +7,41 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { join } from "node:path";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
 
 export const BROWNE = "K3r3/8/5k2/Q7/8/8/8/8 w - - 0 1";
 export const DESKTOP = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true };
+export const NARROW = { ...PHONE, viewport: { width: 320, height: 568 } };
+export const LANDSCAPE = { ...PHONE, viewport: { width: 720, height: 390 } };
 
-export async function startServer(folder = process.env.ENDBASE_TABLES) {
-  const args = ["web", "--listen", "127.0.0.1:0", "--dir", folder, "--log-level", "error"];
-  const child = spawn(process.env.ENDBASE, args, { stdio: ["ignore", "pipe", "inherit"] });
+/** A game in which 49.Rh4 turns a win into a draw. */
+export const ROOK_GAME =
+  "?fen=8/R7/8/8/5k1p/8/3K4/8_w_-_-_0_46&moves=a7h7_f4g4_d2e3_h4h3_h7h6_g4g3_h6h4_g3g2";
+
+/** Runs the program with a home of its own, so that it leaves nothing in the user's. */
+export function launch(...args) {
+  const home = mkdtempSync(join(tmpdir(), "endbase-"));
+  const folders = ["STATE_HOME", "CACHE_HOME", "DATA_HOME", "RUNTIME_DIR"];
+  const env = { ...process.env, ...Object.fromEntries(folders.map((it) => [`XDG_${it}`, home])) };
+  const options = { cwd: home, env, stdio: ["ignore", "pipe", "inherit"] };
+  const child = spawn(resolve(process.env.ENDBASE), [...args, "--log-level", "error"], options);
+  const ended = once(child, "exit").then(() => rmSync(home, { recursive: true }));
+  const stop = () => {
+    child.kill();
+    return ended;
+  };
+  return { child, home, stop };
+}
+
+export async function startServer(source = process.env.ENDBASE_TABLES, flag = "--dir") {
+  const args = ["--listen", "127.0.0.1:0", "--timeout", "60000", flag, resolve(source)];
+  const { child, stop } = launch("web", ...args);
   const [line] = await once(child.stdout, "data");
-  const stop = () => child.exitCode === null && child.kill() && once(child, "exit");
   return { url: String(line).trim().split(" ")[1], stop };
 }
 
@@ -124,6 +146,12 @@ export class Visit {
 
   /** `from` is a square or a locator. With no `to`, the piece is dropped off the board. */
   async drag(from, to) {
+    await this.carry(from, to);
+    await this.settled();
+  }
+
+  /** The same, with no wait for the answer. */
+  async carry(from, to) {
     const centre = async (locator) => {
       const { x, y, width, height } = await locator.boundingBox();
       return [x + width / 2, y + height / 2];
@@ -134,7 +162,6 @@ export class Visit {
     await this.page.mouse.down();
     await this.page.mouse.move(...(to ? await centre(this.square(to)) : [3, 3]), { steps: 3 });
     await this.page.mouse.up();
-    await this.settled();
   }
 
   async type(text) {
@@ -142,13 +169,46 @@ export class Visit {
     await this.page.keyboard.press("Enter");
   }
 
+  async paste(text) {
+    await this.page.evaluate((pasted) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", pasted);
+      document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+    }, text);
+    await this.settled();
+  }
+
+  async keys(...names) {
+    for (const name of names) await this.page.keyboard.press(name);
+    await this.settled();
+  }
+
+  /** The moves in the list, variations included, with spaces between them. */
+  async moves() {
+    await this.settled();
+    return (await this.page.locator(".notation.game .move").allTextContents()).join(" ");
+  }
+
+  /** Holds every answer back, until the function that this gives is called. */
+  async withhold() {
+    let release;
+    const promise = new Promise((done) => {
+      release = done;
+    });
+    await this.page.route("**/explorer/**", (route) => promise.then(() => route.continue()));
+    return () => {
+      release();
+      return this.settled();
+    };
+  }
+
   fen() {
     return this.page.locator("#text").inputValue();
   }
 
-  async download() {
+  async download(name = "Download PGN") {
     const arriving = this.page.waitForEvent("download");
-    await this.page.getByRole("link", { name: "Download PGN" }).click();
+    await this.page.getByText(name, { exact: true }).click();
     return (await (await (await arriving).createReadStream()).toArray()).join("");
   }
 }

@@ -1,0 +1,118 @@
+//! A line of moves as the page names it, which may begin long before the tables do.
+
+use serde::Deserialize;
+use shakmaty::uci::UciMove;
+use shakmaty::{Chess, Position as _};
+
+use super::views::Step;
+use crate::chess::fen::{Fields, uncovered};
+use crate::study::notation::full_game::{self, read_full_fen, table_move, table_position};
+use crate::study::notation::{Letters, MAX_LINE_PLIES, read_board};
+use crate::study::{FiftyMoveRule, History, Study};
+use crate::web::job::Job;
+use crate::web::reply::{Refusal, is_uncovered};
+use crate::{Move, Result};
+
+#[derive(Deserialize)]
+pub struct Question {
+    fen: String,
+    /// In UCI, with spaces between them.
+    #[serde(default)]
+    moves: String,
+    /// Whether the fifty-move rule applies.
+    rule: Option<bool>,
+    /// Where the piece of a map stands.
+    pub square: Option<String>,
+    /// How many of the moves need no review.
+    #[serde(default)]
+    pub from: usize,
+    /// Whether a review also says how good the best moves were.
+    #[serde(default)]
+    pub merits: bool,
+}
+
+impl Question {
+    pub fn study<'a>(&self, tables: &'a Job) -> Study<'a> {
+        Study::new(tables).with_rule(match self.rule {
+            Some(false) => FiftyMoveRule::Ignored,
+            _ => FiftyMoveRule::Applies,
+        })
+    }
+
+    pub fn start(&self) -> Result<Replay> {
+        Replay::new(&self.fen)
+    }
+
+    pub fn moves(&self) -> Result<impl Iterator<Item = &str>, Refusal> {
+        if self.moves.split_whitespace().count() > MAX_LINE_PLIES {
+            let message = format!("a line may have at most {MAX_LINE_PLIES} plies");
+            return Err(Refusal::BadRequest(message));
+        }
+        Ok(self.moves.split_whitespace())
+    }
+
+    /// The game after all its moves.
+    pub fn end(&self) -> Result<Replay, Refusal> {
+        let mut replay = self.start()?;
+        for word in self.moves()? {
+            replay.play(word)?;
+        }
+        Ok(replay)
+    }
+}
+
+pub struct Replay {
+    pub game: Chess,
+    /// The part of the game that a table could hold.
+    history: Option<History>,
+}
+
+/// A move, or a pass, with the position before it.
+pub struct Played(Chess, Option<shakmaty::Move>);
+
+impl Played {
+    pub fn for_tables(&self) -> Option<Move> {
+        self.1.map(table_move)
+    }
+
+    pub fn step(&self) -> Step {
+        Step::in_full_game(&self.0, self.1)
+    }
+}
+
+impl Replay {
+    pub fn new(fen: &str) -> Result<Self> {
+        // This reader has the better words for what is wrong with a position.
+        if let Some(error) = read_board(fen).err().filter(|error| !is_uncovered(error)) {
+            return Err(error);
+        }
+        let game = read_full_fen(&Fields::read(fen)?.fen(), false)?;
+        let history = table_position(&game).map(History::new);
+        Ok(Self { game, history })
+    }
+
+    /// It fails where no table could hold the position.
+    pub fn history(&self) -> Result<&History> {
+        let pieces = self.game.board().occupied().count();
+        self.history.as_ref().ok_or_else(|| uncovered(pieces))
+    }
+
+    pub fn play(&mut self, word: &str) -> Result<Played, Refusal> {
+        // Reading UCI alone is much quicker, and the page writes nothing else.
+        let uci = word.parse::<UciMove>().ok();
+        let (mv, after) = match uci.and_then(|uci| uci.to_move(&self.game).ok()) {
+            Some(mv) => {
+                let mut after = self.game.clone();
+                after.play_unchecked(mv);
+                (Some(mv), after)
+            }
+            None => full_game::play(&self.game, word, Letters::default())
+                .map_err(Refusal::bad_request)?,
+        };
+        let goes_on = self.history.as_mut().zip(mv);
+        if !goes_on.is_some_and(|(history, mv)| history.play(table_move(mv))) {
+            self.history = table_position(&after).map(History::new);
+        }
+        Ok(Played(std::mem::replace(&mut self.game, after), mv))
+    }
+}
