@@ -36,6 +36,21 @@ pub enum StoredDistance {
     ByCapture,
 }
 
+impl StoredDistance {
+    /// What `number` means in a cell of `stream` whose side to move wins, or else loses.
+    #[inline(always)]
+    pub fn of_cell(stream: &Stream, number: u16, is_win: bool) -> Self {
+        let number = i32::from(number);
+        let plies = |moves: i32| 2 * moves - i32::from(is_win);
+        match (stream.layer, stream.codec) {
+            _ if number == 0 && stream.leaves_out_captures() => Self::ByCapture,
+            (_, Codec::Halved) => Self::OrMoveLonger(plies(2 * number - 1)),
+            (Layer::Dtm, _) => Self::Exact(plies(number)),
+            _ => Self::Exact(number),
+        }
+    }
+}
+
 /// The positions for which a DTZ table holds nothing of use, beside draws and checkmates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blanks {
@@ -139,15 +154,7 @@ impl LayerTable {
         let Some(stream) = self.stream(side) else {
             return Ok(StoredDistance::OtherSide);
         };
-        let cell = i32::from(blocks.cell(source, stream, &stream.locate(position, flip), signs)?);
-        if cell == 0 && stream.leaves_out_captures() {
-            return Ok(StoredDistance::ByCapture);
-        }
-        let plies = |moves: i32| 2 * moves - i32::from(wdl > Wdl::Draw);
-        Ok(match (stream.layer, stream.codec) {
-            (_, Codec::Halved) => StoredDistance::OrMoveLonger(plies(2 * cell - 1)),
-            (Layer::Dtm, _) => StoredDistance::Exact(plies(cell)),
-            _ => StoredDistance::Exact(cell),
-        })
+        let number = blocks.cell(source, stream, &stream.locate(position, flip), signs)?;
+        Ok(StoredDistance::of_cell(stream, number, wdl > Wdl::Draw))
     }
 }

@@ -1,5 +1,6 @@
 //! Values and ranked moves, over any source of pages.
 
+mod blocks;
 mod catalog;
 mod distances;
 mod mates;

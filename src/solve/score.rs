@@ -21,12 +21,12 @@ pub(super) const fn loss(plies: u16) -> Score {
     -win(plies)
 }
 
-/// The score of a mate in `moves`, with the sign of `outcome`.
+/// The score of a win or a loss in `plies`, with the sign of `outcome`.
 #[inline(always)]
-pub(super) fn mate(outcome: Score, moves: u16) -> Score {
+pub(super) fn decided(outcome: Score, plies: i32) -> Score {
     match outcome > DRAW {
-        true => win((2 * moves).saturating_sub(1)),
-        false => loss(2 * moves),
+        true => win(plies.max(0) as u16),
+        false => loss(plies as u16),
     }
 }
 

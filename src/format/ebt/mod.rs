@@ -4,6 +4,7 @@
 //! layer for one side to move. A stream has a *guide*, which is its model and its index, and the
 //! pages that the index points into.
 
+mod block_cache;
 pub mod codec;
 mod decoded;
 mod file;

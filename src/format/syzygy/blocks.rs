@@ -7,8 +7,7 @@
 
 use super::guide::{MAX_RUN, NO_SYMBOL, START_BITS, SectionGuide};
 use super::head::{FLAG_CONSTANT, INDEX_ENTRY_BYTES, MAX_BLOCK_SHIFT, MAX_SPAN_SHIFT};
-use super::table::SyzygyTable;
-use crate::format::{PAGE_BYTES, PageSource, Racy};
+use crate::format::{FileId, Item, PAGE_BYTES, PageSource, Part, Racy};
 use crate::{Error, Result};
 
 const PAGE: u64 = PAGE_BYTES as u64;
@@ -20,19 +19,30 @@ fn astray() -> Error {
     Error::corrupt("the index leads outside its section")
 }
 
+/// Page `number` of a Syzygy file.
+#[inline(always)]
+pub(super) fn page_item(file: FileId, number: u64) -> Item {
+    Item {
+        file,
+        part: Part::Page(number),
+        len: PAGE_BYTES,
+    }
+}
+
 /// A file's bytes, in pages from a source.
 pub(super) struct Pages<'a, S> {
     pub source: &'a S,
-    pub table: &'a SyzygyTable,
+    pub file: FileId,
+    pub file_bytes: u64,
 }
 
 impl<S: PageSource> Pages<'_, S> {
     #[inline(always)]
     fn with_page<R>(&self, offset: u64, read: impl FnMut(Racy) -> R) -> Result<R> {
-        match offset < self.table.file_bytes {
+        match offset < self.file_bytes {
             true => self
                 .source
-                .with_item(self.table.page_item(offset / PAGE), read),
+                .with_item(page_item(self.file, offset / PAGE), read),
             false => Err(astray()),
         }
     }

@@ -1,13 +1,11 @@
 //! What a file's values mean.
 
 use super::GUIDE;
-use super::blocks::Pages;
+use super::blocks::{Pages, page_item};
 use super::guide::{MAX_GUIDE_BYTES, SectionGuide};
 use super::head::{FLAG_BLACK, FLAG_LOSS_PLIES, FLAG_MAPPED, FLAG_WIN_PLIES};
 use super::index::{pawn_file, piece_of};
-use crate::format::{
-    FileId, Item, Orientation, PAGE_BYTES, PageSource, Part, Racy, StoredDistance,
-};
+use crate::format::{FileId, Item, Orientation, PAGE_BYTES, PageSource, Racy, StoredDistance};
 use crate::index::MAX_PIECES;
 use crate::{CLOCK_LIMIT, Color, Error, Layer, Material, Position, Result, Wdl};
 
@@ -45,10 +43,15 @@ impl SyzygyTable {
     /// The last page is filled up with zeros.
     #[inline(always)]
     pub fn page_item(&self, number: u64) -> Item {
-        Item {
+        page_item(self.file, number)
+    }
+
+    #[inline(always)]
+    fn pages<'a, S>(&self, source: &'a S) -> Pages<'a, S> {
+        Pages {
+            source,
             file: self.file,
-            part: Part::Page(number),
-            len: PAGE_BYTES,
+            file_bytes: self.file_bytes,
         }
     }
 
@@ -77,10 +80,7 @@ impl SyzygyTable {
         position: &Position,
         Orientation { flip, side }: Orientation,
     ) -> Result<Wdl> {
-        let pages = Pages {
-            source,
-            table: self,
-        };
+        let pages = self.pages(source);
         let found = source.with_item(self.guide_item(), |guide| {
             let section =
                 SectionGuide::new(guide, Self::slot(guide, position, flip)? + side as usize)?;
@@ -99,10 +99,7 @@ impl SyzygyTable {
         Orientation { flip, side }: Orientation,
         wdl: Wdl,
     ) -> Result<StoredDistance> {
-        let pages = Pages {
-            source,
-            table: self,
-        };
+        let pages = self.pages(source);
         let found = source.with_item(self.guide_item(), |guide| {
             let section = SectionGuide::new(guide, Self::slot(guide, position, flip)?)?;
             let is_black = section.flags() & FLAG_BLACK != 0;

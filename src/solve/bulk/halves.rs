@@ -5,7 +5,7 @@
 
 use super::Reader;
 use super::table::{Table, best_move};
-use crate::format::codec::Codec;
+use crate::format::StoredDistance;
 use crate::index::Layout;
 use crate::solve::score::{self, DRAW, Score};
 use crate::{Material, Position, Result};
@@ -40,15 +40,15 @@ impl Reader<'_> {
         };
         let locate = |layout: &Layout| layout.locate(layout.squares(position, table.flip)).cell;
         let cell = locate(&table.outcomes.layout);
-        let halved = (table.distance_layout()).filter(|_| table.codec() == Some(Codec::Halved));
+        let halved = (table.distance_layout()).filter(|_| table.is_halved());
         match (table.outcome(cell)?, plies_left, halved) {
             (DRAW, ..) => Ok(DRAW),
             (_, 1.., _) => table.recall(&table.kept.estimated, cell, &|it| {
                 self.estimate_by_moves(it, 0)
             }),
-            (outcome, _, Some(layout)) => match table.distance(layout, locate(layout))? {
-                0 => table.score(cell, locate),
-                half => Ok(score::mate(outcome, 2 * half - 1)),
+            (outcome, _, Some(layout)) => match table.mate(layout, locate(layout), outcome)? {
+                StoredDistance::OrMoveLonger(plies) => Ok(score::decided(outcome, plies)),
+                _ => table.score(cell, locate),
             },
             _ => table.score(cell, locate),
         }

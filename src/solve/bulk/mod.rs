@@ -1,4 +1,7 @@
-//! Reading existing tables in bulk: whole blocks are decoded once and kept.
+//! Reading existing tables in bulk, as scores.
+//!
+//! The prober's reader decodes the blocks. The solver looks up billions of cells, so it holds the
+//! blocks that it is given, and the scores that it derives, in arrays that take no lock to read.
 
 mod halves;
 mod lookup;
@@ -6,7 +9,7 @@ mod table;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicI16, AtomicU64, Ordering::Relaxed};
-use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 pub(super) use lookup::Lookup;
 
@@ -21,7 +24,7 @@ use crate::{Error, Folder, Layer, Material, Result, Wdl};
 /// An outcome's cell in a block that is not a legal position.
 const ILLEGAL: u8 = u8::MAX;
 
-type LazyBlock<T> = OnceLock<Box<[T; BLOCK_CELLS]>>;
+type LazyBlock<T> = OnceLock<Arc<[T; BLOCK_CELLS]>>;
 
 /// Blocks that are made on first use.
 struct Lazy<T>(OnceLock<Box<[LazyBlock<T>]>>);
@@ -140,7 +143,7 @@ impl<'a> Bulk<'a> {
         lazy: &'b Lazy<T>,
         layout: &Layout,
         cell: u64,
-        make: impl FnOnce(u64) -> Result<[T; BLOCK_CELLS]>,
+        make: impl FnOnce(u64) -> Result<Arc<[T; BLOCK_CELLS]>>,
     ) -> Result<&'b T> {
         let values = self.block(lazy, layout, cell / BLOCK_CELLS as u64, make)?;
         Ok(&values[cell as usize % BLOCK_CELLS])
@@ -152,7 +155,7 @@ impl<'a> Bulk<'a> {
         lazy: &'b Lazy<T>,
         layout: &Layout,
         block: u64,
-        make: impl FnOnce(u64) -> Result<[T; BLOCK_CELLS]>,
+        make: impl FnOnce(u64) -> Result<Arc<[T; BLOCK_CELLS]>>,
     ) -> Result<&'b [T; BLOCK_CELLS]> {
         match lazy.0.get().and_then(|blocks| blocks[block as usize].get()) {
             Some(values) => Ok(values),
@@ -167,31 +170,27 @@ impl<'a> Bulk<'a> {
         lazy: &'b Lazy<T>,
         layout: &Layout,
         block: u64,
-        make: impl FnOnce(u64) -> Result<[T; BLOCK_CELLS]>,
+        make: impl FnOnce(u64) -> Result<Arc<[T; BLOCK_CELLS]>>,
     ) -> Result<&'b [T; BLOCK_CELLS]> {
         let blocks = lazy
             .0
             .get_or_init(|| (0..layout.block_count()).map(|_| OnceLock::new()).collect());
-        let values = Box::new(make(block)?);
+        let values = make(block)?;
         self.bytes.fetch_add(size_of_val(&*values) as u64, Relaxed);
         Ok(blocks[block as usize].get_or_init(|| values))
     }
 
-    fn decode(&self, stream: &Stream, block: u64) -> Result<Block> {
-        let mut values = [0; BLOCK_CELLS];
-        self.folder
-            .prober()
-            .read_block(stream, block, &mut values)?;
-        Ok(values)
-    }
-
-    fn decode_outcomes(&self, stream: &Stream, block: u64) -> Result<[u8; BLOCK_CELLS]> {
+    fn decode_outcomes(&self, stream: &Stream, block: u64) -> Result<Arc<[u8; BLOCK_CELLS]>> {
         let live = (stream.layout).live_cells(&stream.layout.outer_squares(block), stream.side);
         let mut outcomes = [ILLEGAL; BLOCK_CELLS];
-        if live != [0; 64] && !keep_live(&self.decode(stream, block)?, &live, &mut outcomes) {
-            return Err(Error::corrupt("a WDL cell holds no outcome"));
+        if live != [0; 64] {
+            let mut values = [0; BLOCK_CELLS];
+            (self.folder.prober()).read_block(stream, block, &mut values)?;
+            if !keep_live(&values, &live, &mut outcomes) {
+                return Err(Error::corrupt("a WDL cell holds no outcome"));
+            }
         }
-        Ok(outcomes)
+        Ok(Arc::new(outcomes))
     }
 }
 

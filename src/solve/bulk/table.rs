@@ -1,11 +1,12 @@
 //! The score of one position: from stored cells where it has them, else from its moves.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI16, Ordering::Relaxed};
 
 use super::{ILLEGAL, Kept, Lazy, Reader};
-use crate::format::Stream;
 use crate::format::codec::Codec;
+use crate::format::{StoredDistance, Stream};
 use crate::index::{BLOCK_CELLS, Layout};
 use crate::pack::Cells;
 use crate::solve::Solution;
@@ -207,18 +208,15 @@ impl<'a> Table<'a> {
         match (self.reader.bulk.layer, self.distance_layout()) {
             _ if outcome == DRAW || outcome == NONE => Ok(outcome),
             (Layer::Wdl, _) => Ok(outcome),
-            (Layer::Dtm, Some(layout)) => {
-                let number = self.distance(layout, locate(layout))?;
-                match self.codec() {
-                    Some(Codec::Guided | Codec::Halved) if number == 0 => {
-                        self.recall(&self.kept.searched, cell, &|it| {
-                            self.reader.best_capture(it)
-                        })
-                    }
-                    Some(Codec::Halved) => self.settled(cell, score::mate(outcome, 2 * number - 1)),
-                    _ => Ok(score::mate(outcome, number)),
+            (Layer::Dtm, Some(layout)) => match self.mate(layout, locate(layout), outcome)? {
+                StoredDistance::Exact(plies) => Ok(score::decided(outcome, plies)),
+                StoredDistance::OrMoveLonger(plies) => {
+                    self.settled(cell, score::decided(outcome, plies))
                 }
-            }
+                _ => self.recall(&self.kept.searched, cell, &|it| {
+                    self.reader.best_capture(it)
+                }),
+            },
             (_, None) => self.recall(&self.kept.searched, cell, &|it| self.reader.search(it)),
             (_, Some(layout)) => {
                 let stored = locate(layout);
@@ -233,22 +231,28 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// That of its distances, if they come from a stream.
+    /// Whether its distances are stored at half their resolution.
+    pub fn is_halved(&self) -> bool {
+        matches!(self.distances, Distances::Stream(stream) if stream.codec == Codec::Halved)
+    }
+
+    /// What its DTM holds for the decided position in `cell` of `layout`.
     #[inline(always)]
-    pub fn codec(&self) -> Option<Codec> {
-        match self.distances {
-            Distances::Stream(stream) => Some(stream.codec),
-            _ => None,
-        }
+    pub fn mate(&self, layout: &Layout, cell: u64, outcome: Score) -> Result<StoredDistance> {
+        let (number, is_win) = (self.distance(layout, cell)?, outcome > DRAW);
+        Ok(match self.distances {
+            Distances::Stream(stream) => StoredDistance::of_cell(stream, number, is_win),
+            _ => StoredDistance::Exact(2 * i32::from(number) - i32::from(is_win)),
+        })
     }
 
     #[inline(always)]
-    pub fn distance(&self, layout: &Layout, cell: u64) -> Result<u16> {
+    fn distance(&self, layout: &Layout, cell: u64) -> Result<u16> {
         let (bulk, side) = (self.reader.bulk, self.outcomes.side);
         let value = bulk.cell(&self.kept.distances, layout, cell, |block| {
             let mut values = [0; BLOCK_CELLS];
             match self.distances {
-                Distances::Stream(stream) => return bulk.decode(stream, block),
+                Distances::Stream(stream) => return bulk.folder.prober().block(stream, block),
                 Distances::Solved(solution) => {
                     solution
                         .cells(Layer::Dtm)
@@ -256,7 +260,7 @@ impl<'a> Table<'a> {
                 }
                 Distances::Absent => {}
             }
-            Ok(values)
+            Ok(Arc::new(values))
         })?;
         match *value {
             0..5_000 => Ok(*value),
@@ -276,7 +280,7 @@ impl<'a> Table<'a> {
     ) -> Result<Score> {
         let Stream { layout, side, .. } = self.outcomes;
         let known = self.reader.bulk.cell(scores, layout, cell, |_| {
-            Ok([const { AtomicI16::new(DRAW) }; BLOCK_CELLS])
+            Ok(Arc::new([const { AtomicI16::new(DRAW) }; BLOCK_CELLS]))
         })?;
         if known.load(Relaxed) == DRAW {
             let outer = layout.outer_squares(cell / BLOCK_CELLS as u64);

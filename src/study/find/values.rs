@@ -1,26 +1,20 @@
 //! Values for a search: from whole decoded blocks where that pays, and else by probing.
 
-use std::sync::{Mutex, PoisonError};
-
 use crate::format::codec::Codec;
-use crate::format::{Block, FileId, Stream};
-use crate::index::{BLOCK_CELLS, Layout, Placement};
+use crate::format::{DecodedBlocks, StoredDistance, Stream};
+use crate::index::Layout;
 use crate::study::{FiftyMoveRule, Study};
-use crate::{
-    CLOCK_LIMIT, Color, Error, Folder, Layer, Layers, Material, Piece, Position, Result, Wdl,
-};
+use crate::{CLOCK_LIMIT, Error, Folder, Layer, Layers, Material, Piece, Position, Result, Wdl};
 
 /// A stream with no more blocks than this stays decoded, in whatever order it is read.
 const FEW_BLOCKS: u64 = 2048;
-
-type BlockName = (FileId, Layer, Color, u64);
-type Slot = Mutex<Option<(BlockName, Box<Block>)>>;
 
 pub(super) struct Values<'a> {
     study: Study<'a>,
     folder: Option<&'a Folder>,
     ending: Material,
-    slots: Vec<Slot>,
+    /// A search needs more room than the folder has for probes.
+    blocks: DecodedBlocks,
     /// Whether a quiet move can change the result by using up the clock's last ply.
     minds_last_ply: bool,
 }
@@ -32,15 +26,11 @@ impl<'a> Values<'a> {
         ending: Material,
         cache_bytes: usize,
     ) -> Self {
-        // Neighbouring blocks lie powers of two apart, so the count keeps away from those.
-        let slots = folder.map_or(0, |_| {
-            (cache_bytes / size_of::<Block>()).saturating_sub(19) | 1
-        });
         Self {
             study,
             folder,
             ending,
-            slots: (0..slots).map(|_| Slot::default()).collect(),
+            blocks: DecodedBlocks::within(cache_bytes),
             minds_last_ply: false,
         }
     }
@@ -62,24 +52,6 @@ impl<'a> Values<'a> {
             values: self,
             inner: inner_pieces(layout),
         }
-    }
-
-    #[inline]
-    fn cell(&self, folder: &Folder, stream: &Stream, placement: &Placement) -> Result<u16> {
-        let name = (stream.file, stream.layer, stream.side, placement.block());
-        let kind = 2 * stream.layer as u64 + stream.side as u64;
-        let slots = self.slots.len() as u64;
-        let number = u64::from(stream.file.0) * 2741 + kind * (slots / 6) + placement.block();
-        let slot = self.slots[(number % slots) as usize].lock();
-        let mut slot = slot.unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, block)) = slot.as_ref().filter(|(held, _)| *held == name) {
-            return Ok(block[placement.offset()]);
-        }
-        let mut block = (slot.take()).map_or_else(|| Box::new([0; BLOCK_CELLS]), |old| old.1);
-        folder
-            .prober()
-            .read_block(stream, placement.block(), &mut block)?;
-        Ok(slot.insert((name, block)).1[placement.offset()])
     }
 }
 
@@ -117,16 +89,20 @@ impl Near<'_> {
     }
 
     #[inline]
-    fn cell(&self, layer: Layer, position: &Position) -> Option<Result<u16>> {
+    fn cell(&self, layer: Layer, position: &Position) -> Option<(&Stream, u16)> {
         let (folder, (stream, flip)) = (self.values.folder?, self.stream(layer, position)?);
-        Some((self.values).cell(folder, stream, &stream.locate(position, flip)))
+        let prober = folder.prober().keeping(&self.values.blocks);
+        Some((
+            stream,
+            prober.cell(stream, &stream.locate(position, flip)).ok()?,
+        ))
     }
 
     /// The outcome with the clock at 0.
     #[inline]
     pub(super) fn wdl(&self, position: &Position) -> Result<Wdl> {
-        let cell = self.cell(Layer::Wdl, position).and_then(Result::ok);
-        match cell.and_then(|cell| Wdl::ALL.get(usize::from(cell))) {
+        let cell = self.cell(Layer::Wdl, position);
+        match cell.and_then(|(_, cell)| Wdl::ALL.get(usize::from(cell))) {
             Some(&wdl) => Ok(wdl),
             // The prober also says best what is wrong with a damaged block.
             None => self.values.study.tables().probe_wdl(position),
@@ -163,8 +139,11 @@ impl Near<'_> {
     #[inline]
     pub(super) fn mate(&self, position: &Position) -> Result<u32> {
         // The prober knows what to make of a blank.
-        if let Some(Ok(moves @ 1..)) = self.cell(Layer::Dtm, position) {
-            return Ok(moves.into());
+        if let Some((stream, number)) = self.cell(Layer::Dtm, position)
+            && let StoredDistance::Exact(plies @ 1..) =
+                StoredDistance::of_cell(stream, number, false)
+        {
+            return Ok(plies.unsigned_abs() / 2);
         }
         let plies = self.values.study.probe(position, Layers::DTM)?.dtm;
         let absent = || Error::missing(position.material().ending(), Some(Layer::Dtm));
