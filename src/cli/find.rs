@@ -7,7 +7,9 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use endbase::study::Study;
-use endbase::study::find::{Finder, Found, FoundReport, Goal, Keeping, Level, Sample, Task};
+use endbase::study::find::{
+    Finder, Found, FoundReport, Goal, Keeping, Level, RandomExercises, Task,
+};
 use endbase::{Material, Tables};
 
 use super::tables::Source;
@@ -102,7 +104,7 @@ fn print_exercises(args: &Args, study: Study, wanted: usize) -> anyhow::Result<(
         Kept::Draw => Task::Draw,
     });
     let cured = |error| args.source.with_cure(error);
-    let sample = Sample::new(study, args.ending, seed)?;
+    let sample = RandomExercises::new(study, args.ending, seed)?;
     let (ending, mut count) = (args.ending.ending(), 0);
     let bar = terminal::progress(ending, wanted as u64);
     for exercise in sample.of_level(args.level).of_task(task).take(wanted) {

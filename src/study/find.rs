@@ -30,7 +30,7 @@ use std::ops::ControlFlow;
 
 use rayon::prelude::*;
 
-pub use exercises::{Exercise, Level, Sample, Task};
+pub use exercises::{Exercise, Level, RandomExercises, Task};
 pub use goal::{Goal, Keeping, passed};
 pub use map::MapSquare;
 pub use report::FoundReport;

@@ -6,7 +6,7 @@ mod turning;
 
 use serde::{Deserialize, Serialize};
 
-pub use sample::Sample;
+pub use sample::RandomExercises;
 
 use crate::study::{FiftyMoveRule, Study};
 use crate::{Layers, Move, Position, Result, Wdl};

@@ -19,16 +19,16 @@ const MAX_TRIES: usize = 30_000;
 ///
 /// ```
 /// use endbase::study::Study;
-/// use endbase::study::find::{Level, Sample};
+/// use endbase::study::find::{Level, RandomExercises};
 ///
 /// let tables = endbase::Folder::open("format-tests/files/default")?;
 /// let study = Study::new(&tables);
-/// let mut sample = Sample::new(study, "KPvK".parse()?, 7)?.of_level(Some(Level::Medium));
+/// let mut sample = RandomExercises::new(study, "KPvK".parse()?, 7)?.of_level(Some(Level::Medium));
 /// let exercise = sample.next().expect("KPvK has thousands")?;
 /// assert!(exercise.pgn(study, 1)?.contains(&exercise.prompt()));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub struct Sample<'a> {
+pub struct RandomExercises<'a> {
     study: Study<'a>,
     ending: Material,
     level: Option<Level>,
@@ -37,16 +37,16 @@ pub struct Sample<'a> {
     /// The side to move and the cell, which mirror images share.
     given: HashSet<(Color, u64)>,
     /// The kinds of exercise that are not used up.
-    kinds: &'static [Kind],
+    kinds: &'static [ExerciseKind],
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum ExerciseKind {
     OnlyMoves,
     Technique,
 }
 
-impl<'a> Sample<'a> {
+impl<'a> RandomExercises<'a> {
     /// Of any level and task.
     pub fn new(study: Study<'a>, ending: Material, seed: u64) -> Result<Self> {
         if ending.piece_count() > MAX_PIECES {
@@ -61,7 +61,7 @@ impl<'a> Sample<'a> {
             given: HashSet::new(),
             kinds: match ending {
                 Material::KINGS => &[],
-                _ => &[Kind::OnlyMoves, Kind::Technique],
+                _ => &[ExerciseKind::OnlyMoves, ExerciseKind::Technique],
             },
         })
     }
@@ -78,14 +78,14 @@ impl<'a> Sample<'a> {
         Self { task, ..self }
     }
 
-    fn examine(&self, kind: Kind, position: Position) -> Result<Option<Exercise>> {
+    fn examine(&self, kind: ExerciseKind, position: Position) -> Result<Option<Exercise>> {
         let is_wanted = |&task: &Task| self.task.is_none_or(|wanted| wanted == task);
         let Some(task) = Task::of(self.study, &position)?.filter(is_wanted) else {
             return Ok(None);
         };
         let only_moves = Exercise::of_only_moves(self.study, position, task)?;
         let exercise = match (kind, only_moves) {
-            (Kind::Technique, None) => Exercise::of_technique(self.study, position, task)?,
+            (ExerciseKind::Technique, None) => Exercise::of_technique(self.study, position, task)?,
             (_, found) => found,
         };
         match exercise.filter(|it| self.level.is_none_or(|wanted| wanted == it.level)) {
@@ -114,7 +114,7 @@ impl<'a> Sample<'a> {
     }
 }
 
-impl Iterator for Sample<'_> {
+impl Iterator for RandomExercises<'_> {
     type Item = Result<Exercise>;
 
     fn next(&mut self) -> Option<Self::Item> {
