@@ -11,7 +11,7 @@ use rayon::ThreadPoolBuildError;
 
 use super::cache::{Cache, CacheKey, Revision};
 use super::crew::Crew;
-use super::job::{Job, Waiting};
+use super::inquiry::{Inquiry, Waiting};
 use super::limits::{MAX_API_REQUESTS, MAX_HEAVY_REQUESTS, MAX_LIGHT_REQUESTS, MAX_REPLY_BYTES};
 use super::reply::{Refusal, Reply};
 use super::visitor::Audience;
@@ -31,8 +31,8 @@ pub enum Weight {
 }
 
 /// What a request has the tables do.
-pub trait Work: FnOnce(&Job) -> Result<Reply, Refusal> + Send + 'static {}
-impl<F: FnOnce(&Job) -> Result<Reply, Refusal> + Send + 'static> Work for F {}
+pub trait Work: FnOnce(&Inquiry) -> Result<Reply, Refusal> + Send + 'static {}
+impl<F: FnOnce(&Inquiry) -> Result<Reply, Refusal> + Send + 'static> Work for F {}
 
 pub struct App {
     tables: ArcSwap<Tables>,
@@ -128,10 +128,14 @@ impl App {
         weight: Weight,
         work: impl Work,
     ) -> Result<Reply, Refusal> {
-        let job = Arc::new(Job::new(self.tables(), self.advice_for(audience), audience));
-        let waiting = Waiting(job.clone());
+        let inquiry = Arc::new(Inquiry::new(
+            self.tables(),
+            self.advice_for(audience),
+            audience,
+        ));
+        let waiting = Waiting(inquiry.clone());
         let mut task = self.crews[weight as usize]
-            .start(move || work(&job))
+            .start(move || work(&inquiry))
             .await?;
         let started = Instant::now();
         let end = started + TIMEOUTS_IN_ALL * self.timeout;

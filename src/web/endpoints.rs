@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 
 use super::app::{App, Weight};
 use super::cache::CacheKey;
-use super::job::Job;
+use super::inquiry::Inquiry;
 use super::reply::{CBOR, Refusal, Reply};
 use super::transfer::Transfers;
 use super::visitor::{Audience, Ends, HostNames, is_from_another_origin};
@@ -98,7 +98,7 @@ impl Shared {
 
 /// A route of Lichess's API, which any site may read. It replies in JSON or CBOR.
 pub fn api_route<T: serde::Serialize + 'static>(
-    handler: fn(&Job, &shakmaty::Chess) -> crate::Result<T>,
+    handler: fn(&Inquiry, &shakmaty::Chess) -> crate::Result<T>,
 ) -> Route {
     get(
         move |State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap| async move {
@@ -107,7 +107,7 @@ pub fn api_route<T: serde::Serialize + 'static>(
             let encode = if wants_cbor { Reply::cbor } else { Reply::json };
             let answer = async {
                 let game = query::<lichess::Question>(&uri)?.game()?;
-                let work = move |job: &Job| Ok(encode(&handler(job, &game)?));
+                let work = move |inquiry: &Inquiry| Ok(encode(&handler(inquiry, &game)?));
                 let key = CacheKey::new(&uri, wants_cbor, Audience::Anyone);
                 shared.app.recall(key, Weight::Api, work).await
             };
@@ -117,24 +117,28 @@ pub fn api_route<T: serde::Serialize + 'static>(
 }
 
 /// A question of the explorer's page, all of which is in the query.
-pub fn page_route<Q: DeserializeOwned + Send + 'static>(handler: fn(&Job, Q) -> Answer) -> Route {
+pub fn page_route<Q: DeserializeOwned + Send + 'static>(
+    handler: fn(&Inquiry, Q) -> Answer,
+) -> Route {
     cached_route(Weight::Light, handler)
 }
 
 /// Like [`page_route`], for a search that keeps many blocks decoded.
-pub fn search_route<Q: DeserializeOwned + Send + 'static>(handler: fn(&Job, Q) -> Answer) -> Route {
+pub fn search_route<Q: DeserializeOwned + Send + 'static>(
+    handler: fn(&Inquiry, Q) -> Answer,
+) -> Route {
     cached_route(Weight::Heavy, handler)
 }
 
 fn cached_route<Q: DeserializeOwned + Send + 'static>(
     weight: Weight,
-    handler: fn(&Job, Q) -> Answer,
+    handler: fn(&Inquiry, Q) -> Answer,
 ) -> Route {
     get(
         move |State(shared): State<Arc<Shared>>, Extension(audience), uri: Uri| async move {
             let answer = async {
                 let question = query(&uri)?;
-                let work = move |job: &Job| handler(job, question);
+                let work = move |inquiry: &Inquiry| handler(inquiry, question);
                 let key = CacheKey::new(&uri, false, audience);
                 shared.app.recall(key, weight, work).await
             };
@@ -145,17 +149,17 @@ fn cached_route<Q: DeserializeOwned + Send + 'static>(
 
 /// A text that the page posts. The handler gets none with a game that is too long.
 pub fn text_route<Q: DeserializeOwned + Send + 'static>(
-    handler: fn(&Job, Q, &str) -> Answer,
+    handler: fn(&Inquiry, Q, &str) -> Answer,
 ) -> Route {
     post(
         move |State(shared): State<Arc<Shared>>, Extension(audience), uri: Uri, body: Body| async move {
             let answer = async {
                 let bytes = shared.transfers.receive(body).await?;
                 let question = query(&uri)?;
-                let work = move |job: &Job| {
+                let work = move |inquiry: &Inquiry| {
                     let text = String::from_utf8_lossy(bytes.as_ref());
                     check_game_lengths(&text)?;
-                    handler(job, question, &text)
+                    handler(inquiry, question, &text)
                 };
                 shared.app.compute(audience, Weight::Heavy, work).await
             };

@@ -5,7 +5,7 @@ mod cache;
 mod crew;
 mod endpoints;
 mod explorer;
-mod job;
+mod inquiry;
 mod lanes;
 mod lichess;
 mod limits;

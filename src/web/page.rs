@@ -55,6 +55,10 @@ const FILES: &[(&str, &str)] = &files![
     "shelf.js",
     "storage.js",
     "strip.js",
+    "train.css",
+    "train.js",
+    "trainboard.js",
+    "trainset.js",
     "verdict.js",
     "words.js",
 ];

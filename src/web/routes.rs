@@ -41,6 +41,8 @@ pub fn router(shared: Arc<Shared>) -> Router {
         .route("/explorer/ending", page_route(explorer::ending))
         .route("/explorer/zugzwangs", search_route(explorer::zugzwangs))
         .route("/explorer/practice", page_route(explorer::practice))
+        .route("/explorer/exercises", page_route(explorer::exercises))
+        .route("/explorer/solutions", page_route(explorer::solutions))
         .route("/explorer/open", text_route(explorer::open))
         .route("/", get(page::index))
         .route("/page/{file}", get(page::file))

@@ -7,7 +7,7 @@ use super::replay::Question;
 use super::views::{Problem, Step, Verdict};
 use crate::study::History;
 use crate::study::notation::full_game;
-use crate::web::job::Job;
+use crate::web::inquiry::Inquiry;
 use crate::web::reply::{Refusal, Reply, is_uncovered};
 use crate::{Layers, Material, Position, Result, Square};
 
@@ -31,8 +31,8 @@ struct PositionView {
 }
 
 /// Whatever the tables lack, the reply has the legal moves.
-pub fn position(job: &Job, question: Question) -> Result<Reply, Refusal> {
-    let (study, replay) = (question.study(job), question.end()?);
+pub fn position(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+    let (study, replay) = (question.study(inquiry), question.end()?);
     let (game, history) = (&replay.game, replay.history());
     let assessed = (history.clone()).and_then(|it| Ok((it, study.assess(it, Layers::ALL)?)));
     let answered = || assessed.as_ref().map(|it| it.0).map_err(Clone::clone);
@@ -62,7 +62,7 @@ pub fn position(job: &Job, question: Question) -> Result<Reply, Refusal> {
             .ok()
             .map(|(_, it)| Verdict::of_position(&it, it.position.turn())),
         moves: ranking.unwrap_or_else(|_| game.legal_moves().into_iter().map(unranked).collect()),
-        problem: problem.map(|error| Problem::new(&error.into(), &job.advice)),
+        problem: problem.map(|error| Problem::new(&error.into(), &inquiry.advice)),
     };
     Ok(Reply::json(&view).lasting(lasts))
 }
@@ -73,8 +73,10 @@ struct LineView {
     note: Option<String>,
 }
 
-pub fn line(job: &Job, question: Question) -> Result<Reply, Refusal> {
-    let line = question.study(job).line_in(question.end()?.history()?)?;
+pub fn line(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+    let line = question
+        .study(inquiry)
+        .line_in(question.end()?.history()?)?;
     let steps = line.steps.iter();
     Ok(Reply::json(&LineView {
         steps: Vec::from_iter(steps.map(|it| Step::new(&it.before, it.mv, it.only))),
@@ -83,8 +85,10 @@ pub fn line(job: &Job, question: Question) -> Result<Reply, Refusal> {
 }
 
 /// The same line as a game of its own.
-pub fn pgn(job: &Job, question: Question) -> Result<Reply, Refusal> {
-    let line = question.study(job).line_in(question.end()?.history()?)?;
+pub fn pgn(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+    let line = question
+        .study(inquiry)
+        .line_in(question.end()?.history()?)?;
     Ok(Reply::new(
         "application/x-chess-pgn",
         line.pgn().to_string(),
@@ -99,8 +103,8 @@ struct MapSquare {
     verdict: Verdict,
 }
 
-pub fn map(job: &Job, question: Question) -> Result<Reply, Refusal> {
-    let (study, replay) = (question.study(job), question.end()?);
+pub fn map(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+    let (study, replay) = (question.study(inquiry), question.end()?);
     let position = *replay.history()?.current();
     let from = (question.square.as_ref()).and_then(|name| name.parse::<Square>().ok());
     let picked = from.and_then(|from| Some((from, position.piece_on(from)?)));
@@ -122,10 +126,10 @@ pub fn map(job: &Job, question: Question) -> Result<Reply, Refusal> {
 }
 
 /// The defence's reply, or a hint.
-pub fn best(job: &Job, question: Question) -> Result<Reply, Refusal> {
+pub fn best(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
     let replay = question.end()?;
     let history = replay.history()?;
-    let choice = question.study(job).best_move(history)?;
+    let choice = question.study(inquiry).best_move(history)?;
     let step = choice.map(|choice| Step::new(history.current(), choice.mv, false));
     Ok(Reply::json(&step))
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::probe::MAX_GENERATED_PIECES;
 use crate::study::Study;
 use crate::study::find::{Finder, Goal, passed};
-use crate::web::job::Job;
+use crate::web::inquiry::Inquiry;
 use crate::web::reply::{Refusal, Reply};
 use crate::{Color, Depths, Layer, Layers, Material, Position, Result, Tablebase, Wdl};
 
@@ -57,10 +57,10 @@ struct EndingList<'a> {
 }
 
 /// Those at hand, and those that could be made.
-pub fn endings(job: &Job, _: Question) -> Result<Reply, Refusal> {
+pub fn endings(inquiry: &Inquiry, _: Question) -> Result<Reply, Refusal> {
     let possible = Material::all_up_to(MAX_GENERATED_PIECES).into_iter();
     let mut all: BTreeMap<_, _> = possible.map(|name| (name, (Layers::NONE, 0))).collect();
-    all.extend((job.endings()?.iter()).map(|info| (info.ending, (info.layers, info.bytes))));
+    all.extend((inquiry.endings()?.iter()).map(|info| (info.ending, (info.layers, info.bytes))));
     let entry = |(name, (layers, bytes)): (Material, (Layers, u64))| EndingEntry {
         name,
         pieces: name.piece_count(),
@@ -69,7 +69,7 @@ pub fn endings(job: &Job, _: Question) -> Result<Reply, Refusal> {
     };
     let list = EndingList {
         endings: all.into_iter().map(entry).collect(),
-        destination: job.advice.flags.trim_start(),
+        destination: inquiry.advice.flags.trim_start(),
     };
     Ok(Reply::json(&list).lasting(false))
 }
@@ -130,9 +130,9 @@ fn longest(ending: Material, metric: Layer, depths: &Depths) -> Vec<Example> {
     examples
 }
 
-pub fn ending(job: &Job, question: Question) -> Result<Reply, Refusal> {
+pub fn ending(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
     let name = question.ending()?;
-    let statistics = job.statistics(name)?;
+    let statistics = inquiry.statistics(name)?;
     let outcomes = name.sides().iter().filter_map(|&turn| {
         let mut counts = statistics.outcomes(turn)?;
         if turn == Color::White {
@@ -150,7 +150,7 @@ pub fn ending(job: &Job, question: Question) -> Result<Reply, Refusal> {
         outcomes: outcomes.collect(),
         histograms: Vec::from_iter(measured.iter().map(|&(it, depths)| histogram(it, depths))),
         longest: best.map_or_else(Vec::new, |&(it, depths)| longest(name, it, depths)),
-        destination: job.advice.flags.trim_start().to_owned(),
+        destination: inquiry.advice.flags.trim_start().to_owned(),
     }))
 }
 
@@ -172,9 +172,9 @@ fn zugzwang(study: Study, fen: Position) -> Result<Example> {
     Ok(Example { fen, words })
 }
 
-pub fn zugzwangs(job: &Job, question: Question) -> Result<Reply, Refusal> {
-    let study = Study::new(job);
-    let folder = job.folder();
+pub fn zugzwangs(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+    let study = Study::new(inquiry);
+    let folder = inquiry.folder();
     let (folder, ending) = (folder.as_deref(), question.ending()?);
     let finder = Finder::with_cache(study, folder, ending, Goal::Zugzwang, SEARCH_BYTES)?;
     let (started, steps) = (Instant::now(), finder.steps());
@@ -190,8 +190,8 @@ pub fn zugzwangs(job: &Job, question: Question) -> Result<Reply, Refusal> {
 }
 
 /// A position to play out.
-pub fn practice(job: &Job, question: Question) -> Result<Reply, Refusal> {
-    let (study, ending) = (Study::new(job), question.ending()?);
+pub fn practice(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+    let (study, ending) = (Study::new(inquiry), question.ending()?);
     let start = match question.hardest {
         true => study.hardest_win(ending)?,
         false => study.random_win(ending, fastrand::u64(..))?,

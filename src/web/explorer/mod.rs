@@ -7,10 +7,12 @@ mod endings;
 mod pasted;
 mod replay;
 mod review;
+mod train;
 mod views;
 
 pub use board::{best, line, map, pgn, position};
 pub use endings::{ending, endings, practice, zugzwangs};
 pub use pasted::open;
 pub use review::review;
+pub use train::{exercises, solutions};
 pub use views::Problem;

@@ -8,7 +8,7 @@ use crate::Tablebase;
 use crate::study::notation::{
     GameTree, MAX_LINE_PLIES, is_position, read_board, read_game, read_moves, without_title,
 };
-use crate::web::job::Job;
+use crate::web::inquiry::Inquiry;
 use crate::web::reply::{Refusal, Reply};
 
 const MAX_GAMES: usize = 5000;
@@ -54,11 +54,11 @@ fn typed(fen: &str, text: &str) -> Option<Result<Typed, Refusal>> {
 
 /// Moves for the board, or a list of games. Each opens at its first position that the tables
 /// cover, or else at its last.
-pub fn open(job: &Job, question: Question, text: &str) -> Result<Reply, Refusal> {
+pub fn open(inquiry: &Inquiry, question: Question, text: &str) -> Result<Reply, Refusal> {
     if let Some(moves) = typed(&question.fen, text) {
         return Ok(Reply::json(&moves?));
     }
-    let installed = job.endings().unwrap_or_default();
+    let installed = inquiry.endings().unwrap_or_default();
     let opened = |tree: GameTree| {
         let is_covered = |ending| installed.iter().any(|info| Some(info.ending) == ending);
         let first = tree.endings.iter().copied().position(is_covered);

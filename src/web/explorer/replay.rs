@@ -9,7 +9,7 @@ use crate::chess::fen::{Fields, uncovered};
 use crate::study::notation::full_game::{self, read_full_fen, table_move, table_position};
 use crate::study::notation::{Letters, MAX_LINE_PLIES, read_board};
 use crate::study::{FiftyMoveRule, History, Study};
-use crate::web::job::Job;
+use crate::web::inquiry::Inquiry;
 use crate::web::reply::{Refusal, is_uncovered};
 use crate::{Move, Result};
 
@@ -32,7 +32,7 @@ pub struct Question {
 }
 
 impl Question {
-    pub fn study<'a>(&self, tables: &'a Job) -> Study<'a> {
+    pub fn study<'a>(&self, tables: &'a Inquiry) -> Study<'a> {
         Study::new(tables).with_rule(match self.rule {
             Some(false) => FiftyMoveRule::Ignored,
             _ => FiftyMoveRule::Applies,

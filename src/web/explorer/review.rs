@@ -8,7 +8,7 @@ use super::replay::{Question, Replay};
 use super::views::{Problem, Step, outcome_name};
 use crate::study::notation::{full_game, result_tag};
 use crate::study::{History, Mistake, MistakeKind, Study};
-use crate::web::job::Job;
+use crate::web::inquiry::Inquiry;
 use crate::web::reply::{Refusal, Reply, is_uncovered};
 use crate::{Color, Error, Layers, Move, Position, Result};
 
@@ -54,7 +54,7 @@ struct Reviews {
 }
 
 struct Reviewer<'a> {
-    job: &'a Job,
+    inquiry: &'a Inquiry,
     study: Study<'a>,
     wants_merits: bool,
     /// After a fault of the tables, they are not asked about the later moves.
@@ -95,7 +95,7 @@ impl Reviewer<'_> {
         if let Some((before, mv)) = played
             && let Err(error) = self.ask(|it| it.judge(&before, mv, &mut review))
         {
-            review.problem = Some(Problem::new(&error.into(), &self.job.advice));
+            review.problem = Some(Problem::new(&error.into(), &self.inquiry.advice));
         }
         if let Ok(after) = after.history() {
             let finish = after.finish(self.study.rule());
@@ -107,11 +107,11 @@ impl Reviewer<'_> {
 }
 
 /// Names every move from `from` on, and judges as many of them as there is time for.
-pub fn review(job: &Job, question: Question) -> Result<Reply, Refusal> {
+pub fn review(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
     let (mut replay, started) = (question.start()?, Instant::now());
     let mut reviewer = Reviewer {
-        job,
-        study: question.study(job),
+        inquiry,
+        study: question.study(inquiry),
         wants_merits: question.merits,
         fault: None,
     };

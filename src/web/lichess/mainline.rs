@@ -9,7 +9,7 @@ use super::Dtz;
 use crate::chess::MAX_PIECES;
 use crate::study::notation::full_game::table_position;
 use crate::study::notation::san;
-use crate::web::job::Job;
+use crate::web::inquiry::Inquiry;
 use crate::{
     CLOCK_LIMIT, Error, ErrorKind, Layer, Layers, Move, Position, Result, Tablebase, Value, Wdl,
 };
@@ -38,7 +38,7 @@ fn required_dtz(position: &Position, value: &Value) -> Result<Dtz> {
 
 /// Of the moves with the best outcome: a mate, then a zeroing move for the winner and any other
 /// for the loser, then the best DTZ.
-fn best_move(tables: &Job, position: &Position) -> Result<Option<(Move, Position, Dtz)>> {
+fn best_move(tables: &Inquiry, position: &Position) -> Result<Option<(Move, Position, Dtz)>> {
     let (moves, afters): (Vec<Move>, Vec<Position>) = position.successors().into_iter().unzip();
     let mut promise = Vec::new();
     for (after, value) in afters.iter().zip(tables.probe_batch(&afters, Layers::WDL)) {
@@ -60,7 +60,7 @@ fn best_move(tables: &Job, position: &Position) -> Result<Option<(Move, Position
     Ok(steps.into_iter().min_by_key(|step| Reverse(step.2.dtz)))
 }
 
-pub fn mainline(tables: &Job, game: &Chess) -> Result<MainlineReply> {
+pub fn mainline(tables: &Inquiry, game: &Chess) -> Result<MainlineReply> {
     let mut position = table_position(game).ok_or_else(|| match game.castles().any() {
         true => Error::new(ErrorKind::CastlingRights, "tables do not cover castling"),
         false => Error::too_many_pieces(game.board().occupied().count(), MAX_PIECES),

@@ -9,7 +9,7 @@ use shakmaty::{CastlingMode, Chess, Move, Position as _};
 use super::Dtz;
 use super::category::Category;
 use crate::study::notation::full_game::table_position;
-use crate::web::job::Job;
+use crate::web::inquiry::Inquiry;
 use crate::web::reply::is_uncovered;
 use crate::{CLOCK_LIMIT, Layers, Position, Result, Tablebase, Value};
 
@@ -101,7 +101,7 @@ impl MoveReply {
 }
 
 /// As much of each value as the tables at hand can give.
-fn values(tables: &Job, games: &[Chess]) -> Result<Vec<Option<Value>>> {
+fn values(tables: &Inquiry, games: &[Chess]) -> Result<Vec<Option<Value>>> {
     let positions: Vec<Option<Position>> = games.iter().map(table_position).collect();
     let covered: Vec<Position> = positions.iter().flatten().copied().collect();
     let mut answers = tables.probe_batch(&covered, Layers::ALL).into_iter();
@@ -142,7 +142,7 @@ fn settle_rounding(own: Category, moves: &mut [MoveReply]) {
     }
 }
 
-pub fn position(tables: &Job, game: &Chess) -> Result<PositionReply> {
+pub fn position(tables: &Inquiry, game: &Chess) -> Result<PositionReply> {
     let legal = game.legal_moves();
     let mut games = vec![game.clone(); legal.len() + 1];
     let play = |(&mv, after)| SanPlus::from_move_and_play_unchecked(after, mv);

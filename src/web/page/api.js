@@ -21,6 +21,7 @@ export class Refusal extends Error {
  * @property {EndingList} endings
  * @property {EndingView} ending
  * @property {Zugzwangs} zugzwangs
+ * @property {Exercise[]} exercises
  */
 /** @typedef {Record<string, string | number | boolean>} Query */
 

@@ -15,11 +15,12 @@ import { problemCard } from "./problem.js";
 import { review } from "./review.js";
 import { current, Scene } from "./scene.js";
 import { setup } from "./setup.js";
+import { train } from "./trainboard.js";
 import { earlyCard, verdictCard } from "./verdict.js";
 
 /** @typedef {"step" | "history" | "page" | "retry"} Arrival How the user came to an address. */
 
-const MODES = { analyse, setup, map, play, train: play };
+const MODES = { analyse, setup, map, play, train };
 const panel = byId("panel", HTMLElement);
 
 /** @param {Scene} scene */

@@ -10,12 +10,14 @@ import { showGames } from "./games.js";
 import { inputs } from "./inputs.js";
 import { problemCard } from "./problem.js";
 import { store, stored } from "./storage.js";
+import { showTrain } from "./train.js";
 
 /** The pages without a board, each under the parameter that chooses it, with its link. */
 const PAGES = {
   ending: { show: showEnding, link: "to-endings" },
   endings: { show: showEndings, link: "to-endings" },
   games: { show: showGames, link: "to-games" },
+  train: { show: showTrain, link: "to-train" },
 };
 
 const [explorer, article] = [byId("explorer", HTMLElement), byId("article", HTMLElement)];

@@ -148,3 +148,8 @@ interface Zugzwangs {
   next: number | null;
   steps: number;
 }
+
+interface Exercise {
+  fen: string;
+  task: "win" | "draw";
+}

@@ -14,6 +14,7 @@ import {
 } from "./support.mjs";
 
 const SIZES = { desktop: DESKTOP, phone: PHONE, narrow: NARROW, landscape: LANDSCAPE };
+const SET = "6k1-8-3P4-8-8-8-8-3K4_w_win.8-8-2P5-5k2-8-8-4K3-8_b_draw";
 const PAGES = {
   review: `${ROOK_GAME}&ply=7`,
   analyse: at("8/3K4/3R4/4k3/8/8/8/6q1 w - - 0 69", "&moves=d6c6"),
@@ -23,6 +24,9 @@ const PAGES = {
   missing: at("1K1k4/1P2n3/8/8/8/8/r7/2R5 w"),
   endings: "?endings",
   ending: "?ending=KRvKN",
+  train: "?train",
+  set: `?train&set=${SET}`,
+  exercise: at("6k1/8/3P4/8/8/8/8/3K4 w - - 0 1", `&moves=.d1d2&mode=train&exercise=1.${SET}`),
 };
 
 const [folder, ...names] = process.argv.slice(2);

@@ -14,7 +14,7 @@ use crate::{
 
 /// It notes when the tables last answered, and fails once nobody waits for the reply. Its errors
 /// name no file unless the audience may see that, so a handler can quote them.
-pub struct Job {
+pub struct Inquiry {
     tables: Arc<Tables>,
     pub advice: Arc<Advice>,
     audience: Audience,
@@ -23,8 +23,8 @@ pub struct Job {
     is_abandoned: AtomicBool,
 }
 
-/// Dropping it abandons the job.
-pub struct Waiting(pub Arc<Job>);
+/// Dropping it abandons the inquiry.
+pub struct Waiting(pub Arc<Inquiry>);
 
 impl Drop for Waiting {
     fn drop(&mut self) {
@@ -32,7 +32,7 @@ impl Drop for Waiting {
     }
 }
 
-impl Job {
+impl Inquiry {
     pub fn new(tables: Arc<Tables>, advice: Arc<Advice>, audience: Audience) -> Self {
         Self {
             tables,
@@ -77,7 +77,7 @@ impl Job {
     }
 }
 
-impl Tablebase for Job {
+impl Tablebase for Inquiry {
     fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
         self.ask(|tables| tables.probe(position, layers))
     }
