@@ -162,7 +162,7 @@ impl<'a> Judge<'a> {
                 zeroing: ranked.zeroing,
                 verdict,
             };
-            judged.push((self.order(ranked, &judged_move), judged_move));
+            judged.push((self.order(ranked, &judged_move, whole.mate), judged_move));
         }
         judged.sort_by(|one, other| one.0.cmp(&other.0));
         Ok(judged.into_iter().map(|(_, judged)| judged).collect())
@@ -255,7 +255,8 @@ impl<'a> Judge<'a> {
     }
 
     /// The least is the best. A loser's distances are negative, so its least is its longest.
-    fn order(&mut self, ranked: &RankedMove, judged: &JudgedMove) -> impl Ord + use<> {
+    /// `best_mate` is that of the position.
+    fn order(&mut self, ranked: &RankedMove, judged: &JudgedMove, best_mate: Option<i32>) -> impl Ord + use<> {
         let JudgedMove { value, verdict, .. } = judged;
         let (dtz, dtm) = (value.dtz_ignoring_rounding(), value.dtm);
         let distances = match (verdict.outcome, verdict.mate) {
@@ -268,8 +269,9 @@ impl<'a> Judge<'a> {
                 let plies = proved.map(|plies| plies.min(NO_LIMIT) as i32 + 1);
                 [plies.or(Some(value.wdl.zeroing_dtz())), dtz, dtm]
             }
-            // A mate that is not proved may be longer than any that is.
-            (Wdl::Loss, mate) => [mate, dtm, dtz],
+            (Wdl::Loss, mate) if mate.is_some() && mate == best_mate => [None, None, dtz],
+            // A mate that is not proved may be longer than the others that are.
+            (Wdl::Loss, mate) => [mate.or(Some(i32::MIN)), dtm, dtz],
             _ => [None, dtz, dtm],
         };
         let pieces = judged.after.piece_count();
