@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use endbase::study::Study;
-use endbase::study::notation::read_position;
+use endbase::study::notation::read_history;
 
 use super::probe::write_json;
 use super::tables::Source;
@@ -30,16 +30,18 @@ pub struct Args {
     /// Write a game in PGN
     #[arg(long, conflicts_with = "json")]
     pgn: bool,
-    /// The position
+    /// The position. If `moves` and moves follow, their repetitions count
     #[arg(required = true)]
     fen: Vec<String>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let text = args.fen.join(" ");
-    let found = read_position(&text).and_then(|start| {
+    let found = read_history(&text).and_then(|game| {
         let tables = args.source.open()?;
-        Study::new(&*tables).with_rule(args.rule.get()).line(&start)
+        Study::new(&*tables)
+            .with_rule(args.rule.get())
+            .line_in(&game)
     });
     let found = found.map_err(|error| args.source.with_cure(error));
     let mut out = io::stdout().lock();

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
 use endbase::study::input::Lines;
-use endbase::study::notation::{move_number, read_move, read_position, san};
-use endbase::study::{FiftyMoveRule, Game, Merit, Study, named_position};
-use endbase::{CLOCK_LIMIT, Color, Material, Position, Wdl};
+use endbase::study::notation::{move_number, read_history, read_move, san};
+use endbase::study::{FiftyMoveRule, Game, History, Merit, Study, named_position};
+use endbase::{CLOCK_LIMIT, Color, Material, Wdl};
 
 use super::probe::list_moves;
 use super::tables::Source;
@@ -63,11 +63,11 @@ fn play(args: &Args) -> anyhow::Result<ExitCode> {
     let player = match &args.side {
         Some(side) if side.eq_ignore_ascii_case("white") => Color::White,
         Some(_) => Color::Black,
-        None => start.turn(),
+        None => start.current().turn(),
     };
     let mut session = Session {
         study,
-        game: Game::new(study, start, player),
+        game: Game::after(study, start, player),
         style: Style::of_stdout(),
         out: io::stdout().lock(),
     };
@@ -82,15 +82,15 @@ fn play(args: &Args) -> anyhow::Result<ExitCode> {
 }
 
 /// The position that `args` ask for: by name, as FEN, or as an ending to pick one from.
-fn start(study: Study, args: &Args) -> anyhow::Result<Position> {
+fn start(study: Study, args: &Args) -> anyhow::Result<History> {
     let text = args.start.join(" ");
-    let given = named_position(&text).map(Ok);
-    if let Some(position) = given.or_else(|| text.contains('/').then(|| read_position(&text))) {
+    let given = named_position(&text).map(History::new).map(Ok);
+    if let Some(game) = given.or_else(|| text.contains('/').then(|| read_history(&text))) {
         ensure!(
             !args.hardest,
             "--hardest goes with an ending, such as KQvKR"
         );
-        return Ok(position?);
+        return Ok(game?);
     }
     let ending: Material = text
         .parse()
@@ -106,14 +106,14 @@ fn start(study: Study, args: &Args) -> anyhow::Result<Position> {
             "--hardest needs statistics, which Syzygy files do not hold{}",
             args.source.cure(&[ending])
         );
-        return study.hardest_win(ending)?.with_context(|| {
+        return study.hardest_win(ending)?.map(History::new).with_context(|| {
             format!(
                 "no hardest win is known for {ending}: leave out --hardest for a random position"
             )
         });
     }
     let seed = args.seed.unwrap_or_else(|| fastrand::u64(..));
-    let position = study.random_win(ending, seed)?;
+    let position = study.random_win(ending, seed)?.map(History::new);
     position.context("the ending has no position with a move")
 }
 

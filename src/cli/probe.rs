@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use endbase::study::input::{self, PositionList};
-use endbase::study::notation::read_position;
+use endbase::study::notation::{read_history, read_position};
 use endbase::study::{Assessment, FiftyMoveRule, History, MoveReport, Study};
 use endbase::{Color, Error, Layers, Position, Result, Value, Wdl};
 use serde::Serialize;
@@ -166,7 +166,9 @@ impl Answerer<'_> {
                 Err(error) => Ok(Err(error)),
             };
         }
-        let game = History::new(*position);
+        // A position that is given with its moves has their repetitions.
+        let game = (read_history(text).ok()).filter(|game| game.current() == position);
+        let game = game.unwrap_or_else(|| History::new(*position));
         match study.assess(&game, args.layers) {
             Ok(assessment) => describe(&assessment, args.rule.get(), out)?,
             Err(error) => return Ok(Err(error)),

@@ -2,10 +2,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use endbase::{Color, Layer, Material, Position, SideDepths, Statistics, Wdl};
-use serde_json::{Value, json};
+use endbase::study::Summary;
+use endbase::{Color, Layer, Material, Wdl};
 
-use super::info::side_name;
 use super::tables::Source;
 use super::terminal::{Style, count, counted};
 
@@ -38,17 +37,18 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     );
     let statistics = args.source.open()?.statistics(ending);
     let statistics = statistics.map_err(|error| args.source.with_cure(error))?;
+    let summary = Summary::new(ending, statistics);
+    let statistics = &summary.statistics;
     let mut out = io::stdout().lock();
     if args.json {
-        writeln!(out, "{}", object(ending, &statistics))?;
+        writeln!(out, "{}", serde_json::to_string(&summary)?)?;
         return Ok(ExitCode::SUCCESS);
     }
     let wanted = match args.dtz || statistics.dtm.is_none() {
         true => Layer::Dtz,
         false => Layer::Dtm,
     };
-    let depths = statistics.depths(wanted);
-    let depths = depths.with_context(|| {
+    statistics.depths(wanted).with_context(|| {
         let (what, why) = match statistics.dtm {
             Some(_) => (format!("{wanted} statistics"), ""),
             None => ("statistics".to_owned(), ", as Syzygy files hold none"),
@@ -65,10 +65,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         if let Some(outcomes) = statistics.outcomes(turn) {
             write_outcomes(turn, outcomes, &mut out)?;
         }
-        write_longest(turn, &statistics, &mut out)?;
-        let side = &depths.0[turn as usize];
+        write_longest(turn, &summary, &mut out)?;
         // The other side's wins would be the same picture a ply later, so only one is drawn.
-        write_histogram(turn, wanted, &side.wins, &mut out)?;
+        write_histogram(turn, wanted, &summary, &mut out)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -118,28 +117,21 @@ fn write_outcomes(turn: Color, outcomes: [u64; 5], out: &mut impl Write) -> io::
     writeln!(out)
 }
 
-fn write_longest(turn: Color, statistics: &Statistics, out: &mut impl Write) -> io::Result<()> {
+fn write_longest(turn: Color, summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     for winner in [turn, !turn] {
         for layer in [Layer::Dtm, Layer::Dtz] {
-            let Some(depths) = statistics.depths(layer) else {
+            let Some(longest) = (summary.longest(turn, winner, layer)).filter(|it| it.plies > 0)
+            else {
                 continue;
             };
-            let side = &depths.0[turn as usize];
-            let (counts, examples) = match winner == turn {
-                true => (&side.wins, &side.deepest_wins),
-                false => (&side.losses, &side.deepest_losses),
-            };
-            let Some((&positions, shallower @ [_, ..])) = counts.split_last() else {
-                continue;
-            };
-            let plies = shallower.len() as u64;
+            let plies = longest.plies as u64;
             let depth = match layer {
                 Layer::Dtm => format!("mate: {}", counted(plies.div_ceil(2), "move")),
                 _ => format!("DTZ: {}", counted(plies, "ply")),
             };
-            let positions = counted(positions, "position");
+            let positions = counted(longest.positions, "position");
             writeln!(out, "  {winner:?}'s longest {depth}, in {positions}")?;
-            for example in examples.iter().take(2) {
+            for example in longest.examples.iter().take(2) {
                 writeln!(out, "    {example}")?;
             }
         }
@@ -150,70 +142,27 @@ fn write_longest(turn: Color, statistics: &Statistics, out: &mut impl Write) -> 
 fn write_histogram(
     turn: Color,
     layer: Layer,
-    wins: &[u64],
+    summary: &Summary,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let (unit, plies) = match layer {
-        Layer::Dtm => ("moves to mate", 2),
-        _ => ("DTZ in plies", 1),
-    };
-    let by_depth: Vec<u64> = wins
-        .get(1..)
-        .unwrap_or(&[])
-        .chunks(plies)
-        .map(sum)
-        .collect();
-    if by_depth.is_empty() {
+    let rows = summary.histogram(turn, layer, MAX_ROWS);
+    let Some(tallest) = rows.iter().map(|row| row.1.max(1)).max() else {
         return Ok(());
-    }
-    let step = by_depth.len().div_ceil(MAX_ROWS);
-    let tallest = by_depth.chunks(step).map(sum).fold(1, u64::max);
+    };
+    let unit = match layer {
+        Layer::Dtm => "moves to mate",
+        _ => "DTZ in plies",
+    };
     writeln!(out, "  {turn:?}'s wins by {unit}")?;
-    for (first, row) in (1..).step_by(step).zip(by_depth.chunks(step)) {
-        let depths = match row.len() {
-            1 => format!("{first}"),
-            len => format!("{first}-{}", first + len - 1),
+    for (span, wins) in rows {
+        let depths = match span.into_inner() {
+            (first, last) if first == last => format!("{first}"),
+            (first, last) => format!("{first}-{last}"),
         };
-        let columns = (u128::from(sum(row)) * BAR_COLUMNS).div_ceil(tallest.into());
+        let columns = (u128::from(wins) * BAR_COLUMNS).div_ceil(tallest.into());
         let bar = Style::of_stdout().bar(columns as usize);
-        let line = format!("{depths:>9}{:>15}  {bar}", count(sum(row)));
+        let line = format!("{depths:>9}{:>15}  {bar}", count(wins));
         writeln!(out, "{}", line.trim_end())?;
     }
     writeln!(out)
-}
-
-fn depths_object(side: &SideDepths) -> Value {
-    let longest = |counts: &[u64], examples: &[Position]| {
-        let (positions, shallower) = counts.split_last()?;
-        let fens: Vec<String> = examples.iter().map(Position::to_string).collect();
-        Some(json!({"plies": shallower.len(), "positions": positions, "examples": fens}))
-    };
-    json!({
-        "longest_win": longest(&side.wins, &side.deepest_wins),
-        "longest_loss": longest(&side.losses, &side.deepest_losses),
-        "wins": side.wins,
-        "losses": side.losses,
-        "draws": side.draws,
-    })
-}
-
-fn object(ending: Material, statistics: &Statistics) -> Value {
-    let mut object = json!({"ending": ending.to_string()});
-    for turn in Color::ALL {
-        let named = |counts: [u64; 5]| -> Value {
-            Wdl::ALL
-                .map(Wdl::name)
-                .into_iter()
-                .zip(counts)
-                .rev()
-                .collect()
-        };
-        let depths = |layer| Some(depths_object(&statistics.depths(layer)?.0[turn as usize]));
-        object[side_name(turn)] = json!({
-            "outcomes": statistics.outcomes(turn).map(named),
-            "dtz": depths(Layer::Dtz),
-            "dtm": depths(Layer::Dtm),
-        });
-    }
-    object
 }

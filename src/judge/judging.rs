@@ -256,7 +256,12 @@ impl<'a> Judge<'a> {
 
     /// The least is the best. A loser's distances are negative, so its least is its longest.
     /// `best_mate` is that of the position.
-    fn order(&mut self, ranked: &RankedMove, judged: &JudgedMove, best_mate: Option<i32>) -> impl Ord + use<> {
+    fn order(
+        &mut self,
+        ranked: &RankedMove,
+        judged: &JudgedMove,
+        best_mate: Option<i32>,
+    ) -> impl Ord + use<> {
         let JudgedMove { value, verdict, .. } = judged;
         let (dtz, dtm) = (value.dtz_ignoring_rounding(), value.dtm);
         let distances = match (verdict.outcome, verdict.mate) {

@@ -43,6 +43,8 @@ pub struct Game<'a> {
     study: Study<'a>,
     player: Color,
     history: History,
+    /// The plies of `history` that came before this game.
+    earlier: usize,
     plies: Vec<Ply>,
     resigned: bool,
 }
@@ -50,10 +52,16 @@ pub struct Game<'a> {
 impl<'a> Game<'a> {
     /// A game with no moves. If `player` is not to move, call [`Game::reply`] next.
     pub fn new(study: Study<'a>, start: Position, player: Color) -> Self {
+        Self::after(study, History::new(start), player)
+    }
+
+    /// The same from the end of `history`, whose positions count towards a repetition.
+    pub fn after(study: Study<'a>, history: History, player: Color) -> Self {
         Self {
             study,
             player,
-            history: History::new(start),
+            earlier: history.plies(),
+            history,
             plies: Vec::new(),
             resigned: false,
         }
@@ -154,7 +162,7 @@ impl<'a> Game<'a> {
 
     fn rewind(&mut self, plies: usize) {
         self.plies.truncate(plies);
-        self.history.rewind(plies);
+        self.history.rewind(self.earlier + plies);
     }
 
     /// Takes back the player's resignation or last move, and says whether there was one.
@@ -169,7 +177,11 @@ impl<'a> Game<'a> {
 
     /// The game so far, with its mistakes marked.
     pub fn pgn(&self) -> Pgn {
-        let mut pgn = Pgn::new(*self.history.start());
+        let mut pgn = Pgn::new(
+            self.plies
+                .first()
+                .map_or(*self.position(), |ply| ply.before),
+        );
         pgn.event = "Against the tables";
         pgn.players[self.player as usize] = "Player";
         for Ply {

@@ -37,6 +37,7 @@ mod pgn;
 pub mod proof;
 pub(crate) mod reply;
 mod start;
+mod statistics;
 mod strategy;
 pub mod uci;
 mod words;
@@ -51,6 +52,7 @@ pub use line::{Line, Step};
 pub use merit::Merit;
 pub use reply::MoveReport;
 pub use start::named_position;
+pub use statistics::{Longest, Summary};
 pub use strategy::Choice;
 pub use words::{outcome, verdict};
 

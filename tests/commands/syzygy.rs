@@ -45,9 +45,12 @@ fn a_rounded_distance_is_said_to_be_one_and_what_is_not_stored_is_absent() {
     );
     run(on(syzygy_tables(), "probe").arg(&fen))
         .says("may be one ply short")
-        .says("unless the fifty-move rule draws by one ply");
-    let line = run(on(syzygy_tables(), "line").args(["--json", &fen])).says("one ply short");
-    assert!(line.json()["safe"].is_null());
+        .says(" wins.\n");
+    let line = run(on(syzygy_tables(), "line").args(["--json", &fen])).json();
+    assert!(
+        line["safe"] == true && line["result"] != "1/2-1/2",
+        "{line}"
+    );
     let stats = run(on(syzygy_tables(), "stats").args(["--json", "KRvK"]))
         .ok()
         .json();

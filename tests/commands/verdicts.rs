@@ -175,9 +175,9 @@ fn probe_and_line_say_nothing_false() {
     let tables = tables();
     for (_, has_rule) in RULES {
         let mut truth = Exhaustive::new(&tables, has_rule);
-        for game in shuffled_games(&tables, 4, 12) {
-            let fen = game.current().to_string();
-            let (game, position) = (Played::from_uci(&fen), game.current());
+        for game in games(&tables, 4, 12) {
+            let fen = format!("{} moves {}", game.start, game.move_list());
+            let position = game.current();
             let (result, mate) = (truth.result(&game), truth.mate(&game));
             let said = run(command("probe").arg(&fen).args(flags(has_rule)))
                 .ok()
@@ -320,6 +320,17 @@ fn a_mate_is_announced_only_if_it_can_be_forced() {
         .says("White to move. White mates in 7.");
     let json = run(command("probe").args(["--json", LATE])).ok().json();
     assert_eq!(json["dtm"], 11);
+}
+
+#[test]
+fn play_counts_the_repetitions_of_the_moves_that_it_starts_with() {
+    let held = feed(command("play").arg(HELD), "hint\nKd4\nundo\n").ok();
+    assert_eq!(
+        held.out.matches("Draw by repetition. Fifty").count(),
+        2,
+        "{}",
+        held.out
+    );
 }
 
 #[test]

@@ -15,7 +15,9 @@ pub(crate) use export::{result_tag, wrapped};
 pub use letters::Letters;
 #[cfg(feature = "web")]
 pub(crate) use pasted::check_game_lengths;
-pub use pasted::{MainLine, PlayedMove, read_board, read_game, read_position, read_uci_position};
+pub use pasted::{
+    MainLine, PlayedMove, read_board, read_game, read_history, read_position, read_uci_position,
+};
 pub use san::{move_number, read_move, san};
 pub(crate) use titles::looks_like_position;
 #[cfg(feature = "web")]

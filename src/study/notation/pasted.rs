@@ -96,13 +96,29 @@ fn play_through(
 /// # Ok::<(), endbase::Error>(())
 /// ```
 pub fn read_position(text: &str) -> Result<Position> {
+    Ok(*read_history(text)?.current())
+}
+
+/// Reads what [`read_position`] does, and keeps the positions that its moves pass through, from
+/// where they enter the tables.
+pub fn read_history(text: &str) -> Result<History> {
     let text = unlinked(text)?;
     let fields = Fields::read(&text)?;
     if !fields.says_moves || fields.moves.is_empty() {
-        return fields.position();
+        return fields.position().map(History::new);
     }
-    let game = play_through(&fields, |_, _| {})?;
-    table_position(&game).ok_or_else(|| uncovered(game.board().occupied().count()))
+    let mut history = None;
+    let game = play_through(&fields, |before, _| follow(&mut history, before))?;
+    follow(&mut history, &game);
+    history.ok_or_else(|| uncovered(game.board().occupied().count()))
+}
+
+/// Adds `game` to `history`, which holds only positions that tables may cover.
+fn follow(history: &mut Option<History>, game: &Chess) {
+    match (history.as_mut(), table_position(game)) {
+        (Some(history), Some(position)) => history.push(position),
+        (_, position) => *history = position.map(History::new),
+    }
 }
 
 /// Reads a FEN to show on a board. With too many pieces for any table it drops the castling
@@ -211,10 +227,7 @@ pub fn read_uci_position(text: &str, chess960: bool) -> Result<Option<History>, 
                 game
             }
         };
-        match (&mut history, table_position(&game)) {
-            (Some(history), Some(position)) => history.push(position),
-            (_, position) => history = position.map(History::new),
-        }
+        follow(&mut history, &game);
     }
     Ok(history)
 }
