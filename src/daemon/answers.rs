@@ -127,12 +127,12 @@ impl<'a> Answers<'a> {
         if item.layer != Layer::Wdl {
             return;
         }
-        let mut footprint = self.footprint.borrow_mut();
+        let (mut footprint, now) = (self.footprint.borrow_mut(), Instant::now());
         if let Part::Page(_) = item.part {
             let room = shelter_frames(self.daemon.shared.frame_count());
-            footprint.note(item.key, room, Instant::now());
+            footprint.note(item.key, room, now);
         }
-        if footprint.is_settled() {
+        if footprint.is_settled() || footprint.is_held_up(now) {
             self.daemon.cache().shelter(item.key);
         }
     }

@@ -24,6 +24,8 @@ pub(super) struct Footprint {
     thinning: u32,
     /// The share of the latest visits that were to pages which it still remembered.
     returns: f32,
+    /// When it last used any page.
+    last_use: Option<Instant>,
 }
 
 fn is_sampled(page: Key, thinning: u32) -> bool {
@@ -33,6 +35,7 @@ fn is_sampled(page: Key, thinning: u32) -> bool {
 impl Footprint {
     /// Notes a use of `page`. Those that lie more than `room` other pages back are forgotten.
     pub fn note(&mut self, page: Key, room: usize, now: Instant) {
+        self.last_use = Some(now);
         if (self.pages.back()).is_some_and(|&(_, visited)| now - visited > LULL) {
             self.thinning = 0;
         }
@@ -52,6 +55,11 @@ impl Footprint {
         }
         let forgotten = self.pages.len().saturating_sub(room >> self.thinning);
         self.pages.drain(..forgotten);
+    }
+
+    /// Whether it has not come as far as a page lately, as when its guides keep being pushed out.
+    pub fn is_held_up(&self, now: Instant) -> bool {
+        self.last_use.is_none_or(|used| now - used > VISIT)
     }
 
     /// Whether what it uses would stay in use if the cache kept it.

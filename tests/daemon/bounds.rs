@@ -1,8 +1,6 @@
 //! What holds however large the set is, and whatever a neighbour does.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use endbase::client::Client;
 use endbase::format::{Description, Part};
@@ -42,71 +40,44 @@ fn page_tables_do_not_grow_with_what_has_been_read() {
     assert!(page_tables < 4 << 20, "{page_tables}");
 }
 
-/// Ends the scan, even if the test fails.
-struct Ending<'a>(&'a AtomicBool);
-
-impl Drop for Ending<'_> {
-    fn drop(&mut self) {
-        self.0.store(true, Relaxed);
-    }
-}
-
-/// Runs `work` while a client probes all small endings at random. It gets the count of those probes.
-fn beside_a_scan(scanner: Client, work: impl FnOnce(&AtomicU64)) {
-    let (is_over, scanned) = (AtomicBool::new(false), AtomicU64::new(0));
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            let (endings, mut random) = (Material::all_up_to(4), fastrand::Rng::with_seed(1));
-            while !is_over.load(Relaxed) {
-                let ending = *random.choice(&endings).unwrap();
-                (scanner.probe_wdl(&random_position(ending, &mut random))).unwrap();
-                scanned.fetch_add(1, Relaxed);
-            }
-        });
-        let _ending = Ending(&is_over);
-        eventually("the scan is under way", || scanned.load(Relaxed) > 500);
-        work(&scanned);
-    });
-}
-
-/// The share of probes that are answered without waiting, while the scan turns the cache over many
-/// times, and for at least a second.
-fn share_answered(engine: &Client, cases: &[(Position, Value)], scanned: &AtomicU64) -> f64 {
-    let (started, until) = (Instant::now(), scanned.load(Relaxed) + 1000);
-    let (mut asked, mut answered) = (0, 0);
-    eventually("the scan has gone on", || {
+/// The share of an engine's probes that are answered without waiting. Before each round of them the
+/// scan turns the cache over, so the result does not depend on how fast it is.
+fn share_answered(engine: &Client, cases: &[(Position, Value)], scan: &mut impl FnMut()) -> f64 {
+    const ROUNDS: usize = 5;
+    let mut answered = 0;
+    for _ in 0..ROUNDS {
+        (0..100).for_each(|_| scan());
         for (position, value) in cases {
             let answer = engine.try_probe_wdl(position);
             answered += usize::from(answer.inspect(|&wdl| assert_eq!(wdl, value.wdl)).is_ok());
         }
-        asked += cases.len();
-        scanned.load(Relaxed) > until && started.elapsed() > Duration::from_secs(1)
-    });
-    answered as f64 / asked as f64
+        // A client reports its hits ten times a second.
+        std::thread::sleep(Duration::from_millis(120));
+    }
+    answered as f64 / (ROUNDS * cases.len()) as f64
 }
 
 #[test]
 fn a_scan_over_many_endings_leaves_a_neighbour_its_pages() {
     // Their pages fill over half of the cache, and so do the guides that the scan keeps using.
     let cases = sample(&["KRvKP"], 100, Layers::WDL);
+    let (endings, mut random) = (Material::all_up_to(4), fastrand::Rng::with_seed(1));
     for is_engine_first in [true, false] {
         let daemon = Daemon::start(&[small_tables()], &["--cache", "512K"]);
         let (engine, mut scanner) = (daemon.client(), daemon.client());
+        engine.connect().unwrap();
         if is_engine_first {
-            engine.connect().unwrap();
             (cases.iter()).for_each(|case| _ = engine.probe_wdl(&case.0).unwrap());
         } else {
             scanner = scanner.without_shared_cache();
         }
-        beside_a_scan(scanner, |scanned| {
-            let share = || share_answered(&engine, &cases, scanned);
-            let first = share();
-            eventually("the engine has settled", || {
-                first >= 0.95 || share() >= 0.95
-            });
-            let later = [(); 4].map(|()| share());
-            println!("answered: {first:.3} at first, then {later:.3?}");
-            assert!(later.iter().sum::<f64>() / 4.0 >= 0.95, "{later:?}");
-        });
+        let mut scan = || {
+            let position = random_position(*random.choice(&endings).unwrap(), &mut random);
+            scanner.probe_wdl(&position).unwrap();
+        };
+        let shares = [(); 6].map(|()| share_answered(&engine, &cases, &mut scan));
+        println!("{shares:?}");
+        // In the first rounds the daemon learns which of the two scans.
+        assert!(shares[4] + shares[5] >= 2.0 * 0.95, "{shares:?}");
     }
 }
