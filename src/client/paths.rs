@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::folder::UserFolder;
 use crate::wire::{dial, fallback_runtime_dir, is_squatted};
 
 /// The socket of the system service.
@@ -35,6 +36,5 @@ pub fn default_socket() -> PathBuf {
 
 /// The user's own folder of tables: `endbase` in `$XDG_DATA_HOME`, or in `~/.local/share`.
 pub fn default_data_dir() -> Option<PathBuf> {
-    let in_home = || Some(std::env::home_dir()?.join(".local/share"));
-    Some(variable("XDG_DATA_HOME").or_else(in_home)?.join("endbase"))
+    UserFolder::Data.path()
 }

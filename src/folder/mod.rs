@@ -23,6 +23,7 @@ mod shelf;
 pub mod space;
 pub mod starter;
 mod system;
+mod user;
 pub mod writing;
 
 pub use checking::{CheckEvent, CheckProgress, CheckWait, CheckedFile, Checker, ContentId};
@@ -34,3 +35,4 @@ pub use seal::{SEAL_EXTENSION, Seal, seal_name};
 pub use seal_home::SealHome;
 pub use sealing::{Sealed, Sealing};
 pub use system::Identity;
+pub use user::UserFolder;

@@ -3,9 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
-
-use super::{Format, OpenedFile, SEAL_EXTENSION, Seal};
+use super::{Format, OpenedFile, SEAL_EXTENSION, Seal, UserFolder};
 use crate::format::syzygy::SyzygyFile;
 
 /// The setting `seals`.
@@ -70,12 +68,7 @@ impl SealHome {
 /// What `ENDBASE_SEALS` names, else `endbase/seals` in the user's state folder.
 impl Default for SealHome {
     fn default() -> Self {
-        Self::from_variable().unwrap_or_else(|| match etcetera::choose_base_strategy() {
-            Ok(user) => {
-                let state = user.state_dir().unwrap_or_else(|| user.cache_dir());
-                Self::Folder(state.join("endbase").join("seals"))
-            }
-            Err(_) => Self::Memory,
-        })
+        let own = || Some(Self::Folder(UserFolder::State.path()?.join("seals")));
+        Self::from_variable().or_else(own).unwrap_or(Self::Memory)
     }
 }

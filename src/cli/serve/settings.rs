@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail};
 use endbase::client;
 use endbase::daemon::{Config, Pin};
-use endbase::folder::SealHome;
+use endbase::folder::{SealHome, UserFolder};
 use endbase::wire::CacheWriter;
 use log::LevelFilter;
 use toml::{Table, Value};
@@ -94,11 +94,10 @@ fn level(text: &str) -> Result<LevelFilter, String> {
 
 /// The service's, or else the user's. That is for the one daemon which has the user's default socket.
 fn cache_folder(has_default_socket: bool) -> Option<PathBuf> {
-    let variable =
-        |name| Some(PathBuf::from(std::env::var_os(name)?)).filter(|it| it.is_absolute());
-    let own = || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let services = std::env::var_os("CACHE_DIRECTORY").map(PathBuf::from);
     let is_only_one = has_default_socket && std::env::var_os("ENDBASE_SOCKET").is_none();
-    variable("CACHE_DIRECTORY").or_else(|| Some(own().filter(|_| is_only_one)?.join("endbase")))
+    let own = || UserFolder::Cache.path().filter(|_| is_only_one);
+    services.filter(|it| it.is_absolute()).or_else(own)
 }
 
 fn seal_home(setting: Option<PathBuf>) -> SealHome {
