@@ -1,6 +1,7 @@
 //! The one opener for a socket, folders or both.
 
 mod arrival;
+mod bounded;
 mod joined;
 mod options;
 

@@ -39,7 +39,7 @@ test "$(whose_fathom "$built/libendbase.a" -lfathom)" = libfathom.so.1
 test "$(whose_fathom -L "$built" -lendbase)" = libendbase.so
 
 echo "Fathom, Pyrrhic and Ethereal"
-cargo test --workspace --test engines -- --ignored --skip stockfish::
+cargo test --workspace --test engines -- --ignored --skip stockfish --skip reports:: --skip claims::
 
 echo "Python"
 (cd clients/python && mypy --strict endbase)

@@ -14,7 +14,9 @@
 //! # Ok::<(), endbase::Error>(())
 //! ```
 
+mod claim;
 mod entry;
+mod grades;
 mod history;
 mod judging;
 mod line;
@@ -23,6 +25,8 @@ mod race;
 mod repeated;
 mod verdict;
 
+pub use claim::Claim;
+pub use grades::{GradedMove, grade};
 pub use history::{FiftyMoveRule, Finish, FinishReason, History, has_mating_material, identity};
 pub use judging::Judge;
 pub use line::lacks;

@@ -24,5 +24,6 @@ mod syzygy;
 mod uci;
 mod uci_faults;
 mod uci_options;
+mod uci_shortlists;
 mod verdicts;
 mod verify;

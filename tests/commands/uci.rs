@@ -142,30 +142,6 @@ fn a_win_goes_round_a_repetition_and_a_loss_takes_one() {
 }
 
 #[test]
-fn without_dtz_the_engine_gets_the_wins_that_cannot_be_proved() {
-    let capture = "fen 7k/8/8/8/8/8/r7/KQ6 w - - 90 70";
-    for (layers, position, is_proved) in [
-        ("wdl", format!("fen {BROWNE}"), false),
-        ("wdl", capture.to_owned(), true),
-        ("wdl,dtm", format!("fen {BROWNE}"), true),
-        (
-            "wdl,dtm",
-            format!("fen {}", BROWNE.replace("0 1", "35 1")),
-            false,
-        ),
-    ] {
-        let folder = layers_of("KQvKR", layers);
-        let mut uci = Conversation::start(&mut wrapping(on(folder.path(), "uci")));
-        let said = search(&mut uci, &position, "go");
-        assert_eq!(
-            !said.ends_with("0000"),
-            is_proved,
-            "{layers} {position}: {said}"
-        );
-    }
-}
-
-#[test]
 fn the_engine_plays_what_the_tables_cannot() {
     let mut uci = start();
     for position in [

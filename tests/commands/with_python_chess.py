@@ -27,7 +27,8 @@ KORCHNOI_KASPAROV = """[White "Korchnoi"]
 69.Re6+ Kf5 70.Rd6 Qa7+ 71.Kd8 Ke5 72.Rg6 Qa5+ 73.Kd7 Qa4+ 74.Ke7 Qh4+ 75.Kf8 Qd8+
 76.Kf7 Kf5 77.Rh6 Qd7+ 78.Kf8 Kg5 0-1
 """
-CLOCKS = chess.engine.Limit(white_clock=3000, black_clock=3000)
+# The depth is for the engine, which chooses the moves where there is no DTM.
+CLOCKS = chess.engine.Limit(white_clock=3000, black_clock=3000, depth=8)
 
 
 class Referee:
@@ -106,7 +107,9 @@ def play_out(
         mate = played.info["score"].relative.mate()
         assert promised is None or (mate and mate < promised), board.fen()
         if mate and mate > 0:
-            promised, line = mate, board.copy(stack=False)
+            # The engine's own search counts selective depth, and may lose sight of its mate.
+            promised = None if "seldepth" in played.info else mate
+            line = board.copy(stack=False)
             for move in played.info["pv"]:
                 assert line.halfmove_clock < 100
                 line.push(move)

@@ -70,6 +70,38 @@ static void check_moves(void) {
     assert(parsed("8/8/7k/8/1pP5/7K/8/8 b - c3").en_passant == 18);
 }
 
+static int count_move(void *count, const endbase_move *move) {
+    return move->from != move->to && ++*(int *)count < 100;
+}
+
+/* Kb6 would mate in two, but its position has stood twice. */
+static void check_judge(void) {
+    const char *round[] = {"k7/8/1K6/8/8/8/8/7R b", "1k6/8/1K6/8/8/8/8/7R w",
+                           "1k6/8/2K5/8/8/8/8/7R b", "k7/8/2K5/8/8/8/8/7R w - - 7 5"};
+    endbase_position positions[8];
+    endbase_game game = {positions + 4, 4, 0};
+    endbase_verdict best;
+    endbase_claim claim = {ENDBASE_WIN, 3};
+    size_t count;
+    int plies = 0;
+    for (int i = 0; i < 8; i++)
+        positions[i] = parsed(round[i % 4]);
+    assert(!endbase_judge(tables, &game, ALL, WAIT_MS, ENDBASE_FOREVER, &best, 1, &count));
+    assert(count == 1 && best.outcome == ENDBASE_WIN && best.proven && best.mate == 3);
+    assert(!endbase_line(tables, &game, claim, NULL, 0, WAIT_MS, count_move, &plies) && plies == 3);
+
+    game.positions = positions, game.length = 8;
+    endbase_verdict all[ENDBASE_MAX_MOVES];
+    assert(!endbase_judge(tables, &game, ALL, WAIT_MS, WAIT_MS, all, ENDBASE_MAX_MOVES, &count));
+    const endbase_verdict *last = &all[count - 1];
+    assert(last->move.from == 42 && last->move.to == 41 && last->move.value.dtm == 3);
+    assert(last->outcome == ENDBASE_DRAW && !last->mate && last->rank < all[count - 2].rank);
+    claim.outcome = ENDBASE_LOSS;
+    assert(!endbase_line(tables, &game, claim, NULL, 0, WAIT_MS, count_move, &plies) && plies == 3);
+    positions[5] = positions[0];
+    assert(endbase_judge(tables, &game, ALL, 0, 0, all, 1, &count) == ENDBASE_BAD_ARGUMENT);
+}
+
 static void check_failures(void) {
     endbase_position position = parsed("rnbqkbnr/8/8/8/8/8/8/RNBQKBNR w");
     endbase_tables *absent = tables;
@@ -149,6 +181,7 @@ int main(int argc, char **argv) {
         assert(!pthread_join(threads[i], NULL));
     check_search_probe();
     check_moves();
+    check_judge();
     check_failures();
     check_engine_handle(argv[1]);
     check_rounding(argv[2]);

@@ -1,13 +1,16 @@
 //! The C library, used as engines use it. `engines.sh` and `stockfish.sh` in `.ci/checks` run these.
 
+mod claims;
 #[path = "../common/mod.rs"]
 mod common;
 mod compiled_in;
 #[path = "../common/daemon.rs"]
 mod daemon;
 mod ethereal;
+mod first_use;
 mod library;
 mod pyrrhic;
+mod reports;
 mod samples;
 mod stock_fathom;
 mod stockfish;

@@ -1,18 +1,20 @@
 //! Stockfish on Endbase, beside stock Stockfish. `tests/matches/build-stockfish` makes both.
 
 use std::fs;
+use std::io;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::process::Command;
 
-use endbase::{Folder, Layers, Position, Tablebase};
+use endbase::judge::{History, Judge, JudgedMove};
+use endbase::{CLOCK_LIMIT, Folder, Layers, Position, Tablebase};
 
 use crate::common::{generate, random_position};
 use crate::daemon::{Daemon, eventually};
 use crate::samples::{Formats, syzygy, tables};
-use crate::uci::{Engine, Environment};
+use crate::uci::Engine;
 use crate::{plug_in, scratch};
 
-const WAITING: Environment = &[("ENDBASE_WAIT_MS", "5000")];
 const TABLE_WIN: &str = "cp 20000";
 /// Mate in 35, with a DTZ of 61.
 const KQVKR: &str = "K3r3/8/5k2/Q7/8/8/8/8 w - -";
@@ -44,9 +46,7 @@ fn fifty_searches_take_stocks_nodes_and_hits() {
     let folders = [&formats.syzygy, &formats.ours, &formats.mixed].map(|it| it.path());
     let daemons = folders.map(|folder| Daemon::start(&[folder], &[]));
     let mut stock = Engine::stockfish("stock", formats.syzygy.path(), &[]);
-    let mut engines = daemons
-        .each_ref()
-        .map(|it| Engine::stockfish("ours", &it.socket(), WAITING));
+    let mut engines = daemons.each_ref().map(|it| ours(&it.socket()));
     let mut random = fastrand::Rng::with_seed(11);
     let (mut compared, mut nodes, mut hits) = (0, 0, 0);
     while compared < 50 {
@@ -69,30 +69,74 @@ fn fifty_searches_take_stocks_nodes_and_hits() {
     println!("{compared} positions, {endings} endings, {nodes} nodes and {hits} hits agree");
 }
 
+#[test]
+#[ignore = "needs tests/matches/build-stockfish"]
+fn a_search_with_no_clock_is_stocks_from_a_cold_start() {
+    let counts = |mut engine: Engine, limit| {
+        let search = engine.search("8/5k2/8/3p4/3P1r2/8/2K1R3/8 w - - 0 1", limit);
+        (search.nodes, search.table_hits, search.best_move)
+    };
+    for limit in ["depth 16", "nodes 50000"] {
+        let expected = counts(Engine::stockfish("stock", &syzygy(), &[]), limit);
+        assert!(expected.1 > 0);
+        let daemon = Daemon::start(&[&syzygy()], &[]);
+        assert_eq!(counts(ours(&daemon.socket()), limit), expected);
+        assert_eq!(counts(ours(&syzygy()), limit), expected);
+    }
+}
+
+#[test]
+#[ignore = "needs tests/matches/build-stockfish"]
+fn a_forwarded_socket_is_explained_once() {
+    let (daemon, scratch) = (Daemon::start(&[&tables()], &[]), scratch());
+    let (forwarded, socket) = (scratch.path().join("forwarded.sock"), daemon.socket());
+    let listener = UnixListener::bind(&forwarded).unwrap();
+    std::thread::spawn(move || {
+        for near in listener.incoming().flatten() {
+            let far = UnixStream::connect(&socket).unwrap();
+            for ends in [[&near, &far], [&far, &near]] {
+                let [mut from, mut to] = ends.map(|end| end.try_clone().unwrap());
+                std::thread::spawn(move || io::copy(&mut from, &mut to));
+            }
+        }
+    });
+    let mut engine = ours(&forwarded);
+    eventually("it says why", || engine.times_said("forwarded, so") > 0);
+    for _ in 0..3 {
+        engine.search(NEAR_KRVK, "movetime 100");
+    }
+    assert_eq!(engine.times_said("run `endbase serve` on this machine"), 1);
+}
+
 /// A start and moves that end in a position with a clock, and often with repetitions behind it.
 fn game_in_the_tables(formats: &Formats, random: &mut fastrand::Rng) -> Option<String> {
     let material = *random.choice(&formats.endings).unwrap();
     let clock = random.u32(..98) * u32::from(random.bool());
     let start = random_position(material, random).with_clock(clock);
-    let (mut position, mut moves) = (start, Vec::<endbase::Move>::new());
+    let (mut history, mut moves) = (History::new(start), Vec::<endbase::Move>::new());
     for ply in 0..random.usize(..9) {
-        let mut mv = random.choice(position.successors())?.0;
+        let mut mv = random.choice(history.current().successors())?.0;
         if ply >= 2 {
             (mv.from, mv.to) = (moves[ply - 2].to, moves[ply - 2].from);
         }
-        position = position.play(mv)?;
+        history.play(mv).then_some(())?;
         moves.push(mv);
     }
     let moves: Vec<_> = moves.iter().map(ToString::to_string).collect();
-    // A file's DTZ of 1 is stock's answer. We know that it stands for 2, and so rank these lower.
-    let ranked = Folder::open(formats.ours.path())
-        .unwrap()
-        .moves(&position, Layers::DTZ);
-    let is_finer = ranked
-        .unwrap()
-        .iter()
-        .any(|it| matches!(it.value.dtz, Some(4 | -3)));
-    (position.has_move() && !is_finer).then(|| format!("{start} moves {}", moves.join(" ")))
+    let tables = Folder::open(formats.ours.path()).unwrap();
+    let mut judge = Judge::new(&tables, &history).reading(Layers::DTZ);
+    let is_finer = |it: &JudgedMove| {
+        let dtz = it.value.dtz.unwrap();
+        let needed = dtz.unsigned_abs() + history.current().clock();
+        // Stock takes a file's DTZ of 1 as it stands, and we know that it means 2. Nor does it
+        // settle a rounded DTZ at the limit, or see a repetition that is more than a ply away.
+        matches!(dtz, 4 | -3)
+            || (CLOCK_LIMIT..=CLOCK_LIMIT + 1).contains(&needed)
+            || (it.verdict.category() != it.value.category && history.occurrences(&it.after) < 2)
+    };
+    let judged = judge.moves().unwrap();
+    let is_comparable = !judged.is_empty() && !judged.iter().any(is_finer);
+    is_comparable.then(|| format!("{start} moves {}", moves.join(" ")))
 }
 
 /// Stockfish searches the moves of each rank apart, so equal counts also mean equal ranks.
@@ -116,7 +160,7 @@ fn root_moves_get_stocks_ranks_and_scores() {
     for (folder, count) in [(formats.syzygy.path(), 150), (without_dtz.path(), 30)] {
         let daemon = Daemon::start(&[folder], &[]);
         let mut stock = Engine::stockfish("stock", folder, &[]);
-        let mut ours = Engine::stockfish("ours", &daemon.socket(), WAITING);
+        let mut ours = ours(&daemon.socket());
         let games = std::iter::repeat_with(|| game_in_the_tables(&formats, &mut random));
         for (number, game) in games.flatten().take(count).enumerate() {
             // Without DTZ, stock lets the clock draw even where the rule is off.
@@ -250,30 +294,39 @@ fn the_command_d_shows_values_from_a_cold_start() {
 }
 
 #[test]
-fn the_build_refuses_other_versions_plainly() {
-    let (source, script) = (
-        scratch(),
-        concat!(env!("CARGO_MANIFEST_DIR"), "/clients/stockfish/build"),
-    );
+fn the_build_names_the_line_that_a_source_lacks() {
+    let source = scratch();
     let refusal = || {
-        let output = Command::new(script).arg(source.path()).output().unwrap();
+        let mut build = Command::new(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/clients/stockfish/build"
+        ));
+        let output = build.arg(source.path()).output().unwrap();
         assert_eq!(output.status.code(), Some(1));
         String::from_utf8(output.stderr).unwrap()
     };
+    let write = |name: &str, text: &str| fs::write(source.path().join("src").join(name), text);
     assert!(refusal().contains("is not Stockfish's source"));
     fs::create_dir_all(source.path().join("src/syzygy")).unwrap();
-    fs::write(source.path().join("src/syzygy/tbprobe.h"), "").unwrap();
-    for (version, named) in [
-        ("16", "Stockfish 16,"),
-        ("19", "Stockfish 19,"),
-        ("dev", "development"),
+    write("syzygy/tbprobe.h", "").unwrap();
+    write("misc.cpp", "const char* version = \"dev\";").unwrap();
+    let call = "rank_root_moves(options, pos, rootMoves);\n";
+    for (text, lack) in [
+        (
+            call.repeat(0),
+            "thread.cpp does not have one line that calls",
+        ),
+        (
+            call.repeat(2),
+            "thread.cpp does not have one line that calls",
+        ),
+        (
+            call.into(),
+            "search.cpp does not have one line that chooses",
+        ),
     ] {
-        let line = format!("constexpr std::string_view version = \"{version}\";\n");
-        fs::write(source.path().join("src/misc.cpp"), line).unwrap();
+        write("thread.cpp", &text).unwrap();
         let message = refusal();
-        assert!(
-            message.contains(named) && message.contains("16.1, 17, 17.1 and 18"),
-            "{message}"
-        );
+        assert!(message.contains(lack), "{message}");
     }
 }

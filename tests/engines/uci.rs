@@ -21,6 +21,8 @@ pub struct Search {
     pub table_hits: u64,
     /// By `multipv`, the latest score, such as `mate 3`, and its moves.
     pub lines: Vec<(String, Vec<String>)>,
+    /// Every such line, in order.
+    pub printed: Vec<(String, Vec<String>)>,
     pub best_move: Option<String>,
 }
 
@@ -50,6 +52,7 @@ impl Search {
                         .resize(self.lines.len().max(number), Default::default());
                     let moves = words[at + 1..].iter().map(|&word| word.into());
                     self.lines[number - 1] = (score.clone(), moves.collect());
+                    self.printed.push(self.lines[number - 1].clone());
                 }
                 ("bestmove", _) => self.best_move = Some(pair[1].into()),
                 _ => {}
@@ -98,7 +101,22 @@ impl Engine {
         Self::start(Command::new(stockfish_program(name)), tables, environment)
     }
 
+    /// Stock Stockfish behind `endbase uci`, which waits for the tables in `folder`.
+    pub fn behind_uci(folder: &Path) -> Self {
+        let mut command = crate::common::endbase();
+        command.args(["uci", "--timeout", "60000", "--dir"]);
+        command
+            .arg(folder)
+            .arg("--")
+            .arg(stockfish_program("stock"));
+        let mut engine = Self::spawn(command);
+        engine.synchronise();
+        engine
+    }
+
     pub fn start(mut command: Command, tables: &Path, environment: Environment) -> Self {
+        let seals = Path::new(env!("CARGO_TARGET_TMPDIR")).join("engine-seals");
+        command.env("ENDBASE_SEALS", seals);
         command.envs(environment.iter().copied());
         let mut engine = Self::spawn(command);
         engine.set("SyzygyPath", tables.display());

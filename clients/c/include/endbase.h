@@ -56,6 +56,13 @@ enum endbase_outcome {
  * Probes fail until they are, and then work. */
 #define ENDBASE_OPEN_EARLY 1u
 
+/* The flags of a game. */
+#define ENDBASE_NO_FIFTY_MOVE_RULE 1u /* the clock ends no game, so a cursed win is a win */
+#define ENDBASE_ONLY_BEST 2u          /* quicker, but all moves but the best may stay in doubt */
+
+/* A number of milliseconds that sets no limit. */
+#define ENDBASE_FOREVER UINT32_MAX
+
 /* The flags of a move. */
 #define ENDBASE_MOVE_ZEROING 1u /* a capture or pawn move */
 #define ENDBASE_MOVE_CHECKMATE 2u
@@ -92,6 +99,30 @@ typedef struct endbase_move {
     uint8_t flags;
 } endbase_move;
 
+/* The positions of a game in the order of play, one move apart. Those before the last capture or
+ * pawn move may be left out. Only the last one's clock is read. */
+typedef struct endbase_game {
+    const endbase_position *positions;
+    size_t length;
+    unsigned flags;
+} endbase_game;
+
+/* What a move achieves in the game at hand, with its clock and its repetitions. */
+typedef struct endbase_verdict {
+    endbase_move move; /* what the tables say, which know nothing of repetitions */
+    int32_t outcome;   /* for the mover */
+    int32_t mate;      /* signed plies to a mate that no rule can stop, or 0 if none is known */
+    int32_t dtz;       /* as `shortest`, and also known for a draw, a capture or a pawn move */
+    int32_t rank;      /* any move of the highest rank keeps the result and comes to an end */
+    uint8_t proven;    /* 0 if `outcome` is in doubt, for lack of DTZ or of time */
+} endbase_verdict;
+
+/* What a score says of the side to move. */
+typedef struct endbase_claim {
+    int32_t outcome; /* ENDBASE_WIN, ENDBASE_LOSS, or any other for a draw */
+    uint32_t mate;   /* plies, or 0 if no mate is claimed */
+} endbase_claim;
+
 /* Opens the daemon's socket, folders of .ebt or Syzygy files, or both, separated by colons.
  * NULL or "" is the default socket. On failure *tables is NULL.
  * The handle reconnects by itself when the daemon restarts. */
@@ -103,8 +134,10 @@ typedef void endbase_listener(void *context, const char *message);
 
 /* Like endbase_open with ENDBASE_OPEN_EARLY, for a program that plays on a clock.
  * Every timeout becomes an upper bound: a call waits only while the daemon and its drive deliver.
- * `listener` hears once that the tables are away, and once that they are back. It is not called
- * after endbase_close. With NULL the messages go to standard error. */
+ * A Syzygy file is checked once before its first value. A call waits 200 ms at most for that,
+ * unless its timeout is ENDBASE_FOREVER. ENDBASE_SEALS may name the folder that records the checks.
+ * `listener` hears once of such checks, once that the tables are away, and once that they are back.
+ * It is not called after endbase_close. With NULL the messages go to standard error. */
 int endbase_open_for_engine(const char *path, endbase_listener *listener, void *context,
                             endbase_tables **tables);
 
@@ -159,6 +192,26 @@ int endbase_probe_rounded(const endbase_tables *tables, const endbase_position *
 int endbase_moves_rounded(const endbase_tables *tables, const endbase_position *position,
                           unsigned layers, uint32_t timeout_ms, endbase_move *moves,
                           endbase_rounded_dtz *dtz, size_t capacity, size_t *count);
+
+/* The legal moves at the end of a game, best first, up to `capacity` of them.
+ * The waits for the daemon end after timeout_ms in all. A win that a repetition or a rounded DTZ
+ * may spoil needs a search, which ends after search_ms and leaves the rest in doubt.
+ * To play, let the engine choose among the moves whose rank is that of the first. */
+int endbase_judge(const endbase_tables *tables, const endbase_game *game, unsigned layers,
+                  uint32_t timeout_ms, uint32_t search_ms, endbase_verdict *verdicts,
+                  size_t capacity, size_t *count);
+
+/* Takes the next move of a line, of which only the squares and the promotion are set.
+ * It returns 0 to end the line there. */
+typedef int endbase_follower(void *context, const endbase_move *move);
+
+/* A line from the end of a game in which every move bears out `claim`. It starts with as many of
+ * the `count` moves of `proposed` as do, and then leads a win on to mate as far as that can be
+ * proved. It is empty if the tables do not bear out the claim.
+ * Each wait ends after timeout_ms, or along a mate after the handle's own bound. */
+int endbase_line(const endbase_tables *tables, const endbase_game *game, endbase_claim claim,
+                 const endbase_move *proposed, size_t count, uint32_t timeout_ms,
+                 endbase_follower *follower, void *context);
 
 /* A constant name such as "missing-table". */
 const char *endbase_status_name(int status);

@@ -1,14 +1,21 @@
-// What `build` has Stockfish's thread.cpp call in place of rank_root_moves.
+// What `build` has Stockfish call. It is included from the end of Stockfish's tbprobe.h.
 //
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "../../search.h"
-#include "../tbprobe.h"
+#include <atomic>
+
+namespace Stockfish::Search {
+struct LimitsType;
+}
 
 namespace Stockfish::Tablebases {
 
-Config rank_before_search(const Search::LimitsType& limits, const OptionsMap& options,
-                          Position& pos, Search::RootMoves& moves);
+// In place of rank_root_moves. It lowers the limits if the tables have the mate that they ask for.
+Config rank_before_search(Search::LimitsType& limits, const std::atomic_bool& stop,
+                          const OptionsMap& options, Position& pos, Search::RootMoves& moves);
+
+// Called before the line of `move` is printed with `score`, which may come from the ranking.
+void check_line(const Position& pos, const Search::RootMove& move, int score, bool isRanked);
 
 }

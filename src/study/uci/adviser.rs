@@ -1,34 +1,39 @@
 //! Asking the tables on other threads, so that a hung drive holds up nothing.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use super::shortlist::Shortlist;
 use super::{Event, TableSource};
 use crate::client::Presence;
-use crate::study::{Choice, FiftyMoveRule, History, Study};
-use crate::{Error, ErrorKind, Layers, Move, Position, Result, Setup, Tables, Wdl};
+use crate::judge::{FiftyMoveRule, GradedMove, History, Judge, grade};
+use crate::study::Study;
+use crate::{Error, ErrorKind, Move, Result, Tablebase, Tables, Wdl};
 
 /// With this many threads stuck, further questions fail at once.
 const MAX_THREADS: usize = 8;
-const MAX_REMEMBERED_MOVES: usize = 10_000;
 
 pub struct Question {
     pub history: History,
     pub rule: FiftyMoveRule,
     pub allowed: Vec<Move>,
     pub variations: usize,
+    /// Whether the search has no clock, and so waits for a Syzygy file to be checked.
+    pub is_patient: bool,
     /// When to stop looking ahead for a better move.
     pub deadline: Instant,
 }
 
-/// The answer to a question comes as `Moves`, any number of `Longer`, and `Done`.
+/// The answer to a question comes as `Moves`, any number of `Longer`, and `Done`, or as
+/// `Shortlist` and `Done`.
 pub enum Advice {
     /// Best first. With none, the engine is to play.
-    Moves(Result<Vec<Choice>>),
+    Moves(Result<Vec<GradedMove>>),
+    /// The engine is to choose.
+    Shortlist(Shortlist),
     /// The next move in the line of that choice.
     Longer(usize, Move),
     Done,
@@ -40,8 +45,6 @@ struct Shared {
     source: Box<dyn TableSource>,
     events: Sender<Event>,
     tables: Mutex<Option<Opened>>,
-    /// The moves of the lines so far. A game tends to follow them, and they are slow to find.
-    mating_moves: Mutex<HashMap<Setup, Move>>,
     /// Only the question with this number is still of interest.
     wanted: AtomicU64,
 }
@@ -65,7 +68,6 @@ impl Adviser {
             source,
             events,
             tables: Mutex::default(),
-            mating_moves: Mutex::default(),
             wanted: AtomicU64::new(0),
         });
         let early = shared.clone();
@@ -107,6 +109,10 @@ impl Shared {
         let presence = Arc::new(Mutex::new(Presence::Back));
         let (latest, events) = (presence.clone(), self.events.clone());
         let options = Tables::options().for_engine(move |&presence| {
+            if presence == Presence::Checking {
+                let _ = events.send(Event::TablesUnchecked);
+                return;
+            }
             *locked(&latest) = presence;
             if !presence.is_away() {
                 let _ = events.send(Event::TablesBack);
@@ -125,7 +131,7 @@ impl Shared {
     /// Whether to look afresh after `error`, since the daemon or the drive may have arrived.
     fn is_stale(&self, opened: &Opened, error: &Error) -> bool {
         match (opened.tables.daemon(), error.kind()) {
-            (_, ErrorKind::TooManyPieces) => false,
+            (_, ErrorKind::TooManyPieces | ErrorKind::NotYet) => false,
             // A client connects again by itself, but cannot fall back on the user's folder.
             (Some(_), _) => {
                 self.source.has_fallback() && *locked(&opened.presence) == Presence::DaemonAway
@@ -136,28 +142,13 @@ impl Shared {
 
     fn advise(&self, number: u64, question: &Question) {
         let tell = |advice| self.events.send(Event::Tables(number, advice)).is_ok();
+        let is_wanted = || self.wanted.load(Ordering::Relaxed) == number;
         let found = self.open().and_then(|Opened { tables, .. }| {
-            let study = Study::new(&tables).with_rule(question.rule);
-            let mut choices = study.choices(
-                &question.history,
-                &question.allowed,
-                Some(question.deadline),
-            )?;
-            let is_ours = choices.first().is_some_and(is_playable);
-            choices.truncate(if is_ours { question.variations } else { 0 });
-            tell(Advice::Moves(Ok(choices.clone())));
-            let is_wanted = || self.wanted.load(Ordering::Relaxed) == number;
-            for (rank, choice) in choices.iter().enumerate() {
-                let mut position = choice.after;
-                for _ in (1..choice.mate.map_or(0, i32::abs)).take_while(|_| is_wanted()) {
-                    let Some((mv, after)) = self.mating_move(study, &position) else {
-                        break;
-                    };
-                    tell(Advice::Longer(rank, mv));
-                    position = after;
-                }
+            let tell = |advice| tell(advice) && is_wanted();
+            match question.is_patient {
+                true => question.answer(&tables.bounded(|| Duration::MAX), tell),
+                false => question.answer(&tables, tell),
             }
-            Ok(())
         });
         if let Err(error) = found {
             let stale = locked(&self.tables).take_if(|opened| self.is_stale(opened, &error));
@@ -169,33 +160,57 @@ impl Shared {
         }
         tell(Advice::Done);
     }
-
-    fn mating_move(&self, study: Study, position: &Position) -> Option<(Move, Position)> {
-        let key = Setup {
-            clock: 0,
-            move_number: 1,
-            ..*position.setup()
-        };
-        let known = locked(&self.mating_moves).get(&key).copied();
-        let mv = known.or_else(|| {
-            let moves = study
-                .with_rule(FiftyMoveRule::Ignored)
-                .moves(position, Layers::DTM)
-                .ok()?;
-            let is_ranked = moves.iter().all(|ranked| ranked.value.dtm.is_some());
-            Some(moves.first().filter(|_| is_ranked)?.mv)
-        })?;
-        let mut remembered = locked(&self.mating_moves);
-        if remembered.len() == MAX_REMEMBERED_MOVES {
-            remembered.clear();
-        }
-        remembered.insert(key, mv);
-        Some((mv, position.play(mv)?))
-    }
 }
 
-/// Without a distance, the engine presses and resists better than a move picked by outcome.
-fn is_playable(best: &Choice) -> bool {
-    let has_distance = best.value.dtz_ignoring_rounding().is_some() || best.mate.is_some();
-    has_distance || (best.proven && matches!(best.outcome, Wdl::Win | Wdl::Draw))
+impl Question {
+    /// Gives `tell` all advice but `Done`, until it returns `false`.
+    fn answer(&self, tables: &dyn Tablebase, tell: impl Fn(Advice) -> bool) -> Result<()> {
+        let is_time_up = || Instant::now() >= self.deadline;
+        let judge = Judge::new(tables, &self.history).with_rule(self.rule);
+        let mut judge = judge.for_engine().until(&is_time_up);
+        let mut moves = judge.rank(|mv| self.variations > 1 || self.allowed.contains(&mv))?;
+        // The least DTZ gives pieces away and passes mates by.
+        let lacks_dtm = moves.iter().any(|it| it.value.dtm.is_none());
+        if lacks_dtm {
+            moves = judge.moves()?;
+        }
+        if moves.iter().any(|it| self.allowed.contains(&it.mv)) {
+            moves.retain(|it| self.allowed.contains(&it.mv));
+        }
+        let mut graded = grade(&self.history, self.rule, &moves);
+        let Some(best) = graded.first().map(|best| best.judged) else {
+            tell(Advice::Moves(Ok(graded)));
+            return Ok(());
+        };
+        let lacks_distance = lacks_dtm || graded.iter().any(|it| it.dtz.is_none());
+        if lacks_distance && best.verdict.mate.is_none_or(|plies| plies < 0) {
+            let shortlist =
+                Shortlist::new(self.history.clone(), self.rule, graded, self.variations);
+            tell(match shortlist.forced() {
+                Some(lines) => Advice::Moves(Ok(lines)),
+                None => Advice::Shortlist(shortlist),
+            });
+            return Ok(());
+        }
+        let order: Vec<Move> = match best.verdict.outcome {
+            Wdl::Draw => {
+                let study = Study::new(tables).with_rule(self.rule);
+                let choices = study.choices(&self.history, &self.allowed, Some(self.deadline))?;
+                choices.iter().map(|it| it.mv).collect()
+            }
+            _ => moves.iter().map(|it| it.mv).collect(),
+        };
+        graded.sort_by_key(|it| order.iter().position(|&mv| mv == it.judged.mv));
+        graded.truncate(self.variations);
+        tell(Advice::Moves(Ok(graded.clone())));
+        for (rank, GradedMove { judged, .. }) in graded.iter().enumerate() {
+            let line = judged.verdict.mate.map(|_| judge.line_after(judged.mv));
+            for mv in line.into_iter().flatten().map_while(Result::ok) {
+                if !tell(Advice::Longer(rank, mv)) {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
 }

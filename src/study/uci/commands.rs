@@ -46,6 +46,14 @@ impl Go {
         words.map_while(|word| word.parse().ok()).collect()
     }
 
+    /// Lets only `moves` be searched. They go last, since some engines take all that follows.
+    pub fn restrict_to(&mut self, moves: &[Move]) {
+        self.0
+            .retain(|word| word != "searchmoves" && word.parse::<Move>().is_err());
+        self.0.push("searchmoves".into());
+        self.0.extend(moves.iter().map(Move::to_string));
+    }
+
     fn time(&self, keyword: &str) -> Option<Duration> {
         let millis: i64 = self.after(keyword).next()?.parse().ok()?;
         Some(Duration::from_millis(millis.clamp(0, MAX_MILLIS) as u64))

@@ -1,15 +1,20 @@
 //! The engine's side of the conversation.
 
+use std::collections::VecDeque;
 use std::io::Write;
 use std::process::ChildStdin;
 
 use super::commands::Go;
+use super::search::Handover;
+use super::shortlist::Shortlist;
 
 pub struct Engine {
     input: Option<ChildStdin>,
     /// The `uciok`, `readyok` and `bestmove` lines still to come, which ours must not overtake.
     owed: usize,
     is_open_ended: bool,
+    /// For each search that has not ended, the moves that it is held to.
+    shortlists: VecDeque<Option<Shortlist>>,
 }
 
 impl Engine {
@@ -18,6 +23,7 @@ impl Engine {
             input: Some(input),
             owed: 0,
             is_open_ended: false,
+            shortlists: VecDeque::new(),
         }
     }
 
@@ -28,6 +34,7 @@ impl Engine {
             ["uci" | "isready", ..] => self.owed += 1,
             ["go", ref rest @ ..] if !rest.contains(&"perft") => {
                 self.owed += 1;
+                self.shortlists.push_back(None);
                 self.is_open_ended = Go::new(rest).is_open_ended();
             }
             ["stop", ..] => self.is_open_ended = false,
@@ -40,11 +47,29 @@ impl Engine {
         self.input.take_if(|_| words.first() == Some(&"quit"));
     }
 
+    pub fn take_over(&mut self, handover: Handover) {
+        self.send(handover.go.as_bytes());
+        if let Some(last) = self.shortlists.back_mut() {
+            *last = handover.shortlist;
+        }
+        if handover.is_stopped {
+            self.send(b"stop");
+        }
+    }
+
+    /// That of the search that the engine is reporting on.
+    pub fn shortlist(&mut self) -> Option<&mut Shortlist> {
+        self.shortlists.front_mut()?.as_mut()
+    }
+
     /// Takes note of a line that starts with `word`.
     pub fn heard(&mut self, word: &str) {
         if matches!(word, "uciok" | "readyok" | "bestmove") {
             self.owed = self.owed.saturating_sub(1);
-            self.is_open_ended &= word != "bestmove";
+        }
+        if word == "bestmove" {
+            self.is_open_ended = false;
+            self.shortlists.pop_front();
         }
     }
 

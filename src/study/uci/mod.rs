@@ -6,8 +6,10 @@ pub mod commands;
 mod engine;
 #[doc(hidden)]
 pub mod options;
+mod report;
 mod search;
 mod session;
+mod shortlist;
 
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -85,6 +87,8 @@ enum Event {
     Tables(u64, Advice),
     /// The daemon or its drive delivers again.
     TablesBack,
+    /// Syzygy files have no values until they have been checked.
+    TablesUnchecked,
 }
 
 /// Dropping it lets one more line be read.

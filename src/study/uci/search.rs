@@ -3,8 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::commands::Go;
-use crate::study::Choice;
-use crate::{Color, Move, Wdl};
+use super::report::{self, Effort};
+use super::shortlist::Shortlist;
+use crate::judge::GradedMove;
+use crate::{Color, Move};
 
 /// How much longer the tables get once the program wants a move now.
 pub const STOP_TIME: Duration = Duration::from_millis(250);
@@ -12,10 +14,14 @@ pub const STOP_TIME: Duration = Duration::from_millis(250);
 const REPORT_INTERVAL: Duration = Duration::from_secs(1);
 /// A search with no limit of time gives up on a line that has not grown for this long at least.
 const LEAST_STALL: Duration = Duration::from_secs(2);
-/// Stockfish's score for a tablebase win, which chess programs know.
-const WIN_CENTIPAWNS: i32 = 20_000;
-/// For a win that the fifty-move rule may spoil by the ply that rounding hides.
-const DOUBT_CENTIPAWNS: i32 = 100;
+
+/// A search for the engine.
+pub struct Handover {
+    pub go: String,
+    pub shortlist: Option<Shortlist>,
+    /// Whether the program has sent `stop` already.
+    pub is_stopped: bool,
+}
 
 pub struct Search {
     pub number: u64,
@@ -29,7 +35,8 @@ pub struct Search {
     line_deadline: Option<Instant>,
     last_progress: Instant,
     next_report: Instant,
-    lines: Vec<(Choice, Vec<Move>)>,
+    lines: Vec<(GradedMove, Vec<Move>)>,
+    shortlist: Option<Shortlist>,
     has_news: bool,
     is_done: bool,
     /// Whether the program has sent `stop`.
@@ -53,6 +60,7 @@ impl Search {
             last_progress: started,
             next_report: started + timeout / 2,
             lines: Vec::new(),
+            shortlist: None,
             has_news: false,
             is_done: false,
             is_stopped: false,
@@ -64,13 +72,17 @@ impl Search {
         !self.lines.is_empty()
     }
 
-    pub fn take_moves(&mut self, choices: Vec<Choice>) {
+    pub fn take_moves(&mut self, choices: Vec<GradedMove>) {
         self.lines = choices
             .into_iter()
-            .map(|choice| (choice, vec![choice.mv]))
+            .map(|choice| (choice, vec![choice.judged.mv]))
             .collect();
         self.is_done = self.lines.is_empty();
         (self.has_news, self.last_progress) = (true, Instant::now());
+    }
+
+    pub fn take_shortlist(&mut self, shortlist: Shortlist) {
+        (self.shortlist, self.is_done) = (Some(shortlist), true);
     }
 
     pub fn lengthen(&mut self, rank: usize, mv: Move) {
@@ -131,13 +143,18 @@ impl Search {
         !self.has_move() && !self.is_done && Instant::now() >= self.move_deadline
     }
 
-    /// The commands with which the engine takes over, if it is time for that.
-    pub fn for_engine(&self) -> Option<Vec<String>> {
+    /// What the engine needs to take over, if it is time for that.
+    pub fn hand_over(&mut self) -> Option<Handover> {
         let is_due = self.has_timed_out() || (self.is_done && !self.has_move());
         is_due.then(|| {
-            let go = self.go.for_engine(self.turn, self.started.elapsed());
-            let stop = self.is_stopped.then(|| "stop".to_owned());
-            [go].into_iter().chain(stop).collect()
+            if let Some(shortlist) = &self.shortlist {
+                self.go.restrict_to(&shortlist.moves());
+            }
+            Handover {
+                go: self.go.for_engine(self.turn, self.started.elapsed()),
+                shortlist: self.shortlist.take(),
+                is_stopped: self.is_stopped,
+            }
         })
     }
 
@@ -146,7 +163,7 @@ impl Search {
         let (best, line) = self.lines.first()?;
         let is_due = !self.awaits_program() && (self.is_done || Instant::now() >= self.lines_end());
         let ponder = line.get(1).map(|reply| format!(" ponder {reply}"));
-        is_due.then(|| format!("bestmove {}{}", best.mv, ponder.unwrap_or_default()))
+        is_due.then(|| format!("bestmove {}{}", best.judged.mv, ponder.unwrap_or_default()))
     }
 
     /// The `info` lines that are due. `is_last` says that `bestmove` follows.
@@ -157,50 +174,15 @@ impl Search {
             return Vec::new();
         }
         (self.has_news, self.next_report) = (false, now + REPORT_INTERVAL);
-        let time = self.started.elapsed().as_millis();
-        let hits: usize = self.lines.iter().map(|(_, moves)| moves.len()).sum();
-        let info = |(rank, (choice, moves)): (usize, &(Choice, Vec<Move>))| {
-            let (depth, score) = (self.lines[0].1.len(), score(choice));
-            let wdl = per_mille(choice).filter(|_| shows_wdl);
-            let wdl = wdl.map_or(String::new(), |[w, d, l]| format!(" wdl {w} {d} {l}"));
-            let line: String = moves.iter().map(|mv| format!(" {mv}")).collect();
-            format!(
-                "info depth {depth} multipv {rank} score {score}{wdl} nodes {hits} tbhits {hits} time {time} pv{line}"
-            )
+        let effort = Effort {
+            depth: self.lines.first().map_or(0, |(_, moves)| moves.len()),
+            hits: self.lines.iter().map(|(_, moves)| moves.len()).sum(),
+            milliseconds: self.started.elapsed().as_millis(),
+            shows_wdl,
         };
-        (1..).zip(&self.lines).map(info).collect()
+        let lines = (1..).zip(&self.lines);
+        lines
+            .map(|(rank, (graded, moves))| report::info(rank, graded, moves, &effort))
+            .collect()
     }
-}
-
-fn is_in_doubt(choice: &Choice) -> bool {
-    !choice.proven && choice.value.rounded_dtz.is_some()
-}
-
-fn score(choice: &Choice) -> String {
-    if let Some(plies) = choice.mate {
-        return format!("mate {}", (plies + plies.signum()) / 2);
-    }
-    let (sign, dtz) = (
-        choice.outcome.signum(),
-        choice.value.dtz_ignoring_rounding(),
-    );
-    let centipawns = match choice.outcome {
-        Wdl::Win | Wdl::Loss if choice.proven => sign * WIN_CENTIPAWNS - dtz.unwrap_or(0),
-        Wdl::Win | Wdl::Loss if is_in_doubt(choice) => sign * DOUBT_CENTIPAWNS,
-        _ => 0,
-    };
-    format!("cp {centipawns}")
-}
-
-/// The chances of a win, a draw and a loss.
-fn per_mille(choice: &Choice) -> Option<[u32; 3]> {
-    let decisive = match choice.outcome {
-        Wdl::Win | Wdl::Loss if choice.proven => 1000,
-        Wdl::Win | Wdl::Loss => is_in_doubt(choice).then_some(500)?,
-        _ => 0,
-    };
-    Some(match choice.outcome {
-        Wdl::Win => [decisive, 1000 - decisive, 0],
-        _ => [0, 1000 - decisive, decisive],
-    })
 }

@@ -14,6 +14,7 @@ use super::engine::Engine;
 use super::options::Options;
 use super::search::{STOP_TIME, Search};
 use super::{Event, GuiLine};
+use crate::client::Presence;
 use crate::study::input::MAX_LINE_BYTES;
 use crate::study::notation::read_uci_position;
 use crate::study::{FiftyMoveRule, History};
@@ -38,6 +39,8 @@ pub struct Session<'a> {
     is_hung: bool,
     /// Whether the program has been told that they are away.
     is_away: bool,
+    /// Whether it has been told that files are being checked, which explains what is not there yet.
+    knows_of_checks: bool,
     last_complaint: String,
     quit_deadline: Option<Instant>,
 }
@@ -82,6 +85,7 @@ impl<'a> Session<'a> {
             inbox: VecDeque::new(),
             is_hung: false,
             is_away: false,
+            knows_of_checks: false,
             last_complaint: String::new(),
             quit_deadline: None,
         }
@@ -109,6 +113,7 @@ impl<'a> Session<'a> {
                 Some(Event::Engine(None)) => break,
                 Some(Event::Tables(number, advice)) => self.hear_tables(number, advice)?,
                 Some(Event::TablesBack) => self.say_back()?,
+                Some(Event::TablesUnchecked) => self.say_checking()?,
                 None => {}
             }
             while self.advance_search()? || self.take_line()? || self.advance_search()? {}
@@ -201,6 +206,7 @@ impl<'a> Session<'a> {
                 FiftyMoveRule::Applies => self.options.rule(),
                 ignored => ignored,
             },
+            is_patient: go.line_time(turn, self.timeout).is_none(),
             allowed: go.search_moves(),
             variations: self.options.variations(),
             deadline: Instant::now() + patience / 2,
@@ -214,18 +220,23 @@ impl<'a> Session<'a> {
 
     fn hear_engine(&mut self, line: &[u8]) -> io::Result<()> {
         let text = String::from_utf8_lossy(line);
-        let mut words = text.split_whitespace();
-        match words.next().unwrap_or_default() {
-            "option" => self.options.declare(&words.collect::<Vec<_>>()),
-            word => {
-                self.engine.heard(word);
-                if word == "uciok" && !self.options.has_multi_pv() {
-                    self.output
-                        .say("option name MultiPV type spin default 1 min 1 max 256")?;
-                }
+        let words: Vec<&str> = text.split_whitespace().collect();
+        let mut amended = None;
+        match (&words[..], self.engine.shortlist()) {
+            (["option", rest @ ..], _) => self.options.declare(rest),
+            (["uciok", ..], _) if !self.options.has_multi_pv() => {
+                (self.output).say("option name MultiPV type spin default 1 min 1 max 256")?;
             }
+            (["info" | "bestmove", ..], Some(shortlist)) => {
+                amended = Some(shortlist.amend(&words, self.options.shows_wdl()));
+            }
+            _ => {}
         }
-        self.output.say(line)
+        self.engine.heard(words.first().unwrap_or(&""));
+        match amended {
+            Some(lines) => lines.iter().try_for_each(|line| self.output.say(line)),
+            None => self.output.say(line),
+        }
     }
 
     fn hear_tables(&mut self, number: u64, advice: Advice) -> io::Result<()> {
@@ -237,19 +248,19 @@ impl<'a> Session<'a> {
         else {
             return Ok(());
         };
+        let is_answer = matches!(advice, Advice::Moves(Ok(_)) | Advice::Shortlist(_));
         match advice {
-            Advice::Moves(Ok(choices)) => {
-                search.take_moves(choices);
-                if !self.adviser.is_cut_off() {
-                    self.say_back()?;
-                }
-            }
+            Advice::Moves(Ok(choices)) => search.take_moves(choices),
+            Advice::Shortlist(shortlist) => search.take_shortlist(shortlist),
             Advice::Moves(Err(error)) => {
                 search.finish();
                 self.complain(&error)?;
             }
             Advice::Longer(rank, mv) => search.lengthen(rank, mv),
             Advice::Done => search.finish(),
+        }
+        if is_answer && !self.adviser.is_cut_off() {
+            self.say_back()?;
         }
         Ok(())
     }
@@ -259,6 +270,7 @@ impl<'a> Session<'a> {
         let why = error.to_string();
         match error.kind() {
             ErrorKind::TooManyPieces => Ok(()),
+            ErrorKind::NotYet if self.knows_of_checks => Ok(()),
             ErrorKind::StorageUnavailable | ErrorKind::NotYet => self.say_away(&why),
             _ if self.last_complaint == why => Ok(()),
             _ => {
@@ -277,6 +289,13 @@ impl<'a> Session<'a> {
         }
     }
 
+    fn say_checking(&mut self) -> io::Result<()> {
+        match std::mem::replace(&mut self.knows_of_checks, true) {
+            true => Ok(()),
+            false => self.output.inform(&Presence::Checking.to_string()),
+        }
+    }
+
     fn say_back(&mut self) -> io::Result<()> {
         self.is_hung = false;
         match std::mem::take(&mut self.is_away) {
@@ -290,10 +309,8 @@ impl<'a> Session<'a> {
         let Some(search) = &mut self.search else {
             return Ok(false);
         };
-        if let Some(commands) = search.for_engine() {
-            commands
-                .iter()
-                .for_each(|line| self.engine.send(line.as_bytes()));
+        if let Some(handover) = search.hand_over() {
+            self.engine.take_over(handover);
             if search.has_timed_out() {
                 self.is_hung = true;
                 self.say_away("they did not answer in time")?;

@@ -2,6 +2,7 @@
 //!
 //! A pointer that may be null arrives as an `Option` of a reference, which has the same layout.
 
+mod judging;
 mod opening;
 mod status;
 mod types;

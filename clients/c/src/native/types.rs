@@ -1,10 +1,10 @@
 //! The structures of `endbase.h`.
 
-use endbase::{Color, Position, RankedMove, Result, RoundedDtz, Value};
+use endbase::{Color, Move, Position, RankedMove, Result, Role, RoundedDtz, Square, Value, Wdl};
 
 use crate::board::{self, Bitboards};
 
-const UNKNOWN: i32 = i32::MIN;
+pub const UNKNOWN: i32 = i32::MIN;
 const ZEROING: u8 = 1;
 const CHECKMATE: u8 = 2;
 
@@ -79,14 +79,35 @@ pub struct CMove {
     flags: u8,
 }
 
+impl CMove {
+    pub fn new(mv: Move, value: Value, is_zeroing: bool, is_checkmate: bool) -> Self {
+        Self {
+            value: value.into(),
+            from: mv.from as u8,
+            to: mv.to as u8,
+            promotion: mv.promotion.map_or(0, |role| char::from(role) as u8),
+            flags: (u8::from(is_zeroing) * ZEROING) | (u8::from(is_checkmate) * CHECKMATE),
+        }
+    }
+
+    pub fn read(&self) -> Option<Move> {
+        Some(Move {
+            from: Square::try_index(self.from.into())?,
+            to: Square::try_index(self.to.into())?,
+            promotion: Role::try_from(char::from(self.promotion)).ok(),
+        })
+    }
+}
+
 impl From<&RankedMove> for CMove {
     fn from(ranked: &RankedMove) -> Self {
-        Self {
-            value: ranked.value.into(),
-            from: ranked.mv.from as u8,
-            to: ranked.mv.to as u8,
-            promotion: ranked.mv.promotion.map_or(0, |role| char::from(role) as u8),
-            flags: (u8::from(ranked.zeroing) * ZEROING) | (u8::from(ranked.checkmate) * CHECKMATE),
-        }
+        Self::new(ranked.mv, ranked.value, ranked.zeroing, ranked.checkmate)
+    }
+}
+
+/// With a value that means nothing.
+impl From<Move> for CMove {
+    fn from(mv: Move) -> Self {
+        Self::new(mv, Value::new(Wdl::Draw, None, None, 0), false, false)
     }
 }
