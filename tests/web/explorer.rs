@@ -70,3 +70,40 @@ fn the_map_of_a_king_shows_the_square_of_the_pawn() {
         assert_eq!(outcome(name), expected, "{name}");
     }
 }
+
+fn opened(server: &Server, text: &str) -> serde_json::Value {
+    (server.connect().ask("POST", "/explorer/open", "", text)).json()
+}
+
+#[test]
+fn a_game_is_read_as_a_tree_without_what_annotation_wrote() {
+    let pgn = "Club match 1978/79\n[White \"A \\\"B\\\"\"]\n\n{Start} 1. e4!? $14 {Mine} \
+        {Endbase: loses 1 move.} ({or} 1. d4 Ke3 d5) 1... -- 1-0";
+    let expected = json!([{
+        "start": "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1",
+        "tags": [["White", "A \"B\""], ["Result", "1-0"]],
+        "comment": "Start",
+        "moves": [
+            {"uci": "e2e4", "nags": [5, 14], "comment": "Mine"},
+            {"follows": 0, "uci": "d2d4", "preface": "or"},
+            {"follows": 1, "uci": "0000"},
+        ],
+        "problems": ["Line 4: \"Ke3\" is not a legal move at move 1."],
+        "opens_at": 2,
+    }]);
+    assert_eq!(opened(&small_server(), pgn), expected);
+}
+
+#[test]
+fn a_game_past_a_limit_is_kept_up_to_it_and_says_so() {
+    let server = small_server();
+    let long = "Nf3 Nf6 Ng1 Ng8 ".repeat(601);
+    let deep = format!("1. e4 {}", "(1. d4 ".repeat(200));
+    for (text, moves, words) in [(long, 2400, "2400 plies"), (deep, 101, "100 deep")] {
+        let game = opened(&server, &text)[0].take();
+        assert_eq!(game["moves"].as_array().unwrap().len(), moves);
+        assert!(game["problems"][0].as_str().unwrap().contains(words));
+    }
+    let many = "1. e4 *\n".repeat(5001);
+    (server.connect().ask("POST", "/explorer/open", "", &many)).says(400, "at most 5000 games");
+}

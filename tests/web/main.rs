@@ -13,6 +13,7 @@ mod explorer;
 mod limits;
 mod server;
 mod sources;
+mod verdicts;
 mod visitors;
 
 use tempfile::TempDir;

@@ -6,7 +6,7 @@ use super::lexer::{Kind, Token, tokens};
 use super::{GameText, Games, SIGNATURE, SUMMARY_SIGNATURE, line_breaks, tags};
 use crate::Material;
 use crate::study::notation::full_game::{self, table_position};
-use crate::study::notation::{Letters, MainLine};
+use crate::study::notation::{Letters, MainLine, without_title};
 
 /// The longest known line has about half as many.
 pub const MAX_LINE_PLIES: usize = 2400;
@@ -51,10 +51,16 @@ pub struct GameTree {
 }
 
 impl GameTree {
-    /// Each game in `text`, read when its turn comes.
+    /// Each game in `text`, read when its turn comes. A title above the first is passed over.
     pub fn all_in(text: &str) -> impl Iterator<Item = Self> {
-        let mut games = Games::new(text.as_bytes());
-        let texts = std::iter::from_fn(move || games.read().ok()?);
+        let rest = without_title(text);
+        let title = &text.as_bytes()[..text.trim_end().len().saturating_sub(rest.len())];
+        let (mut games, title_lines) = (Games::new(rest.as_bytes()), line_breaks(title, false));
+        let texts = std::iter::from_fn(move || {
+            let mut game = games.read().ok()??;
+            game.first_line += title_lines;
+            Some(game)
+        });
         let is_game = |game: &GameText| {
             tokens(&game.bytes).any(|token| matches!(token.kind, Kind::Tag | Kind::Move))
         };

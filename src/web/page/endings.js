@@ -80,7 +80,7 @@ export async function showEndings(article, _, signal) {
   const installed = list.endings.filter(({ layers }) => layers.length > 0);
   const bytes = installed.reduce((sum, entry) => sum + entry.bytes, 0);
   const groups = html("div", { class: "stack" });
-  const placeholder = "Search, such as KRPvKR or queen vs rook";
+  const placeholder = "KRPvKR, or queen vs rook";
   const search = html("input", { type: "search", "aria-label": "Search the endings", placeholder });
   const draw = () => {
     const sizes = [...new Set(list.endings.map(({ pieces }) => pieces))];

@@ -23,6 +23,8 @@ let opened = null;
  * @param {GameTree[]} trees
  */
 export function listGames(name, trees) {
+  // If the browser has no room for this file, it must not come back with the last one.
+  store("file", null);
   store("file", { name, trees });
   opened = null;
   navigate("?games");

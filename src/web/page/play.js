@@ -9,6 +9,7 @@ import { hint, isPlayersTurn, lastOwn, playOut, startAgain, takeBack } from "./o
 import { opponent } from "./placement.js";
 import { problemCard } from "./problem.js";
 import { downloadButton } from "./record.js";
+import { isSerious } from "./review.js";
 import { current } from "./scene.js";
 import { sideName } from "./words.js";
 
@@ -22,7 +23,8 @@ function lastTry(scene) {
   const tries = scene.state.node.children.filter((node) => node.hand === "player" && node.mistake);
   const last = scene.state.node.children[0]?.hand ? tries[0] : tries.at(-1);
   const own = lastOwn(scene);
-  return last ? feedback(last, "You tried this before: ") : own && feedback(own);
+  const isOwnShown = own && (!last || isSerious(own));
+  return [isOwnShown && feedback(own), last && feedback(last, "You tried this before: ")];
 }
 
 /** @param {Scene} scene */
@@ -59,7 +61,7 @@ export async function play(scene, panel) {
   const draw = () => {
     const isFresh = !lastOwn(scene);
     const canHint = isPlayersTurn(scene) && !!view?.verdict;
-    refill(remarks, lastTry(scene));
+    refill(remarks, ...lastTry(scene));
     refill(
       actions,
       button("Hint", () => canHint && inputs.whenReady(showHint), {

@@ -52,6 +52,7 @@ export function percent(part, whole) {
 
 /** @param {number} bytes */
 export function size(bytes) {
+  if (bytes < 1024) return `${bytes} B`;
   const units = ["KiB", "MiB", "GiB", "TiB"];
   const power = Math.min(Math.max(Math.floor(Math.log2(bytes) / 10), 1), units.length);
   const amount = bytes / 1024 ** power;
