@@ -65,8 +65,7 @@ pub fn open(inquiry: &Inquiry, question: Question, text: &str) -> Result<Reply, 
         let opens_at = first.unwrap_or(tree.endings.len().saturating_sub(1));
         OpenedGame { tree, opens_at }
     };
-    let text = without_title(text);
-    if is_position(text) {
+    if is_position(without_title(text)) {
         return Ok(Reply::json(&[opened(read_game(text)?.into())]));
     }
     let mut games = GameTree::all_in(text).peekable();

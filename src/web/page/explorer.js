@@ -18,7 +18,7 @@ import { setup } from "./setup.js";
 import { train } from "./trainboard.js";
 import { earlyCard, verdictCard } from "./verdict.js";
 
-/** @typedef {"step" | "history" | "page" | "retry"} Arrival How the user came to an address. */
+/** @typedef {"step" | "history" | "page"} Arrival How the user came to an address. */
 
 const MODES = { analyse, setup, map, play, train };
 const panel = byId("panel", HTMLElement);
@@ -70,8 +70,9 @@ export async function showExplorer(query, signal, arrival) {
   const state = kept(readState(query), before, arrival === "history");
   if (arrival === "page") withdrawOffer();
   for (const node of state.game.nodes) {
-    const mayPass = arrival === "retry" && node.review?.problem;
-    if (mayPass || state.rule !== before?.rule) node.review = null;
+    // A table that was missing or out of reach may be there by now.
+    const isRetried = node.review?.problem && state.node === before?.node;
+    if (isRetried || state.rule !== before?.rule) node.review = null;
   }
   const scene = new Scene(state, signal);
   if (arrival === "history") scene.amend();

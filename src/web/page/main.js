@@ -22,7 +22,6 @@ const PAGES = {
 
 const [explorer, article] = [byId("explorer", HTMLElement), byId("article", HTMLElement)];
 let showing = new AbortController();
-let shownUrl = "";
 
 /**
  * Goes back to where the user was in a page, as soon as it has grown that long.
@@ -50,8 +49,7 @@ function show(isFromHistory) {
   const { signal } = showing;
   const query = parameters(location);
   const page = Object.entries(PAGES).find(([name]) => query.has(name))?.[1];
-  const step = explorer.hidden ? "page" : shownUrl === location.href ? "retry" : "step";
-  shownUrl = location.href;
+  const step = explorer.hidden ? "page" : "step";
   [explorer.hidden, article.hidden] = [!!page, !page];
   const currentLink = page?.link ?? (query.get("mode") === "train" ? "to-train" : "to-board");
   for (const link of document.querySelectorAll("nav a")) {
