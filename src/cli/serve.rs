@@ -1,6 +1,7 @@
 //! `endbase serve`.
 
 mod settings;
+mod values;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

@@ -27,4 +27,11 @@ impl<S: PageSource> Prober<'_, S> {
     pub fn block(&self, stream: &Stream, block: u64) -> Result<Arc<Block>> {
         self.with_blocks(|blocks, signs| blocks.block(self.source, stream, block, signs))
     }
+
+    /// Like [`Prober::block`], into the caller's room.
+    pub fn read_block(&self, stream: &Stream, block: u64, values: &mut Block) -> Result<()> {
+        self.with_blocks(|blocks, signs| {
+            blocks.read_block(self.source, stream, block, signs, values)
+        })
+    }
 }

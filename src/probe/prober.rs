@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::distances::Distances;
 use super::{Catalog, ranking};
-use crate::format::{Block, DecodedBlocks, PageSource, Signs, StoredOutcome, Stream};
+use crate::format::{DecodedBlocks, PageSource, Signs, StoredOutcome, Stream};
 use crate::{Layer, Layers, Material, Position, RankedMove, Result, Setup, Value, Wdl};
 
 /// Answers for the endings and layers that a prober's own catalog lacks.
@@ -145,14 +145,6 @@ impl<'a, S: PageSource> Prober<'a, S> {
                 self.wdl(&Position::try_from(setup)?)
             }),
         }
-    }
-
-    /// The numbers in a block of one of the catalog's streams.
-    pub fn read_block(&self, stream: &Stream, block: u64, values: &mut Block) -> Result<()> {
-        let (own, signs) = (DecodedBlocks::default(), |stream: &Stream, at| {
-            self.signs(stream, at)
-        });
-        (self.blocks.unwrap_or(&own)).read_block(self.source, stream, block, &signs, values)
     }
 
     /// See [`super::Tablebase::probe`].

@@ -57,7 +57,9 @@ fn serve_makes_what_the_data_folder_lacks() {
     eventually("the daemon answers", || passes(&["status"]));
 
     let rook = ["probe", "8/8/8/4k3/8/8/8/R3K3 w"];
-    fails_saying(&mut at_home(home, &rook), "KRvK");
+    fails_saying(&mut at_home(home, &rook), "the daemon is making");
+    let larger = ["probe", "8/8/8/4k3/8/8/8/RRR1K3 w"];
+    fails_saying(&mut at_home(home, &larger), "endbase generate KRRRvK");
     drop(delay);
     eventually("KRvK is served", || passes(&rook));
     assert_usual(&data, "KRvK");

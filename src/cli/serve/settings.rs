@@ -7,89 +7,70 @@ use anyhow::{Context, anyhow, bail};
 use endbase::client;
 use endbase::daemon::{Config, Pin};
 use endbase::folder::{SealHome, UserFolder};
-use endbase::wire::CacheWriter;
 use log::LevelFilter;
-use toml::{Table, Value};
+use serde::Deserialize;
+use toml::Table;
 
-use crate::cli::terminal::parse_size;
-
-const KEYS: &str = "dir, socket, cache, pin, hot-list, seals, socket-mode, socket-group, \
-                    max-clients, read-timeout, rescan-interval and log-level";
+use super::values;
 
 const OFF: &str = "off";
 
-#[derive(clap::Args, Clone, Default)]
+#[derive(clap::Args, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
     /// A folder of tables, which need not be there yet. May be given several times; the earlier wins
     #[arg(long, value_name = "DIR")]
+    #[serde(deserialize_with = "values::paths_key")]
     pub dir: Vec<PathBuf>,
     /// Where to listen [default: $ENDBASE_SOCKET, else endbase.sock in your runtime folder]
     #[arg(long, value_name = "PATH")]
+    #[serde(deserialize_with = "values::path_key")]
     socket: Option<PathBuf>,
     /// The most memory for pages, shared by all clients. More of it means fewer reads [default: 256M]
-    #[arg(long, value_name = "SIZE", value_parser = cache_size)]
+    #[arg(long, value_name = "SIZE", value_parser = values::cache_size)]
+    #[serde(deserialize_with = "values::cache_size_key")]
     cache: Option<usize>,
     /// Load an ending at once and never evict it: KRPvKR, or KRPvKR:wdl for one layer. May be given
     /// several times
     #[arg(long, value_name = "ENDING")]
+    #[serde(deserialize_with = "values::pins_key")]
     pin: Vec<Pin>,
     /// A file that lists the pages in use, so that a restart fetches them again; or `off` [default:
     /// hot.json in your cache folder, unless --socket is given]
     #[arg(long, value_name = "FILE")]
+    #[serde(deserialize_with = "values::path_key")]
     hot_list: Option<PathBuf>,
     /// Where to keep the seals of Syzygy files. `off` reads them unchecked, for a file system with
     /// checksums of its own [default: $ENDBASE_SEALS, else the service's state folder, else
     /// endbase/seals in yours]
     #[arg(long, value_name = "DIR")]
+    #[serde(deserialize_with = "values::path_key")]
     seals: Option<PathBuf>,
     /// Who may connect, in octal [default: 660]
-    #[arg(long, value_name = "MODE", value_parser = mode)]
+    #[arg(long, value_name = "MODE", value_parser = values::mode)]
+    #[serde(deserialize_with = "values::mode_key")]
     socket_mode: Option<u32>,
     /// The socket's group [default: the daemon's]
     #[arg(long, value_name = "GROUP")]
+    #[serde(deserialize_with = "values::name_key")]
     socket_group: Option<String>,
     /// The most connections. Each costs a thread [default: 512]
-    #[arg(long, value_name = "N", value_parser = client_count)]
+    #[arg(long, value_name = "N", value_parser = values::client_count)]
+    #[serde(deserialize_with = "values::client_count_key")]
     max_clients: Option<usize>,
     /// How long a read may take before the drive counts as hanging. Allow for a disk that has to spin
     /// up [default: 5]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    #[serde(deserialize_with = "values::seconds_key")]
     read_timeout: Option<Duration>,
     /// How often to look for drives and tables that have come or gone [default: 2]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    #[serde(deserialize_with = "values::seconds_key")]
     rescan_interval: Option<Duration>,
     /// off, error, warn, info or debug [default: info]
-    #[arg(long, value_name = "LEVEL", value_parser = level)]
+    #[arg(long, value_name = "LEVEL", value_parser = values::level)]
+    #[serde(deserialize_with = "values::level_key")]
     log_level: Option<LevelFilter>,
-}
-
-fn cache_size(text: &str) -> Result<usize, String> {
-    let bytes = usize::try_from(parse_size(text)?).ok();
-    let fits = |&bytes: &usize| bytes >= CacheWriter::LEAST_BYTES && bytes as u64 <= 1 << 40;
-    let why = || format!("{text:?} is out of range: the cache takes 64K to 1T, such as 256M");
-    bytes.filter(fits).ok_or_else(why)
-}
-
-fn mode(text: &str) -> Result<u32, String> {
-    let mode = u32::from_str_radix(text, 8).ok().filter(|&it| it <= 0o777);
-    mode.ok_or_else(|| format!("{text:?} is not a mode: write it in octal, such as \"660\""))
-}
-
-fn client_count(text: &str) -> Result<usize, String> {
-    let count = text.parse().ok().filter(|it| (1..=100_000).contains(it));
-    count.ok_or_else(|| format!("{text:?} is not a number from 1 to 100000"))
-}
-
-fn seconds(text: &str) -> Result<Duration, String> {
-    let number = text.trim().trim_end_matches('s').parse::<f64>().ok();
-    let number = number.filter(|it| (0.001..=1e7).contains(it));
-    let why = || format!("{text:?} is not a number of seconds from 0.001 up, such as 2 or 0.5");
-    number.map(Duration::from_secs_f64).ok_or_else(why)
-}
-
-fn level(text: &str) -> Result<LevelFilter, String> {
-    let why = |_| format!("{text:?} is not a level: choose from off, error, warn, info and debug");
-    text.parse().map_err(why)
 }
 
 /// The service's, or else the user's. That is for the one daemon which has the user's default socket.
@@ -109,67 +90,31 @@ fn seal_home(setting: Option<PathBuf>) -> SealHome {
     (chosen.or_else(|| services().map(SealHome::Folder))).unwrap_or_default()
 }
 
-/// A value as it would be written after its flag.
-fn text_of(value: &Value) -> Result<String, String> {
-    match value {
-        Value::String(text) => Ok(text.clone()),
-        Value::Integer(number) => Ok(number.to_string()),
-        Value::Float(number) => Ok(number.to_string()),
-        other => Err(format!(
-            "expected a string or a number, found {}",
-            other.type_str()
-        )),
-    }
-}
-
 impl Settings {
     /// Relative paths in the file start from its folder.
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let text = std::fs::read_to_string(path)?;
         let table: Table = text.trim_start_matches('\u{feff}').parse()?;
         let mut settings = Self::default();
+        // One key at a time, so that each error has its key and takes one line.
+        for (key, value) in table {
+            let read = Self::deserialize(Table::from_iter([(key.clone(), value)]));
+            let why =
+                |error: toml::de::Error| error.message().replace("unknown field", "unknown key");
+            settings = settings.or(read.map_err(|error| anyhow!("{key}: {}", why(error)))?);
+        }
         let folder = path.parent().unwrap_or(Path::new(""));
-        for (key, value) in &table {
-            let values = match (key.as_str(), value) {
-                ("dir" | "pin", Value::Array(values)) => values,
-                _ => std::slice::from_ref(value),
-            };
-            for value in values {
-                let set = settings.set(key, value, folder);
-                set.map_err(|why| anyhow!("{key}: {why}"))?;
-            }
+        let hot_list = settings
+            .hot_list
+            .as_mut()
+            .filter(|it| it.as_os_str() != OFF);
+        let seals =
+            (settings.seals.as_mut()).filter(|it| SealHome::named(it.as_os_str()) != SealHome::Off);
+        let paths = settings.dir.iter_mut().chain(&mut settings.socket);
+        for path in paths.chain(hot_list).chain(seals) {
+            *path = folder.join(&*path);
         }
         Ok(settings)
-    }
-
-    fn set(&mut self, key: &str, value: &Value, folder: &Path) -> Result<(), String> {
-        let text = || text_of(value);
-        let path = || match text()? {
-            path if path.is_empty() => Err("the path is empty".to_owned()),
-            path => Ok(folder.join(path)),
-        };
-        match key {
-            "dir" => self.dir.push(path()?),
-            "socket" => self.socket = Some(path()?),
-            "cache" => self.cache = Some(cache_size(&text()?)?),
-            "pin" => self.pin.push(text()?.parse()?),
-            "hot-list" if text()? == OFF => self.hot_list = Some(OFF.into()),
-            "hot-list" => self.hot_list = Some(path()?),
-            "seals" if SealHome::named(text()?.as_ref()) == SealHome::Off => {
-                self.seals = Some(OFF.into())
-            }
-            "seals" => self.seals = Some(path()?),
-            // TOML reads 0o660 as 432, which would pass for another mode.
-            "socket-mode" if !value.is_str() => return Err("write it in quotes: \"660\"".into()),
-            "socket-mode" => self.socket_mode = Some(mode(&text()?)?),
-            "socket-group" => self.socket_group = Some(text()?),
-            "max-clients" => self.max_clients = Some(client_count(&text()?)?),
-            "read-timeout" => self.read_timeout = Some(seconds(&text()?)?),
-            "rescan-interval" => self.rescan_interval = Some(seconds(&text()?)?),
-            "log-level" => self.log_level = Some(level(&text()?)?),
-            _ => return Err(format!("unknown key: the keys are {KEYS}")),
-        }
-        Ok(())
     }
 
     /// These settings, and those of `file` where they say nothing.

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use endbase::client::{Client, advise};
+use endbase::folder::starter;
 use endbase::probe::MAX_GENERATED_PIECES;
 use endbase::{Error, ErrorKind, Material};
 
@@ -12,6 +13,7 @@ use super::quoted;
 use crate::cli::tables::Source;
 
 const STATUS_TIME: Duration = Duration::from_secs(2);
+const COMING: &str = "the daemon is making the tables of 3 and 4 pieces, so try again in a moment";
 
 impl Source {
     /// The first folder that the daemon serves, if there is a daemon.
@@ -22,14 +24,23 @@ impl Source {
         Some(status["folders"][0]["path"].as_str()?.into())
     }
 
-    /// What `generate` needs to put a table where this source finds it, such as ` --dir /mnt/tb`.
-    /// It is empty for the user's data folder.
-    pub fn generate_flags(&self) -> String {
+    /// Where a new table has to go for this source to find it, unless that is the data folder.
+    fn folder(&self) -> Option<&PathBuf> {
         // A list of positions may ask thousands of times.
         static SERVED: OnceLock<Option<PathBuf>> = OnceLock::new();
         let served = || SERVED.get_or_init(|| self.served_folder()).as_ref();
-        let folder = self.dir.first().or_else(served);
-        folder.map_or(String::new(), |folder| format!(" --dir {}", quoted(folder)))
+        self.dir.first().or_else(served)
+    }
+
+    fn is_coming(&self, ending: Material) -> bool {
+        self.folder()
+            .is_some_and(|it| starter::is_coming(it, ending))
+    }
+
+    /// What `generate` needs to put a table where this source finds it, such as ` --dir /mnt/tb`.
+    /// It is empty for the user's data folder.
+    pub fn generate_flags(&self) -> String {
+        (self.folder()).map_or(String::new(), |folder| format!(" --dir {}", quoted(folder)))
     }
 
     /// How to make those of `endings` that can be made, as the end of a sentence.
@@ -42,6 +53,7 @@ impl Source {
             .collect();
         match names.is_empty() {
             true => String::new(),
+            false if endings.iter().all(|&it| self.is_coming(it)) => format!(": {COMING}"),
             false => format!(
                 ": run `endbase generate {}{}`",
                 names.join(" "),
@@ -53,6 +65,9 @@ impl Source {
     /// Adds to `error` the command that makes its table, if one is missing.
     pub fn with_cure(&self, error: Error) -> Error {
         match error.kind() {
+            ErrorKind::MissingTable if error.ending().is_some_and(|it| self.is_coming(it)) => {
+                error.with_advice(COMING)
+            }
             ErrorKind::MissingTable => advise(error, &self.generate_flags()),
             _ => error,
         }
