@@ -81,7 +81,7 @@ impl SealNotes {
         let start = (self.hashes.len() / HASH_BYTES) as u64 * CHUNK_BYTES;
         match (self.file_bytes - CHECKSUM_BYTES).saturating_sub(start) {
             0 => self.file_bytes..self.file_bytes,
-            ..=CHUNK_BYTES => start..self.file_bytes,
+            1..=CHUNK_BYTES => start..self.file_bytes,
             _ => start..start + CHUNK_BYTES,
         }
     }

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::check::{Check, CheckProgress, Verdict};
 use super::queue::{BRIEF_WAIT, Queue};
-use super::{CheckEvent, lock};
+use super::{CheckEvent, is_pending, lock};
 use crate::folder::{Format, Identity, OpenedFile};
 use crate::format::{PAYLOAD_BYTES, Part, ReadAt, TableFile};
-use crate::{Error, ErrorKind, Layer, Material, Result};
+use crate::{Error, Layer, Material, Result};
 
 /// What a probe that waits counts for at each look, beside one that has failed and moved on.
 const WAITER_VOTES: u64 = 1000;
@@ -72,10 +72,6 @@ impl Deref for CheckedFile {
     fn deref(&self) -> &OpenedFile {
         &self.opened
     }
-}
-
-fn is_pending<T>(result: &Result<T>) -> bool {
-    (result.as_ref()).is_err_and(|error| error.kind() == ErrorKind::NotYet)
 }
 
 impl CheckedFile {

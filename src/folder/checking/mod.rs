@@ -21,13 +21,17 @@ pub use file::{CheckWait, CheckedFile, ContentId};
 pub use keeper::CheckEvent;
 
 use super::{Format, Identity, OpenedFile, SealHome};
-use crate::Result;
+use crate::{ErrorKind, Result};
 use check::{Check, Verdict};
 use keeper::Keeper;
 use queue::Queue;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn is_pending<T>(result: &Result<T>) -> bool {
+    (result.as_ref()).is_err_and(|error| error.kind() == ErrorKind::NotYet)
 }
 
 /// The checks of one reader. A check ends early once no [`CheckedFile`] needs it.

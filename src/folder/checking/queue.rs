@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use super::check::{Check, CheckProgress, Verdict};
 use super::keeper::Keeper;
-use super::lock;
 use super::pass::{Begun, Pass};
+use super::{is_pending, lock};
 use crate::Error;
 use crate::folder::system::leave_signals_to_host;
 
@@ -129,9 +129,9 @@ impl Queue {
         self.reads.load(Relaxed) == 0 && self.made.elapsed() > last_read + QUIET
     }
 
-    /// WDL before DTZ, and then small before large.
+    /// WDL before DTZ, and then small before large. Files that could not be read get another try.
     pub fn plan<'a>(&self, checks: impl Iterator<Item = &'a Arc<Check>>) {
-        let mut checks: Vec<_> = checks.filter(|it| it.is_pending()).collect();
+        let mut checks: Vec<_> = checks.filter(|it| is_pending(&it.seal())).collect();
         checks.sort_by_key(|it| Reverse((it.file.table.layer as u8, it.file.table.file_bytes)));
         lock(&self.state).planned = checks.into_iter().map(Arc::downgrade).collect();
     }
