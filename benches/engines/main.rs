@@ -95,6 +95,7 @@ impl Tables {
 
 fn main() -> anyhow::Result<()> {
     let mut args = Args::parse();
+    common::syzygy::seal_ahead(&args.syzygy);
     let tables = Tables::in_both(&args.tables, args.syzygy)?;
     if args.parts.is_empty() {
         args.parts = Part::value_variants().into();

@@ -62,6 +62,9 @@ struct Args {
 fn main() {
     let args = Args::parse();
     let has = |part| args.parts.contains(&part);
+    if args.parts != [Part::Unsealed] {
+        common::syzygy::seal_ahead(&args.tables);
+    }
     if args
         .parts
         .iter()

@@ -4,10 +4,12 @@ use std::fs;
 
 use endbase::format::{Description, FileId, Header, MemoryTable, PAGE_BYTES};
 use endbase::probe::{Catalog, Prober};
-use endbase::{ErrorKind, Folder, Layers, Position, Result, Tablebase, Value};
+use endbase::{ErrorKind, Folder, Layers, Position, Result, Tablebase, Value, Wdl};
 
+use crate::common::mishaps::assert_no_wrong_value;
 use crate::common::{endbase, random_position, small_tables};
 use crate::support::*;
+use crate::uci::{search, wrapping};
 
 struct Subject {
     bytes: Vec<u8>,
@@ -133,4 +135,34 @@ fn the_program_reports_the_same_damage_in_real_files() {
             }
         }
     }
+}
+
+#[test]
+fn probe_gives_no_wrong_value_from_unsealed_syzygy_files() {
+    assert_no_wrong_value(|folder| {
+        let mut probe = Conversation::start(on(folder, "probe").args(["--json", "-"]));
+        move |position| {
+            probe.send(&position.to_string());
+            let answer: serde_json::Value = serde_json::from_str(&probe.until("{")[0]).unwrap();
+            Some(Wdl::ALL[(answer["wdl"].as_i64()? + 2) as usize])
+        }
+    });
+}
+
+#[test]
+fn uci_gives_no_wrong_score_from_unsealed_syzygy_files() {
+    assert_no_wrong_value(|folder| {
+        let mut uci = Conversation::start(&mut wrapping(on(folder, "uci")));
+        move |position| {
+            let said = search(&mut uci, &format!("fen {position}"), "go");
+            let mut score = said.rsplit_once(" score ")?.1.split(' ');
+            Some(
+                match (score.next()?, score.next()?.parse::<i32>().unwrap()) {
+                    ("cp", -100..=100) => Wdl::Draw,
+                    (_, 1..) => Wdl::Win,
+                    _ => Wdl::Loss,
+                },
+            )
+        }
+    });
 }

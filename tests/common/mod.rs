@@ -58,7 +58,8 @@ pub const SYZYGY_ENDINGS: [&str; 9] = [
     "KQvK", "KRvK", "KBvK", "KNvK", "KPvK", "KQvKR", "KRvKN", "KBNvK", "KNNvK",
 ];
 
-/// Unsealed Syzygy files of [`SYZYGY_ENDINGS`], written from [`small_tables`] and kept like those.
+/// Syzygy files of [`SYZYGY_ENDINGS`], written from [`small_tables`] and kept like those. Their
+/// seals are kept in the build folder, and none lies beside them.
 pub fn syzygy_tables() -> &'static Path {
     static FOLDER: OnceLock<PathBuf> = OnceLock::new();
     FOLDER.get_or_init(|| {
@@ -77,6 +78,7 @@ pub fn syzygy_tables() -> &'static Path {
             // Another test program may have been quicker.
             let _ = std::fs::rename(partial.path(), &folder);
         }
+        syzygy::seal_ahead(&folder);
         folder
     })
 }

@@ -8,6 +8,7 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use endbase::folder::Checker;
 use endbase::format::syzygy::{Numbering, checksum, extension};
 use endbase::index::BLOCK_CELLS;
 use endbase::{
@@ -304,4 +305,16 @@ pub fn write_stand_in(ending: Material, size: u64, folder: &Path) -> PathBuf {
     file.write_all_at(&checksum::of_file(&hashes), summed)
         .unwrap();
     path
+}
+
+/// Makes the kept seals of the files in `folder`, as an earlier use of them would have.
+pub fn seal_ahead(folder: &Path) {
+    let checker = Checker::default();
+    for opened in Folder::open_all(&[folder], 0).unwrap().opened() {
+        checker
+            .admit(opened.clone())
+            .unwrap()
+            .await_check()
+            .unwrap();
+    }
 }

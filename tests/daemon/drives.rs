@@ -14,6 +14,7 @@ use endbase::{ErrorKind, Layers, Tablebase, Wdl};
 use tempfile::TempDir;
 
 use crate::common::small_tables;
+use crate::common::syzygy::write_stand_in;
 use crate::daemon::{Daemon, PATIENCE, eventually};
 use crate::drive::Drive;
 use crate::folders::{await_recovery, check_the_mess, load_on, make_a_mess, mappings_under};
@@ -465,4 +466,56 @@ fn permissions_decide_who_reads_who_connects_and_who_ejects() {
         assert_eq!(output.status.success(), complaint.is_empty());
         assert!(String::from_utf8_lossy(&output.stderr).contains(complaint));
     }
+}
+
+/// A slow drive with unsealed stand-ins of 6, 4 and 2 MiB, and a position of the first.
+fn unsealed_drive() -> (TempDir, Drive, endbase::Position) {
+    let folder = tempfile::tempdir().unwrap();
+    for (ending, size) in [("KRvK", 6 << 20), ("KQvK", 4 << 20), ("KPvK", 2 << 20)] {
+        write_stand_in(ending.parse().unwrap(), size, folder.path());
+    }
+    let drive = Drive::mount(folder.path());
+    drive.set_delay(Duration::from_millis(100));
+    (folder, drive, "8/8/8/4k3/8/8/8/KR6 w".parse().unwrap())
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_wanted_file_is_checked_first_and_then_the_small_before_the_large() {
+    let (_folder, drive, position) = unsealed_drive();
+    let daemon = Daemon::start(&[drive.path()], &[]);
+    assert_eq!(
+        Client::at(daemon.socket()).probe_wdl(&position),
+        Ok(Wdl::Draw)
+    );
+    drive.set_delay(Duration::ZERO);
+    eventually("all are sealed", || daemon.count("/syzygy/unsealed") == 0);
+    let mut order: Vec<_> = drive.reads();
+    order.retain(|(_, offset, len)| (*offset..offset + u64::from(*len)).contains(&(7 << 18)));
+    let order: Vec<_> = order.iter().map(|read| &read.0).collect();
+    assert_eq!(order, ["KRvK.rtbw", "KPvK.rtbw", "KQvK.rtbw"]);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_check_meets_failures_hangs_and_ejection_as_reads_do() {
+    let (_folder, drive, position) = unsealed_drive();
+    let daemon = Daemon::start(&[drive.path()], &ARGS);
+    let probe = || kind_of(Client::at(daemon.socket()).probe_wdl(&position));
+    eventually("all are open", || daemon.count("/tables") == 3);
+    drive.set_failing(true);
+    assert_eq!(probe(), UNAVAILABLE);
+    drive.set_failing(false);
+    drive.set_hanging(true);
+    eventually("it hangs", || {
+        assert_eq!(probe(), UNAVAILABLE);
+        daemon.status()["folders"][0]["state"] == "hanging"
+    });
+    drive.set_hanging(false);
+    eventually("it recovers", || probe().is_none());
+    let _ = daemon
+        .client()
+        .try_probe_wdl(&"8/8/8/4k3/8/8/8/KQ6 w".parse().unwrap());
+    daemon.client().eject().unwrap();
+    eventually("it can be unmounted", || drive.unmount());
 }

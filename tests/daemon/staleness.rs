@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use endbase::{Layers, Tablebase, Wdl};
+use endbase::{Layers, Tablebase, Tables, Wdl};
 use nix::sys::signal::Signal;
 
-use crate::common::small_tables;
-use crate::daemon::{Daemon, eventually};
+use crate::common::{endbase, small_tables, syzygy_tables};
+use crate::daemon::{Daemon, PATIENCE, eventually};
 use crate::{sample, uniform_table};
 
 #[test]
@@ -42,4 +42,50 @@ fn distances_decoded_against_a_wrong_wdl_go_when_it_is_replaced() {
             );
         }
     }
+}
+
+#[test]
+fn a_folders_distances_decoded_against_the_daemons_wrong_wdl_go_too() {
+    let guided = Path::new(env!("CARGO_MANIFEST_DIR")).join("format-tests/files/guided");
+    let [first, mates] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let mut repack = endbase();
+    repack
+        .args(["repack", "--layers", "dtm", "--out"])
+        .arg(mates.path());
+    assert!(
+        repack
+            .arg(guided.join("KRvKN.ebt"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let outcomes = first.path().join("KRvKN.ebt");
+    std::fs::write(&outcomes, uniform_table("KRvKN".parse().unwrap(), Wdl::Win)).unwrap();
+    let daemon = Daemon::start(
+        &[first.path(), syzygy_tables()],
+        &["--rescan-interval", "0.05"],
+    );
+    let smaller = ["KRvK.ebt", "KNvK.ebt"].map(|name| small_tables().join(name));
+    let list = std::env::join_paths([&daemon.socket(), mates.path(), &smaller[0], &smaller[1]]);
+    let tables = Tables::options()
+        .timeout(PATIENCE)
+        .open(list.unwrap())
+        .unwrap();
+    let mut cases = sample(&["KRvKN"], 30, Layers::DTM);
+    cases.retain(|(_, value)| value.wdl == Wdl::Win);
+    let wrong = || {
+        let dtm = |position| tables.probe(position, Layers::DTM).map(|it| it.dtm);
+        cases
+            .iter()
+            .filter(|(position, value)| dtm(position) != Ok(value.dtm))
+            .count()
+    };
+    // Only Black to move is stored, and under this WDL White's wins fail before a block is decoded.
+    for (_, after) in cases.iter().flat_map(|(position, _)| position.successors()) {
+        let _ = tables.probe(&after, Layers::DTM);
+    }
+    assert!(wrong() > 0);
+    std::fs::remove_file(outcomes).unwrap();
+    eventually("the distances are right", || wrong() == 0);
 }

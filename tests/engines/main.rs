@@ -6,6 +6,7 @@ mod common;
 mod compiled_in;
 #[path = "../common/daemon.rs"]
 mod daemon;
+mod damage;
 mod ethereal;
 mod first_use;
 mod library;

@@ -17,10 +17,9 @@ pub fn tables() -> PathBuf {
 
 /// The reference's Syzygy files, or else the few that the tests write.
 pub fn syzygy() -> PathBuf {
-    reference().map_or_else(
-        || syzygy_tables().into(),
-        |reference| reference.join("syzygy"),
-    )
+    let real = reference().map(|reference| reference.join("syzygy"));
+    let real = real.inspect(|folder| crate::common::syzygy::seal_ahead(folder));
+    real.unwrap_or_else(|| syzygy_tables().into())
 }
 
 /// The same endings in three folders: as our files, as Syzygy's, and in turn as one or the other.

@@ -194,6 +194,7 @@ def stop_and_free_the_drive(guest: Guest) -> None:
 
 def remove(guest: Guest) -> None:
     guest.run("cp /files/tables/KQvK.ebt /var/lib/endbase/")
+    guest.run("test $(stat -c %U /var/lib/endbase-seals) = endbase")
     guest.start_reconnecting_client()
     guest.run("dpkg --remove endbase && systemctl stop client")
     for unit in "endbase.service", "endbase.socket":
@@ -201,6 +202,7 @@ def remove(guest: Guest) -> None:
     guest.run("test -e /etc/endbase.toml && ! test -e /usr/bin/endbase && dpkg --purge endbase")
     left = guest.run("find /etc -name 'endbase*'")
     expect(left == "", f"purging leaves {left}")
+    guest.run("! test -e /var/lib/endbase-seals && ! test -e /var/cache/endbase")
     guest.run("test -e /var/lib/endbase/KQvK.ebt && umount /mnt/endbase")
 
 

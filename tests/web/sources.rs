@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use endbase::Material;
+use endbase::{Material, Position, Wdl};
 
+use crate::common::mishaps::assert_no_wrong_value;
 use crate::daemon::{Daemon, eventually};
 use crate::drive::Drive;
 use crate::server::{Server, target};
@@ -153,5 +154,32 @@ fn a_hung_drive_gives_an_error_and_holds_up_no_cached_answer() {
     drive.set_hanging(false);
     eventually("it recovers", || {
         server.get(&target("/standard", BROWNE)).status == 200
+    });
+}
+
+#[test]
+fn unsealed_syzygy_files_give_no_wrong_category() {
+    let category = |server: &Server, position: &Position| {
+        let reply =
+            Some(server.get(&target("/standard", position))).filter(|it| it.status == 200)?;
+        match reply.json()["category"].as_str().unwrap() {
+            "win" => Some(Wdl::Win),
+            "draw" => Some(Wdl::Draw),
+            "loss" => Some(Wdl::Loss),
+            "unknown" => None,
+            other => panic!("{position}: {other}"),
+        }
+    };
+    assert_no_wrong_value(|folder| {
+        let server = Server::on(folder, &[]);
+        move |position| category(&server, position)
+    });
+    assert_no_wrong_value(|folder| {
+        let daemon = Daemon::start(&[folder], &["--rescan-interval", "0.05"]);
+        let server = Server::start("--socket", daemon.socket(), &[]);
+        move |position| {
+            let _serving = &daemon;
+            category(&server, position)
+        }
     });
 }
