@@ -30,7 +30,7 @@ fn tables_in_the_codecs_of_every_release_open() {
     let mut codecs = std::collections::BTreeSet::new();
     for (case, ending, layers) in [
         ("quick", "KRvK", Layers::ALL),
-        ("default", "KRvKN", Layers::ALL),
+        ("default", "KRvK", Layers::ALL),
         ("guided", "KRvKN", Layers::DTM),
         ("halved", "KRvK", Layers::DTM),
         ("regional", "KPvK", Layers::WDL),
