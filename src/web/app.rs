@@ -8,11 +8,15 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use rayon::ThreadPoolBuildError;
+use tokio::sync::oneshot;
 
 use super::cache::{Cache, CacheKey, Revision};
 use super::crew::Crew;
 use super::inquiry::{Inquiry, Waiting};
-use super::limits::{MAX_API_REQUESTS, MAX_HEAVY_REQUESTS, MAX_LIGHT_REQUESTS, MAX_REPLY_BYTES};
+use super::limits::{
+    MAX_API_REQUESTS, MAX_HEAVY_REQUESTS, MAX_LIGHT_RANKINGS, MAX_LIGHT_REQUESTS, MAX_REPLY_BYTES,
+    MAX_TEXT_REQUESTS,
+};
 use super::reply::{Refusal, Reply};
 use super::visitor::Audience;
 use super::{Advice, Config};
@@ -27,12 +31,13 @@ const TIMEOUTS_IN_ALL: u32 = 6;
 pub enum Weight {
     Api,
     Light,
+    Text,
     Heavy,
 }
 
-/// What a request has the tables do.
-pub trait Work: FnOnce(&Inquiry) -> Result<Reply, Refusal> + Send + 'static {}
-impl<F: FnOnce(&Inquiry) -> Result<Reply, Refusal> + Send + 'static> Work for F {}
+/// What a request has the tables do. It may be started again.
+pub trait Work: Fn(&Inquiry) -> Result<Reply, Refusal> + Send + Sync + 'static {}
+impl<F: Fn(&Inquiry) -> Result<Reply, Refusal> + Send + Sync + 'static> Work for F {}
 
 pub struct App {
     tables: ArcSwap<Tables>,
@@ -42,7 +47,7 @@ pub struct App {
     cache: Mutex<Cache>,
     misses: AtomicU64,
     /// By [`Weight`].
-    crews: [Crew; 3],
+    crews: [Crew; 4],
     timeout: Duration,
 }
 
@@ -57,6 +62,7 @@ impl App {
             crews: [
                 Crew::on_demand(MAX_API_REQUESTS),
                 Crew::standing(MAX_LIGHT_REQUESTS, config.timeout)?,
+                Crew::standing(MAX_TEXT_REQUESTS, config.timeout)?,
                 Crew::standing(MAX_HEAVY_REQUESTS, config.timeout)?,
             ],
             timeout: config.timeout,
@@ -125,22 +131,42 @@ impl App {
     pub async fn compute(
         &self,
         audience: Audience,
-        weight: Weight,
+        mut weight: Weight,
         work: impl Work,
     ) -> Result<Reply, Refusal> {
-        let inquiry = Arc::new(Inquiry::new(
-            self.tables(),
-            self.advice_for(audience),
-            audience,
-        ));
-        let waiting = Waiting(inquiry.clone());
-        let mut task = self.crews[weight as usize]
-            .start(move || work(&inquiry))
-            .await?;
+        let work = Arc::new(work);
+        let (reply, waiting) = loop {
+            let max_rankings = match weight {
+                Weight::Heavy => usize::MAX,
+                _ => MAX_LIGHT_RANKINGS,
+            };
+            let advice = self.advice_for(audience);
+            let inquiry = Arc::new(Inquiry::new(self.tables(), advice, audience, max_rankings));
+            let (waiting, work) = (Waiting(inquiry.clone()), work.clone());
+            let task = self.crews[weight as usize].start(move || work(&inquiry));
+            let reply = self.await_reply(task.await?, &waiting.0).await;
+            if !waiting.0.has_outgrown() {
+                break (reply?, waiting);
+            }
+            log::debug!("a request starts again as a heavy one");
+            weight = Weight::Heavy;
+        };
+        if reply.body.len() > MAX_REPLY_BYTES {
+            return Err(Refusal::ReplyTooLong);
+        }
+        let lasts = reply.lasts && !waiting.0.has_met_fault();
+        Ok(reply.lasting(lasts))
+    }
+
+    async fn await_reply(
+        &self,
+        mut task: oneshot::Receiver<Result<Reply, Refusal>>,
+        inquiry: &Inquiry,
+    ) -> Result<Reply, Refusal> {
         let started = Instant::now();
         let end = started + TIMEOUTS_IN_ALL * self.timeout;
-        let reply = loop {
-            let stalled = waiting.0.last_answer().max(started) + self.timeout;
+        loop {
+            let stalled = inquiry.last_answer().max(started) + self.timeout;
             let now = Instant::now();
             if now >= stalled {
                 let message = format!("the tables gave no answer for {:?}", self.timeout);
@@ -149,13 +175,8 @@ impl App {
                 return Err(Refusal::TooSlow);
             }
             if let Ok(done) = tokio::time::timeout_at(stalled.min(end).into(), &mut task).await {
-                break done.unwrap_or(Err(Refusal::Fault))?;
+                return done.unwrap_or(Err(Refusal::Fault));
             }
-        };
-        if reply.body.len() > MAX_REPLY_BYTES {
-            return Err(Refusal::ReplyTooLong);
         }
-        let lasts = reply.lasts && !waiting.0.has_met_fault();
-        Ok(reply.lasting(lasts))
     }
 }

@@ -137,8 +137,8 @@ fn cached_route<Q: DeserializeOwned + Send + 'static>(
     get(
         move |State(shared): State<Arc<Shared>>, Extension(audience), uri: Uri| async move {
             let answer = async {
-                let question = query(&uri)?;
-                let work = move |inquiry: &Inquiry| handler(inquiry, question);
+                let asked = uri.clone();
+                let work = move |inquiry: &Inquiry| handler(inquiry, query(&asked)?);
                 let key = CacheKey::new(&uri, false, audience);
                 shared.app.recall(key, weight, work).await
             };
@@ -155,13 +155,13 @@ pub fn text_route<Q: DeserializeOwned + Send + 'static>(
         move |State(shared): State<Arc<Shared>>, Extension(audience), uri: Uri, body: Body| async move {
             let answer = async {
                 let bytes = shared.transfers.receive(body).await?;
-                let question = query(&uri)?;
+                let asked = uri.clone();
                 let work = move |inquiry: &Inquiry| {
                     let text = String::from_utf8_lossy(bytes.as_ref());
                     check_game_lengths(&text)?;
-                    handler(inquiry, question, &text)
+                    handler(inquiry, query(&asked)?, &text)
                 };
-                shared.app.compute(audience, Weight::Heavy, work).await
+                shared.app.compute(audience, Weight::Text, work).await
             };
             shared.deliver_to_page(&uri, audience, answer.await).await
         },

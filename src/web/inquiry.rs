@@ -1,6 +1,6 @@
 //! The tables as one request sees them.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
@@ -20,6 +20,8 @@ pub struct Inquiry {
     audience: Audience,
     last_answer: Mutex<Instant>,
     has_met_fault: AtomicBool,
+    rankings: AtomicUsize,
+    max_rankings: usize,
     is_abandoned: AtomicBool,
 }
 
@@ -33,13 +35,20 @@ impl Drop for Waiting {
 }
 
 impl Inquiry {
-    pub fn new(tables: Arc<Tables>, advice: Arc<Advice>, audience: Audience) -> Self {
+    pub fn new(
+        tables: Arc<Tables>,
+        advice: Arc<Advice>,
+        audience: Audience,
+        max_rankings: usize,
+    ) -> Self {
         Self {
             tables,
             advice,
             audience,
             last_answer: Mutex::new(Instant::now()),
             has_met_fault: AtomicBool::new(false),
+            rankings: AtomicUsize::new(0),
+            max_rankings,
             is_abandoned: AtomicBool::new(false),
         }
     }
@@ -57,6 +66,11 @@ impl Inquiry {
         self.has_met_fault.load(Relaxed)
     }
 
+    /// Whether it has asked for more rankings than it may. Its reply is then worthless.
+    pub fn has_outgrown(&self) -> bool {
+        self.rankings.load(Relaxed) > self.max_rankings
+    }
+
     fn noted(&self, error: Error) -> Error {
         let is_first_fault = is_fault(&error) && !self.has_met_fault.swap(true, Relaxed);
         if self.audience == Audience::ThisMachine {
@@ -68,7 +82,7 @@ impl Inquiry {
     }
 
     fn ask<T>(&self, question: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {
-        if self.is_abandoned.load(Relaxed) {
+        if self.is_abandoned.load(Relaxed) || self.has_outgrown() {
             return Err(Error::unavailable("the request was given up"));
         }
         let answer = question(&self.tables);
@@ -95,6 +109,7 @@ impl Tablebase for Inquiry {
     }
 
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
+        self.rankings.fetch_add(1, Relaxed);
         self.ask(|tables| tables.moves(position, layers))
     }
 

@@ -1,11 +1,12 @@
 //! The limits on clients. Together they keep the server under 250 MiB beside its caches.
 //!
-//! | What | How many | Each, at most |
+//! | What | How many | Each, about |
 //! |---|---|---|
 //! | Connections, with a small reply that nobody reads | 512 | 64 KiB |
-//! | Requests of the API | 256 | 256 KiB |
+//! | Requests of the API | 256 | 160 KiB |
 //! | The explorer's light requests | 8 | 4 MiB |
-//! | Its heavy ones, which read a text or search an ending | 2 | 36 MiB |
+//! | Its requests that read a text | 1 | 20 MiB |
+//! | Its heavy ones, which search an ending or a game's future | 1 | 90 MiB |
 //! | Texts that are arriving or waiting | | 16 MiB in all |
 //! | Large replies that are being sent | | 16 MiB in all |
 
@@ -26,7 +27,11 @@ pub const MAX_NETWORK_THREADS: usize = 4;
 pub const MAX_API_REQUESTS: usize = 256;
 /// The explorer's other requests wait for a turn.
 pub const MAX_LIGHT_REQUESTS: usize = 8;
-pub const MAX_HEAVY_REQUESTS: usize = 2;
+pub const MAX_TEXT_REQUESTS: usize = 1;
+pub const MAX_HEAVY_REQUESTS: usize = 1;
+/// A search keeps a few kilobytes for each position whose moves it ranks. A request that ranks
+/// more than this starts again as a heavy one.
+pub const MAX_LIGHT_RANKINGS: usize = 700;
 /// The threads that help requests with their probes, over all requests.
 pub const MAX_HELPING_THREADS: usize = 32;
 

@@ -37,6 +37,7 @@ fn each_move_of_a_solution_is_the_only_one_and_none_is_a_capture() {
                 "{exercise}"
             );
             assert_eq!(exercise["level"], level);
+            let mut is_pawn_run = args == "KPvK" && level == "easy";
             assert_eq!(exercise["uci"], exercise["solution"][0]);
             for (ply, uci) in exercise["solution"].as_array().unwrap().iter().enumerate() {
                 let uci: UciMove = uci.as_str().unwrap().parse().unwrap();
@@ -46,9 +47,11 @@ fn each_move_of_a_solution_is_the_only_one_and_none_is_a_capture() {
                     right.retain(|&mut it| -result(&game.clone().play(it).unwrap()) >= kept);
                     assert_eq!((result(&game), &right[..]), (kept, &[mv][..]), "{exercise}");
                     assert!(!mv.is_capture(), "{exercise}");
+                    is_pawn_run &= mv.role() == shakmaty::Role::Pawn;
                 }
                 game.play_unchecked(mv);
             }
+            assert!(!is_pawn_run, "{exercise}");
         }
     }
 }

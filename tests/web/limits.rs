@@ -38,6 +38,22 @@ fn many_long_pastes_at_once_are_each_answered_and_an_endless_game_is_refused() {
 }
 
 #[test]
+fn a_request_that_outgrows_its_room_starts_again_and_gets_its_whole_answer() {
+    let server = Server::on(
+        common::small_tables(),
+        &["--timeout", "80000", "--log-level", "debug"],
+    );
+    // Each solution ranks the moves of some thirty positions.
+    let set = ["8/8/8/4k3/8/8/8/KR6_w"; 40].join(",");
+    let response = server.get(&format!("/explorer/solutions?set={set}"));
+    assert_eq!(
+        response.says(200, "40. Win").text().matches('#').count(),
+        40
+    );
+    eventually("it is logged", || server.log().contains("as a heavy one"));
+}
+
+#[test]
 fn a_text_of_unstated_length_has_the_same_limit() {
     let server = small_server();
     for (padding, status) in [(100, 200), (1 << 20, 413)] {

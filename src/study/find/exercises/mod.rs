@@ -110,6 +110,9 @@ impl Exercise {
             replies.push(reply);
             points.push(next);
         }
+        if points.iter().all(TurningPoint::is_pawn_run) {
+            return Ok(None);
+        }
         // The first move counts twice, since it has to be found with no run-up.
         let level = match points
             .iter()

@@ -110,6 +110,13 @@ impl TurningPoint {
             .count()
     }
 
+    /// Whether the key only runs with a pawn, as anyone would.
+    pub fn is_pawn_run(&self) -> bool {
+        let mover = self.position.piece_on(self.key.from);
+        let is_double_step = (self.key.from as u8).abs_diff(self.key.to as u8) == 16;
+        mover.is_some_and(|it| it.role == Role::Pawn) && (is_double_step || self.surprise() == 0)
+    }
+
     /// The opponent's most testing answer to the key, if one sets another problem and gives
     /// nothing away. `earlier` are not returned to.
     pub fn next(
