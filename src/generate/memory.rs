@@ -10,7 +10,7 @@ pub fn default_memory() -> u64 {
 /// The memory of the machine, or of this process's control group if that has less.
 ///
 /// sysinfo reads only the root group in its releases for Rust 1.89, and so would miss the limit of
-/// a cluster's packing or a service.
+/// a cluster's job or a service.
 fn memory_bytes() -> Option<u64> {
     let read = |path: &Path| std::fs::read_to_string(path).unwrap_or_default();
     let machine = read(Path::new("/proc/meminfo"));

@@ -115,7 +115,7 @@ impl PieceCells {
             }
     }
 
-    /// Takes the cell of each square, exclusive-ored with `flip`, from the line's [`PieceCells::block`].
+    /// Takes the cell of each square, exclusive-ored with `flip`, from [`PieceCells::block`].
     #[inline(always)]
     pub fn gather<T: Copy>(&self, block: &[T; BLOCK_CELLS], flip: u8, cells: &mut [T; 64]) {
         // A step along a rank and one along a file each flip bits of the stored square.

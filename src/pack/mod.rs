@@ -76,7 +76,7 @@ pub struct Packing<'a> {
 }
 
 impl Packing<'_> {
-    /// Runs `work` as a job whose progress counts as this `share` of the whole.
+    /// Runs `work` so that its progress counts as this `share` of the whole.
     fn part<R>(&self, share: Range<f64>, work: impl FnOnce(&Packing) -> R) -> R {
         let progress =
             |done: f64| (self.progress)(share.start + done.min(1.0) * (share.end - share.start));
