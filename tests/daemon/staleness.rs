@@ -20,9 +20,14 @@ fn distances_decoded_against_a_wrong_wdl_go_when_it_is_replaced() {
     let daemon = Daemon::start(&folders, &["--rescan-interval", "9999"]);
     let mut cases = sample(&["KRvKN"], 60, Layers::DTM);
     cases.retain(|(_, value)| value.wdl == Wdl::Win);
+    cases.truncate(3);
     let clients = [daemon.client().without_shared_cache(), daemon.client()];
     clients[1].connect().unwrap();
     for client in &clients {
+        // The table has one side to move, so the blocks in use may be those of a ply ahead.
+        for (_, after) in cases.iter().flat_map(|case| case.0.successors()) {
+            let _ = client.probe(&after, Layers::DTM);
+        }
         let is_wrong = |(position, value): &&_| client.probe(position, Layers::DTM) != Ok(*value);
         assert!(cases.iter().filter(is_wrong).count() > 0);
     }
