@@ -18,6 +18,8 @@ SYZYGY = Path(os.environ["ENDBASE"]).parents[1] / "tmp/syzygy-tables"
 if "ENDBASE_REFERENCE" in os.environ:
     SYZYGY = Path(os.environ["ENDBASE_REFERENCE"]) / "syzygy"
 GAVIOTA = Path("/usr/share/gaviotatb/gtb4")
+# The daemons keep their seals in the build folder, and not in the user's.
+os.environ["ENDBASE_SEALS"] = str(Path(os.environ["ENDBASE"]).parents[1] / "tmp/seals")
 
 
 def random_boards(pieces: str, count: int) -> list[chess.Board]:
