@@ -46,10 +46,17 @@ function submit() {
   drafts.delete(text);
   // The box shows the board's own position, and opening that would only drop its moves.
   if (!body.trim() || body.trim() === written) return showFen();
-  text.select();
-  inputs.whenReady(() =>
-    openText(body, { scene: current() }).then(() => drafts.has(text) || showFen(), refused),
-  );
+  if (document.activeElement === text) text.select();
+  inputs.whenReady(async () => {
+    const scene = current();
+    await openText(body, { scene }).then(() => {
+      if (drafts.has(text)) return;
+      showFen();
+      // The arrow keys are wanted for stepping through a new game.
+      const { game } = current().state;
+      if (game !== scene.state.game && !game.isEmpty) text.blur();
+    }, refused);
+  });
 }
 
 form.onsubmit = (event) => {

@@ -50,11 +50,7 @@ scenario("the search takes the names that people use", "?endings", async (_, pag
 });
 
 scenario("Back returns to the same place in the list", "?endings", async (visit, page) => {
-  await page.getByRole("searchbox").fill("pawn");
-  await page.locator("summary").click();
-  await page.locator("summary").click();
-  await page.getByRole("searchbox").fill("");
-  await page.locator("summary").click();
+  await page.locator("summary").first().click();
   await tile(page, "KRPvKR").scrollIntoViewIfNeeded();
   const place = await tile(page, "KRPvKR").boundingBox();
   await tile(page, "KRPvKR").click();

@@ -48,9 +48,9 @@ scenario("a forced move is called forced", playing("7k/8/5K2/8/8/8/8/6R1 b"), as
   await visit.sees(".feedback", "Kh7 is the only legal move.");
 });
 
-scenario("the single best move is named so", playing("7k/8/5K2/8/8/8/8/R7 w"), async (visit) => {
-  await visit.type("Ra2");
-  await visit.sees(".feedback", "Ra2 loses");
+scenario("the single best move is named so", playing("7k/8/8/5K2/8/8/8/R7 w"), async (visit) => {
+  await visit.type("Kg6");
+  await visit.sees(".feedback", "Kg6 is the best move.");
   await visit.paste(playing("8/8/8/8/8/1k6/1R6/4K3 b"));
   await visit.drag("b3", "b2");
   await visit.sees(".feedback", "Kxb2 is the only move that keeps the result.");
