@@ -107,3 +107,19 @@ fn a_game_past_a_limit_is_kept_up_to_it_and_says_so() {
     let many = "1. e4 *\n".repeat(5001);
     (server.connect().ask("POST", "/explorer/open", "", &many)).says(400, "at most 5000 games");
 }
+
+#[test]
+fn a_position_with_castling_rights_has_moves_and_no_verdict() {
+    let server = small_server();
+    for (fen, typed, castling) in [
+        ("4k2r/8/8/8/8/8/8/4K3 w k", "Kd2 O-O", "e8g8"),
+        ("1rk5/8/8/8/8/8/8/4K3 w q", "Ke2 O-O-O", "c8b8"),
+    ] {
+        let view = server.get(&target("/explorer/position", fen)).json();
+        assert_eq!(view["problem"]["kind"], "castling-rights", "{fen}");
+        assert_eq!(view["verdict"], json!(null), "{fen}");
+        let opening = target("/explorer/open", fen);
+        let moves = server.connect().ask("POST", &opening, "", typed).json();
+        assert_eq!(moves["steps"][1]["uci"], castling, "{fen}");
+    }
+}

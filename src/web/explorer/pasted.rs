@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize, Serializer as _};
 
 use super::replay::Replay;
 use super::views::Step;
-use crate::Tablebase;
 use crate::study::notation::{
     GameTree, MAX_LINE_PLIES, is_position, read_board, read_game, read_moves, without_title,
 };
 use crate::web::inquiry::Inquiry;
 use crate::web::reply::{Refusal, Reply};
+use crate::{Move, Tablebase};
 
 const MAX_GAMES: usize = 5000;
 
@@ -32,24 +32,30 @@ struct OpenedGame {
     opens_at: usize,
 }
 
+fn played(fen: &str, words: impl Iterator<Item = impl AsRef<str>>) -> Result<Typed, Refusal> {
+    let mut replay = Replay::new(fen)?;
+    let steps = words.map(|word| Ok(replay.play(word.as_ref())?.step()));
+    let steps = steps.collect::<Result<_, Refusal>>()?;
+    Ok(Typed { steps })
+}
+
 /// The moves that `text` makes in `fen`, unless it is a position or a game of its own.
 fn typed(fen: &str, text: &str) -> Option<Result<Typed, Refusal>> {
-    let mut replay = Replay::new(fen).ok()?;
-    // Only the full game knows castling.
-    let is_one_word = text.split_whitespace().count() == 1 && text.len() < 10;
-    if is_one_word && let Ok(played) = replay.play(text.trim()) {
-        let steps = vec![played.step()];
-        return Some(Ok(Typed { steps }));
+    // Only the full game knows castling. It takes no numbers, which may mean another game.
+    let words = text.split_whitespace();
+    let is_bare = |word: &str| word.len() < 10 && !word.contains('.');
+    let is_plain =
+        (1..MAX_LINE_PLIES).contains(&words.clone().count()) && words.clone().all(is_bare);
+    if is_plain && let Ok(moves) = played(fen, words) {
+        return Some(Ok(moves));
     }
-    let moves = read_moves(&read_board(fen).ok()?, text)?.map_err(Refusal::bad_request);
-    Some(moves.and_then(|moves| {
-        if moves.len() > MAX_LINE_PLIES {
-            return Err(Refusal::bad_request("that is too many moves for one line"));
+    Some(match read_moves(&read_board(fen).ok()?, text)? {
+        Ok(moves) if moves.len() <= MAX_LINE_PLIES => {
+            played(fen, moves.iter().map(Move::to_string))
         }
-        let steps = (moves.iter()).map(|mv| Ok(replay.play(&mv.to_string())?.step()));
-        let steps = steps.collect::<Result<_, Refusal>>()?;
-        Ok(Typed { steps })
-    }))
+        Ok(_) => Err(Refusal::bad_request("that is too many moves for one line")),
+        Err(error) => Err(Refusal::bad_request(error)),
+    })
 }
 
 /// Moves for the board, or a list of games. Each opens at its first position that the tables

@@ -10,8 +10,8 @@ use crate::study::notation::full_game::{self, read_full_fen, table_move, table_p
 use crate::study::notation::{Letters, MAX_LINE_PLIES, read_board};
 use crate::study::{FiftyMoveRule, History, Study};
 use crate::web::inquiry::Inquiry;
-use crate::web::reply::{Refusal, is_uncovered};
-use crate::{Move, Result};
+use crate::web::reply::Refusal;
+use crate::{ErrorKind, Move, Result};
 
 #[derive(Deserialize)]
 pub struct Question {
@@ -83,10 +83,16 @@ impl Played {
 impl Replay {
     pub fn new(fen: &str) -> Result<Self> {
         // This reader has the better words for what is wrong with a position.
-        if let Some(error) = read_board(fen).err().filter(|error| !is_uncovered(error)) {
-            return Err(error);
+        let may_castle = match read_board(fen) {
+            Err(error) if error.kind() != ErrorKind::CastlingRights => return Err(error),
+            read => read.is_err(),
+        };
+        let fen = Fields::read(fen)?.fen();
+        let mut game = read_full_fen(&fen, false)?;
+        // Rights that fit only Chess960 keep the tables out too.
+        if may_castle && !game.castles().any() {
+            game = read_full_fen(&fen, true)?;
         }
-        let game = read_full_fen(&Fields::read(fen)?.fen(), false)?;
         let history = table_position(&game).map(History::new);
         Ok(Self { game, history })
     }

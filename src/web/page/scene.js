@@ -5,7 +5,8 @@ import { Board } from "./board.js";
 import { byId } from "./dom.js";
 import { Game } from "./game.js";
 import { inputs } from "./inputs.js";
-import { readFen, sideOf, writeFen } from "./placement.js";
+import { notify } from "./notice.js";
+import { consistent, readFen, sideOf, writeFen } from "./placement.js";
 
 /** @typedef {import("./address.js").State} State */
 /** @typedef {import("./game.js").GameNode} GameNode */
@@ -173,6 +174,11 @@ export class Scene {
     const game = new Game(writeFen(placement));
     if (game.fen === writeFen(this.placement)) return true;
     const mode = this.state.mode === "train" ? "analyse" : this.state.mode;
-    return this.go({ game, node: game.root, mode, ...changes });
+    const { passed } = consistent(this.placement);
+    this.go({ game, node: game.root, mode, ...changes });
+    // It changes the result, and the board does not show it.
+    const losesRight = passed !== "-" && placement.passed === "-" && this.state.game.isEmpty;
+    if (losesRight) notify(`The right to take en passant on ${passed} is gone.`);
+    return true;
   }
 }

@@ -2,7 +2,6 @@
 
 import { button, html, icon, refill } from "./dom.js";
 import { drag } from "./drag.js";
-import { notify } from "./notice.js";
 import { piece } from "./pieces.js";
 import {
   carried,
@@ -72,17 +71,6 @@ function enPassantRights(scene) {
 }
 
 /**
- * Pawns keep their direction when the ranks are mirrored, so none can just have passed.
- * @param {Scene} scene
- */
-function mirrorRanks(scene) {
-  const { placement } = scene;
-  scene.edit(mirrored(placement, 56));
-  if (consistent(placement).passed === "-") return;
-  notify(`The pawns now run the other way, so en passant on ${placement.passed} is gone.`);
-}
-
-/**
  * @param {Scene} scene
  * @param {HTMLElement} panel
  */
@@ -132,7 +120,7 @@ export function setup(scene, panel) {
       button("Kings only", () => scene.edit(readFen(KINGS))),
       button("Swap colours", () => scene.edit(swapped(placement))),
       button("Mirror files", () => scene.edit(mirrored(placement, 7))),
-      button("Mirror ranks", () => mirrorRanks(scene)),
+      button("Mirror ranks", () => scene.edit(mirrored(placement, 56))),
     ),
     html(
       "p",
