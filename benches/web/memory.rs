@@ -12,8 +12,8 @@ const CLIENTS: usize = 500;
 const TIME: Duration = Duration::from_secs(8);
 /// 218 legal moves.
 const RICHEST: &str = "R6R/3Q4/1Q4Q1/4Q3/2Q4Q/Q4Q2/pp1Q4/kBNN1KB1_w";
-const LATE_MATE: &str = "K3r3/8/5k2/Q7/8/8/8/8_w_-_-_20";
-const SHUFFLE: &str = "a8b7+e8e7+b7b8+e7e8+b8b7+e8e7+b7b8+e7e8";
+/// The shortest mate does not fit the clock, so the judge searches as far as it may.
+const LATE_MATE: &str = "K3r3/8/5k2/Q7/8/8/8/8_w_-_-_36";
 
 /// One client's request, which the number makes new. It gives the status, if a reply is read.
 type Load = fn(&mut Connection, usize) -> Option<u16>;
@@ -69,12 +69,10 @@ fn search(connection: &mut Connection, number: usize) -> Option<u16> {
     get(connection, &target)
 }
 
-/// Repeated positions stand in the way of a long mate, so the judge searches as far as it may.
-fn repetitions(connection: &mut Connection, number: usize) -> Option<u16> {
-    let fen = format!("{LATE_MATE}_{number}");
+fn late_mate(connection: &mut Connection, number: usize) -> Option<u16> {
     get(
         connection,
-        &format!("/explorer/position?fen={fen}&moves={SHUFFLE}"),
+        &format!("/explorer/position?fen={LATE_MATE}_{number}"),
     )
 }
 
@@ -128,7 +126,7 @@ pub fn main() {
         ("long replies", long_reply),
         ("replies that nobody reads", unread_replies),
         ("searches", search),
-        ("searches for repetitions", repetitions),
+        ("late mates", late_mate),
         ("the API", api),
     ];
     for (name, load) in loads {
