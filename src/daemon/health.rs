@@ -22,7 +22,7 @@ pub(super) enum Health {
 }
 
 impl Health {
-    /// `state` in the status, which has the first release's four values.
+    /// `state` in the status, which has four values.
     pub fn state(&self) -> &'static str {
         match self {
             Self::Ready => "ready",
