@@ -91,12 +91,11 @@ fn with_no_ply_to_spare_play_and_judgement_are_those_of_exact_tables() {
             best.proven && result(&best.after) == -result(&position),
             "{position}"
         );
-        for (mv, _) in position.successors() {
-            let changes = |study: Study| {
-                let mistake = study.judge(&position, mv).unwrap();
-                mistake.filter(|it| it.changes_result()).map(|it| it.cost)
-            };
-            assert_eq!(changes(rounded), changes(exact), "{position} {mv}");
+        for (mv, after) in position.successors() {
+            let mistake = rounded.judge(&position, mv).unwrap();
+            let changes = mistake.is_some_and(|it| it.cost.starts_with("turns a "));
+            let is_worse = -result(&after) < result(&position);
+            assert_eq!(changes, is_worse, "{position} {mv}");
         }
     }
 }

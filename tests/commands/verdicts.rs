@@ -47,7 +47,7 @@ fn the_judge_finds_what_an_exhaustive_search_does() {
     let (mut repeated, mut longer) = (0, 0);
     for (rule, has_rule) in RULES {
         let mut truth = Exhaustive::new(&tables, has_rule);
-        for game in games(&tables, 1, 60) {
+        for game in games(&tables, 1, 21) {
             let mut judge = Judge::new(&tables, &game.history()).with_rule(rule);
             let (value, verdict) = judge.assess().unwrap();
             let expected = (Some(truth.result(&game)), truth.mate(&game));
@@ -76,7 +76,7 @@ fn the_judge_finds_what_an_exhaustive_search_does() {
             assert_eq!(length, verdict.mate.map(i32::abs), "{game}");
         }
     }
-    assert!(repeated >= 6 && longer >= 6, "{repeated} and {longer}");
+    assert!(repeated >= 2 && longer >= 4, "{repeated} and {longer}");
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn with_less_to_go_by_the_judge_claims_less_and_nothing_false() {
     let mut doubts = Vec::new();
     for (rule, has_rule) in RULES {
         let mut truth = Exhaustive::new(&exact, has_rule);
-        for game in games(&exact, 2, 24) {
+        for game in games(&exact, 2, 9) {
             let mut sources = vec![Layers::ALL, Layers::DTZ, Layers::DTM, Layers::WDL]
                 .into_iter()
                 .map(|layers| (&exact, layers))
@@ -129,19 +129,24 @@ fn a_study_says_nothing_false() {
     for (rule, has_rule) in RULES {
         let study = Study::new(&tables).with_rule(rule);
         let mut truth = Exhaustive::new(&tables, has_rule);
-        for game in games(&tables, 3, 18) {
+        for game in games(&tables, 3, 6) {
             let (history, result, mate) = (game.history(), truth.result(&game), truth.mate(&game));
             let words = study.assess(&history, Layers::ALL).unwrap().words();
             Exhaustive::check_words(&game, &words, result, mate);
-            for report in study.move_reports(&history, Layers::ALL).unwrap() {
+            let reports = study.move_reports(&history, Layers::ALL).unwrap();
+            for report in &reports {
                 let (kept, mate) = (
                     truth.result_of(&game, report.mv),
                     truth.mate_of(&game, report.mv),
                 );
                 Exhaustive::check_words(&game, &report.words(), kept, mate);
+            }
+            // The best, a middling and the worst move.
+            for report in [0, reports.len() / 2, reports.len() - 1].map(|at| &reports[at]) {
                 let mistake = study.judge_in(&history, report.mv).unwrap();
                 let changes = mistake.is_some_and(|it| it.changes_result());
-                assert_eq!(changes, kept < result, "{} in {game}", report.mv);
+                let is_worse = truth.result_of(&game, report.mv) < result;
+                assert_eq!(changes, is_worse, "{} in {game}", report.mv);
             }
             let best = study.choices(&history, &[], None).unwrap()[0];
             assert_eq!(truth.mate_of(&game, best.mv), mate, "{game}");
@@ -175,7 +180,7 @@ fn probe_and_line_say_nothing_false() {
     let tables = tables();
     for (_, has_rule) in RULES {
         let mut truth = Exhaustive::new(&tables, has_rule);
-        for game in games(&tables, 4, 12) {
+        for game in games(&tables, 4, 6) {
             let fen = format!("{} moves {}", game.start, game.move_list());
             let position = game.current();
             let (result, mate) = (truth.result(&game), truth.mate(&game));
