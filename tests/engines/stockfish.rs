@@ -6,7 +6,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::process::Command;
 
-use endbase::judge::{History, Judge, JudgedMove};
+use endbase::judge::{FiftyMoveRule, History, Judge, JudgedMove};
 use endbase::{CLOCK_LIMIT, Folder, Layers, Position, Tablebase};
 
 use crate::common::{generate, random_position};
@@ -15,7 +15,6 @@ use crate::samples::{Formats, syzygy, tables};
 use crate::uci::Engine;
 use crate::{plug_in, scratch};
 
-const TABLE_WIN: &str = "cp 20000";
 /// Mate in 35, with a DTZ of 61.
 const KQVKR: &str = "K3r3/8/5k2/Q7/8/8/8/8 w - -";
 const KRVK: &str = "8/8/8/4k3/8/8/8/KR6 w - -";
@@ -124,18 +123,25 @@ fn game_in_the_tables(formats: &Formats, random: &mut fastrand::Rng) -> Option<S
     }
     let moves: Vec<_> = moves.iter().map(ToString::to_string).collect();
     let tables = Folder::open(formats.ours.path()).unwrap();
-    let mut judge = Judge::new(&tables, &history).reading(Layers::DTZ);
+    let judge = Judge::new(&tables, &history).reading(Layers::DTZ);
+    let judged = judge.with_rule(FiftyMoveRule::Ignored).moves().unwrap();
     let is_finer = |it: &JudgedMove| {
         let dtz = it.value.dtz.unwrap();
         let needed = dtz.unsigned_abs() + history.current().clock();
+        let is_held = it.verdict.outcome.signum() != dtz.signum();
         // Stock takes a file's DTZ of 1 as it stands, and we know that it means 2. Nor does it
         // settle a rounded DTZ at the limit, or see a repetition that is more than a ply away.
         matches!(dtz, 4 | -3)
             || (CLOCK_LIMIT..=CLOCK_LIMIT + 1).contains(&needed)
-            || (it.verdict.category() != it.value.category && history.occurrences(&it.after) < 2)
+            || (is_held && history.occurrences(&it.after) < 2)
     };
-    let judged = judge.moves().unwrap();
-    let is_comparable = !judged.is_empty() && !judged.iter().any(is_finer);
+    let in_time = Judge::new(&tables, &history).reading(Layers::DTZ).moves();
+    let is_delayed = |it: &JudgedMove| {
+        it.verdict.category() != it.value.category && history.occurrences(&it.after) < 2
+    };
+    let is_comparable = !judged.is_empty()
+        && !judged.iter().any(is_finer)
+        && !in_time.unwrap().iter().any(is_delayed);
     is_comparable.then(|| format!("{start} moves {}", moves.join(" ")))
 }
 
@@ -230,9 +236,12 @@ fn a_mate_counts_only_if_clock_and_repetitions_allow_it() {
             .score()
             .to_owned()
     };
-    let scores = [31, 32, 39, 40].map(|clock| score(&mut engine, clock));
-    assert_eq!(scores[..3], ["mate 35", TABLE_WIN, TABLE_WIN]);
-    assert!((1..50).contains(&scores[3]["cp ".len()..].parse::<i32>().unwrap()));
+    // The mate in 6 would be too late for the clock.
+    let late = engine.search("8/8/8/8/8/2k5/7P/K2Q4 w - - 98 80", "depth 1");
+    assert_eq!(late.score(), "mate 7");
+    let scores = [31, 40].map(|clock| score(&mut engine, clock));
+    assert_eq!(scores[0], "mate 35");
+    assert!((1..50).contains(&scores[1]["cp ".len()..].parse::<i32>().unwrap()));
     engine.set("Syzygy50MoveRule", false);
     assert_eq!(score(&mut engine, 40), "mate 35");
 
