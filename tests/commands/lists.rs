@@ -206,7 +206,7 @@ fn the_command_for_a_missing_table_can_be_pasted() {
     let home = tempfile::tempdir().unwrap();
     let folder = home.path().join("Bob's tables");
     fs::rename(tables_for("KRvK").keep(), &folder).unwrap();
-    let flag = format!("--dir '{}/Bob'\\''s tables'`", home.path().display());
+    let flag = format!("--dir \"{}\"`", folder.display());
     let hint = format!("`endbase generate KQvK {flag}");
     for (name, arg) in [
         ("probe", FEN),
