@@ -37,7 +37,11 @@ impl Assessment {
 
 impl<'a> Study<'a> {
     pub(super) fn judge_for(self, history: &History) -> Judge<'a> {
-        Judge::new(self.tables, history).with_rule(self.rule)
+        let judge = Judge::new(self.tables, history).with_rule(self.rule);
+        match self.is_hurried {
+            true => judge.hurried(),
+            false => judge,
+        }
     }
 
     /// The position at the end of `history`, from the distances in `layers`.

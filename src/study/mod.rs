@@ -78,18 +78,28 @@ use crate::{Layers, Position, RankedMove, Result, Tablebase, Value, Wdl};
 pub struct Study<'a> {
     tables: &'a dyn Tablebase,
     rule: FiftyMoveRule,
+    is_hurried: bool,
 }
 
 impl<'a> Study<'a> {
     /// Reads `tables` under the fifty-move rule.
     pub fn new(tables: &'a dyn Tablebase) -> Self {
-        let rule = FiftyMoveRule::Applies;
-        Self { tables, rule }
+        Self {
+            tables,
+            rule: FiftyMoveRule::Applies,
+            is_hurried: false,
+        }
     }
 
     /// The same tables under `rule`.
     pub fn with_rule(self, rule: FiftyMoveRule) -> Self {
         Self { rule, ..self }
+    }
+
+    /// The same with [`Judge::hurried`](crate::judge::Judge::hurried), for a user who waits.
+    pub fn hurried(mut self) -> Self {
+        self.is_hurried = true;
+        self
     }
 
     /// Where the answers come from.

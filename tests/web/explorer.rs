@@ -123,3 +123,13 @@ fn a_position_with_castling_rights_has_moves_and_no_verdict() {
         assert_eq!(moves["steps"][1]["uci"], castling, "{fen}");
     }
 }
+
+#[test]
+fn the_map_names_no_mate_that_comes_too_late() {
+    let map = "/explorer/map?fen=8/8/8/8/8/2k5/7P/K2Q4_w_-_-_98_80&square=d1";
+    let map = small_server().get(map).json();
+    let own = (map.as_array().unwrap().iter()).find(|it| it["square"] == "d1");
+    let verdict = &own.unwrap()["verdict"];
+    assert_eq!(verdict["words"], "White wins");
+    assert_eq!(verdict["mate"], json!(null));
+}

@@ -5,11 +5,11 @@ use shakmaty::Position as _;
 
 use super::replay::Question;
 use super::views::{Problem, Step, Verdict};
-use crate::study::History;
 use crate::study::notation::full_game;
+use crate::study::{FiftyMoveRule, History};
 use crate::web::inquiry::Inquiry;
 use crate::web::reply::{Refusal, Reply, is_uncovered};
-use crate::{Layers, Material, Position, Result, Square};
+use crate::{CLOCK_LIMIT, Layers, Material, Position, Result, Square};
 
 #[derive(Serialize)]
 struct LegalMove {
@@ -32,7 +32,8 @@ struct PositionView {
 
 /// Whatever the tables lack, the reply has the legal moves.
 pub fn position(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
-    let (study, replay) = (question.study(inquiry), question.end()?);
+    // The board takes no move until it has this reply.
+    let (study, replay) = (question.study(inquiry).hurried(), question.end()?);
     let (game, history) = (&replay.game, replay.history());
     let assessed = (history.clone()).and_then(|it| Ok((it, study.assess(it, Layers::ALL)?)));
     let answered = || assessed.as_ref().map(|it| it.0).map_err(Clone::clone);
@@ -111,10 +112,16 @@ pub fn map(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
     let (from, piece) = picked.ok_or_else(|| Refusal::bad_request("no piece is on that square"))?;
     let squares = study.piece_map(&position, from)?.into_iter();
     let views = squares.map(|it| {
+        // A search on every square for a mate that fits the clock would take too long.
+        let plies = position
+            .clock()
+            .saturating_add(it.value.dtm.unwrap_or(0).unsigned_abs());
+        let is_late = study.rule() == FiftyMoveRule::Applies && plies > CLOCK_LIMIT;
+        let layers = if is_late { Layers::DTZ } else { Layers::ALL };
         // The game has led to one square only.
         let assessed = match it.square == from {
-            true => study.assess(replay.history()?, Layers::ALL)?,
-            false => study.assess(&History::new(it.position), Layers::ALL)?,
+            true => study.assess(replay.history()?, layers)?,
+            false => study.assess(&History::new(it.position), layers)?,
         };
         Ok(MapSquare {
             square: it.square.to_string(),

@@ -77,7 +77,8 @@ impl Reviewer<'_> {
     }
 
     fn outcome(&self, after: &History) -> Result<&'static str> {
-        let verdict = self.study.assess(after, Layers::ALL)?.verdict;
+        // A result needs no search for the length of its mate.
+        let verdict = self.study.assess(after, Layers::DTZ)?.verdict;
         Ok(outcome_name(
             &verdict,
             after.current().turn() == Color::Black,
