@@ -144,12 +144,17 @@ fn stockfish_plays_through_every_fault() {
     let mut random = fastrand::Rng::with_seed(3);
     for fault in [Fault::DriveSlow].into_iter().chain(Fault::OUTAGES) {
         let mut game = Game::new(formats.opening(0, &mut random), &referee);
+        // With no clock, each printed line would be read whole from the slow drive.
+        let limit = match fault {
+            Fault::DriveSlow => "movetime 300",
+            _ => "nodes 2000",
+        };
         for ply in 0..8 {
             if ply == 2 {
                 site.begin(fault);
             }
             if !game.is_over() {
-                engine.go_on(&game.command(), "nodes 2000");
+                engine.go_on(&game.command(), limit);
                 game.play(&engine.finish().best_move.unwrap());
             }
         }
