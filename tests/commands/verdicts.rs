@@ -85,7 +85,7 @@ fn with_less_to_go_by_the_judge_claims_less_and_nothing_false() {
     let mut doubts = Vec::new();
     for (rule, has_rule) in RULES {
         let mut truth = Exhaustive::new(&exact, has_rule);
-        for game in games(&exact, 2, 9) {
+        for game in [games(&exact, 2, 9), vec![Played::from_uci(LATE)]].concat() {
             let mut sources = vec![Layers::ALL, Layers::DTZ, Layers::DTM, Layers::WDL]
                 .into_iter()
                 .map(|layers| (&exact, layers))
