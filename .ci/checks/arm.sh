@@ -3,12 +3,7 @@ target=aarch64-unknown-linux-gnu
 scratch=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$scratch"' EXIT
 
-# `rustup target add aarch64-unknown-linux-gnu` makes this second toolchain needless.
-if [ ! -d "$(rustc --print target-libdir --target $target)" ]; then
-    [ -x target/arm-rust/bin/cargo ] || micromamba create --quiet --yes --prefix "$PWD/target/arm-rust" \
-        --channel conda-forge rust=1.94.0 rust-std-$target=1.94.0 >/dev/null
-    PATH=$PWD/target/arm-rust/bin:$PATH
-fi
+source .ci/targets $target
 
 export CARGO_TARGET_DIR=$PWD/target/arm CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_OPT_LEVEL=0
 export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc PYTHONDONTWRITEBYTECODE=1

@@ -3,12 +3,6 @@
 //!
 //! `cargo bench --bench builds -- probe --builds OLD NEW --tables DIR DIR --endings KQvKR`
 
-#[path = "../../tests/common/mod.rs"]
-mod common;
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../tests/engines/library.rs"]
-mod library;
-
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -16,9 +10,9 @@ use std::time::{Duration, Instant};
 
 use clap::{Parser, ValueEnum};
 use endbase::{Folder, Layers, Material, Position, Tablebase};
-use library::{Board, FAILED, Fathom};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
+use testkit::library::{Board, FAILED, Fathom};
 
 const PROBES: usize = 200_000;
 const ROUNDS: usize = 9;
@@ -56,7 +50,7 @@ struct Args {
 
 fn positions(ending: Material) -> impl Iterator<Item = Position> {
     let mut random = fastrand::Rng::with_seed(1);
-    std::iter::repeat_with(move || common::random_position(ending, &mut random))
+    std::iter::repeat_with(move || testkit::random_position(ending, &mut random))
 }
 
 fn report(what: impl std::fmt::Display, [old, new]: [f64; 2]) {

@@ -1,10 +1,5 @@
 //! The codecs' speeds, and trials of their models. `docs/compression.md` says how to run it.
 
-#[path = "../../tests/common/mod.rs"]
-mod common;
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../tests/engines/library.rs"]
-mod library;
 mod speed;
 
 use std::path::PathBuf;
@@ -12,10 +7,10 @@ use std::time::Instant;
 
 use anyhow::{Context, ensure};
 use clap::{Parser, Subcommand};
-use endbase::index::Layout;
-use endbase::pack::{Cells, Effort, Packing, Recipe, Trial};
-use endbase::solve::{Resources, solve};
 use endbase::{Color, Folder, Layers, Material};
+use endbase_core::index::Layout;
+use endbase_generate::pack::{Cells, Effort, Packing, Recipe, Trial};
+use endbase_generate::solve::{Resources, solve};
 
 const REFERENCE_ENDINGS: [&str; 4] = ["KRBvKR", "KBBvKN", "KQRvKR", "KRPvKR"];
 

@@ -7,13 +7,13 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use endbase::format::{FileId, Item, PageSource, Part, Racy};
-use endbase::index::BLOCK_CELLS;
-use endbase::probe::Prober;
 use endbase::{Folder, Layer, Material, Position, Tablebase};
+use endbase_core::format::{FileId, Item, PageSource, Part, Racy};
+use endbase_core::index::BLOCK_CELLS;
+use endbase_core::probe::Prober;
+use testkit::library::{Board, Fathom};
+use testkit::random_position;
 
-use crate::common::random_position;
-use crate::library::{Board, Fathom};
 use crate::reference_endings;
 
 const ROUNDS: usize = 5;

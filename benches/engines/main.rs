@@ -1,26 +1,8 @@
 //! Engines on Endbase and on Fathom, side by side. `docs/engines.md` says how to run it.
 
-#[path = "../../tests/common/mod.rs"]
-mod common;
-#[path = "../../tests/common/daemon.rs"]
-mod daemon;
-#[path = "../../tests/common/drive.rs"]
-mod drive;
-#[path = "../../tests/matches/fronts.rs"]
-mod fronts;
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../tests/engines/library.rs"]
-mod library;
-#[path = "../../tests/engines/samples.rs"]
-mod samples;
-#[path = "../../tests/matches/site.rs"]
-mod site;
 mod slow_drive;
 mod stalls;
 mod trace;
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../tests/engines/uci.rs"]
-mod uci;
 mod warm;
 
 use std::collections::BTreeSet;
@@ -95,7 +77,7 @@ impl Tables {
 
 fn main() -> anyhow::Result<()> {
     let mut args = Args::parse();
-    common::syzygy::seal_ahead(&args.syzygy);
+    testkit::syzygy::seal_ahead(&args.syzygy);
     let tables = Tables::in_both(&args.tables, args.syzygy)?;
     if args.parts.is_empty() {
         args.parts = Part::value_variants().into();

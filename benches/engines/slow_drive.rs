@@ -5,12 +5,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use endbase::Tablebase;
+use testkit::daemon::Daemon;
+use testkit::drive::Drive;
+use testkit::library::our_library;
+use testkit::random_position;
 
 use crate::Tables;
-use crate::common::random_position;
-use crate::daemon::Daemon;
-use crate::drive::Drive;
-use crate::library::our_library;
 use crate::trace::{Record, Recording, root_position, stock_library};
 
 const ENGINES: usize = 4;
@@ -19,7 +19,7 @@ const READ_TIME: Duration = Duration::from_millis(2);
 const SEARCHES: usize = 9;
 const SEARCH_LIMIT: &str = "movetime 4000";
 const SETTLED_MILLISECONDS: u32 = 30_000;
-const PAGE_BYTES: u64 = endbase::format::PAGE_BYTES as u64;
+const PAGE_BYTES: u64 = endbase_core::format::PAGE_BYTES as u64;
 
 struct Run {
     nodes_per_second: f64,

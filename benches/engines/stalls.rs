@@ -4,10 +4,10 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::daemon::eventually;
-use crate::fronts::{Front, INSIDE, OUTSIDE, Prepared};
-use crate::site::{Fault, Site};
-use crate::uci::Environment;
+use testkit::daemon::eventually;
+use testkit::fronts::{Front, INSIDE, OUTSIDE, Prepared};
+use testkit::site::{Fault, Site};
+use testkit::uci::Environment;
 
 const NEVER_WAIT: Environment = &[("ENDBASE_WAIT_MS", "0")];
 

@@ -6,10 +6,9 @@ use std::process::Command;
 
 use endbase::{Color, Material, Position, Setup};
 use tempfile::TempDir;
-
-use crate::library::{Board, STOCK};
-use crate::samples::quiet_position;
-use crate::uci::Engine;
+use testkit::library::{Board, STOCK};
+use testkit::samples::quiet_position;
+use testkit::uci::Engine;
 
 const RECORD_BYTES: usize = 72;
 /// Searches from these reach the five-piece rook endings.

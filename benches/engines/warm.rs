@@ -4,10 +4,11 @@ use std::hint::black_box;
 use std::path::Path;
 use std::time::Instant;
 
+use testkit::daemon::Daemon;
+use testkit::library::{Board, FAILED, Fathom};
+use testkit::random_position;
+
 use crate::Tables;
-use crate::common::random_position;
-use crate::daemon::Daemon;
-use crate::library::{Board, FAILED, Fathom};
 use crate::trace::{Recording, root_position, stock_library};
 
 const ENDINGS: [&str; 4] = ["KRBvKR", "KBBvKN", "KQRvKR", "KRPvKR"];

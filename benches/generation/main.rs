@@ -5,16 +5,13 @@
 //! preference. Arguments choose the work: endings, `small` for all of 3 and 4 pieces, and efforts.
 //! The tables stay in the build folder. Peak memory comes from GNU `time`.
 
-#[path = "../../tests/common/mod.rs"]
-mod common;
-
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
 use endbase::Material;
-use endbase::pack::Effort;
+use endbase_generate::pack::Effort;
 
 const WORK: [&str; 5] = ["KRBvKR", "KBBvKN", "KQRvKR", "KRPvKR", "small"];
 
@@ -120,7 +117,7 @@ fn ours(name: &str, endings: &[Material], effort: Effort) -> Cost {
     ];
     args.extend(names.iter().map(String::as_str));
     measure(
-        Path::new(common::endbase().get_program()),
+        Path::new(testkit::endbase().get_program()),
         &args,
         &folder,
         &folder,

@@ -4,11 +4,6 @@
 //! KQvKR at quick effort. With the argument `memory` it makes a cold run instead,
 //! through a cache of 64 MiB, or of `ENDBASE_CACHE`.
 
-#[path = "../../tests/common/mod.rs"]
-mod common;
-#[path = "../../tests/common/daemon.rs"]
-mod daemon;
-
 use std::env;
 use std::hint::black_box;
 use std::io::{Read, Write};
@@ -21,8 +16,7 @@ use std::time::Instant;
 use endbase::{Folder, Layers, Material, Position, Tablebase};
 use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::unistd::Pid;
-
-use daemon::Daemon;
+use testkit::daemon::Daemon;
 
 const ROUNDS: usize = 31;
 const BATCH: usize = 1000;
@@ -175,7 +169,7 @@ fn main() {
         return echo();
     }
     let tables = env::var_os("ENDBASE_TABLES");
-    let tables = tables.map_or_else(|| common::small_tables().to_owned(), PathBuf::from);
+    let tables = tables.map_or_else(|| testkit::small_tables().to_owned(), PathBuf::from);
     let names = args
         .iter()
         .filter(|arg| !arg.starts_with('-') && *arg != "memory");
@@ -187,7 +181,7 @@ fn main() {
     let mut positions_of = |endings: &[Material]| -> Vec<_> {
         let endings = endings.iter().cycle().take(100_000);
         endings
-            .map(|&ending| common::random_position(ending, &mut random))
+            .map(|&ending| testkit::random_position(ending, &mut random))
             .collect()
     };
     if has("memory") {

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::daemon::{Daemon, eventually};
-use crate::drive::Drive;
-use crate::uci::Engine;
+use testkit::daemon::{Daemon, eventually};
+use testkit::drive::Drive;
+use testkit::uci::Engine;
+
 use crate::{Args, Part};
 
 /// Two each with 8, 9 and 10 pieces.

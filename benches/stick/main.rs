@@ -1,18 +1,7 @@
 //! Engines on a simulated USB stick. `docs/stick.md` says how to run it.
 
-#[path = "../../tests/common/mod.rs"]
-mod common;
-#[path = "../../tests/common/daemon.rs"]
-mod daemon;
-#[path = "../../tests/common/drive.rs"]
-mod drive;
 mod games;
 mod scale;
-#[path = "../../tests/common/stand_ins.rs"]
-mod stand_ins;
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../tests/engines/uci.rs"]
-mod uci;
 mod unsealed;
 
 use std::path::PathBuf;
@@ -63,7 +52,7 @@ fn main() {
     let args = Args::parse();
     let has = |part| args.parts.contains(&part);
     if args.parts != [Part::Unsealed] {
-        common::syzygy::seal_ahead(&args.tables);
+        testkit::syzygy::seal_ahead(&args.tables);
     }
     if args
         .parts

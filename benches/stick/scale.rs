@@ -1,16 +1,16 @@
 //! The cache and the daemon at the size of a six-piece set.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use endbase::client::Client;
 use endbase::{Material, Position, Tablebase};
-
-use crate::common::random_position;
-use crate::daemon::{Daemon, eventually};
-use crate::drive::Drive;
-use crate::stand_ins::stand_ins;
+use testkit::daemon::{Daemon, eventually};
+use testkit::drive::Drive;
+use testkit::random_position;
+use testkit::stand_ins::stand_ins;
 
 /// The working set has a page for each position, and fills a half of the cache.
 const CACHE: &str = "32M";

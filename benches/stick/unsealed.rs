@@ -3,10 +3,9 @@
 use std::time::{Duration, Instant};
 
 use endbase::{Position, Tablebase, Tables};
-
-use crate::common::syzygy::write_stand_in;
-use crate::daemon::Daemon;
-use crate::drive::Drive;
+use testkit::daemon::Daemon;
+use testkit::drive::Drive;
+use testkit::syzygy::write_stand_in;
 
 /// Stand-ins with the sizes of the published WDL files. The position needs only the first. The
 /// others are smaller, and so are what an idle drive starts with.

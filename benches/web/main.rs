@@ -6,13 +6,6 @@
 //! With the argument `memory` it measures the peak memory instead, on tables of its own. A
 //! second argument picks the loads that have it in their names.
 
-#[path = "../../tests/common/mod.rs"]
-mod common;
-#[path = "../../tests/common/daemon.rs"]
-mod daemon;
-#[path = "../../tests/web/server.rs"]
-mod server;
-
 mod memory;
 
 use std::env;
@@ -20,9 +13,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use endbase::{Folder, Layer, Material, Position, Setup, Tablebase};
-
-use daemon::Daemon;
-use server::{Server, target};
+use testkit::daemon::Daemon;
+use testkit::web_server::{Server, target};
 
 const CONNECTIONS: usize = 8;
 /// Few enough that their blocks stay decoded.
@@ -120,7 +112,7 @@ fn main() {
 
     let mut random = fastrand::Rng::with_seed(1);
     let chosen = endings.iter().cycle().take(NEW_POSITIONS);
-    let positions = Vec::from_iter(chosen.map(|&it| common::random_position(it, &mut random)));
+    let positions = Vec::from_iter(chosen.map(|&it| testkit::random_position(it, &mut random)));
     // Only `cargo bench` passes this flag. Without it the run is a short check.
     let is_timed = env::args().any(|arg| arg == "--bench");
     let unit = Duration::from_millis(if is_timed { 1000 } else { 50 });

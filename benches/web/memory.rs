@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use crate::server::{Connection, Server};
+use testkit::web_server::{Connection, Server};
 
 const MIB: usize = 1 << 20;
 /// Just under the limit, so that a new connection need not wait for an old one to be closed.
@@ -91,7 +91,7 @@ fn measure(name: &str, clients: usize, loads: &[Load]) {
     if wanted.next().is_some_and(|words| !name.contains(&words)) {
         return;
     }
-    let server = Server::on(crate::common::small_tables(), &["--cache", "1M"]);
+    let server = Server::on(testkit::small_tables(), &["--cache", "1M"]);
     let (started, sent, answered) = (Instant::now(), AtomicUsize::new(1), AtomicUsize::new(0));
     let client = |load: Load| {
         let mut connection = server.connect();

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use endbase::Material;
-use endbase::study::annotate::{Annotator, Options, Problem, Tally};
-use endbase::study::notation::Letters;
-use endbase::study::{Study, input};
+use endbase_core::Material;
+use endbase_study::annotate::{Annotator, Options, Problem, Tally};
+use endbase_study::notation::Letters;
+use endbase_study::{Study, input};
 
 use super::tables::Source;
 use super::terminal::{self, InputFile, OutputFile, RuleFlag, counted, list};

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{anyhow, ensure};
-use endbase::folder::copy::{CopyError, CopyEvent, copy};
-use endbase::folder::manifest::MANIFEST;
-use endbase::{Folder, Layers, Material};
+use endbase_core::{Layers, Material};
+use endbase_folder::Folder;
+use endbase_folder::copy::{CopyError, CopyEvent, copy};
+use endbase_folder::manifest::MANIFEST;
 use indicatif::ProgressBar;
 
 use super::terminal::{self, bytes, counted, list};

@@ -6,11 +6,12 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use endbase::study::Study;
-use endbase::study::find::{
+use endbase_client::Tables;
+use endbase_core::Material;
+use endbase_study::Study;
+use endbase_study::find::{
     Finder, Found, FoundReport, Goal, Keeping, Level, RandomExercises, Task,
 };
-use endbase::{Material, Tables};
 
 use super::tables::Source;
 use super::terminal::{self, RuleFlag};

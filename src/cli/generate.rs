@@ -9,16 +9,16 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Context, anyhow, bail};
-use endbase::generate::{
+use display::Display;
+use endbase_core::{Layers, Material};
+use endbase_generate::pack::Effort;
+use endbase_generate::{
     Builder, Request, Shortfall, Step, check_memory, check_space, default_memory, own_tables,
 };
-use endbase::pack::Effort;
-use endbase::{Layers, Material};
 use indicatif::HumanBytes;
+use request::RequestArgs;
 
 use super::terminal::quoted;
-use display::Display;
-use request::RequestArgs;
 
 /// Solve endings and write their tables
 ///
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let request = args.request.resolve()?;
     let dir = args
         .dir
-        .or_else(endbase::client::default_data_dir)
+        .or_else(endbase_client::default_data_dir)
         .context("HOME is not set: name a folder with --dir")?;
     let mut steps = request.plan(&own_tables(&dir)?);
     if args.only

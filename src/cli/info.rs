@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use endbase::Color;
-use endbase::folder::{Format, OpenedFile, Seal, SealHome, list_tables};
-use endbase::format::syzygy::SyzygyFile;
-use endbase::format::{FORMAT_VERSION, Header, Stream};
+use endbase_core::Color;
+use endbase_core::format::syzygy::SyzygyFile;
+use endbase_core::format::{FORMAT_VERSION, Header, Stream};
+use endbase_folder::{Format, OpenedFile, Seal, SealHome, list_tables};
 use serde_json::{Map, Value, json};
 
 use super::terminal::{bytes, counted};

@@ -1,8 +1,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use endbase::study::Study;
-use endbase::study::notation::read_history;
+use endbase_study::Study;
+use endbase_study::notation::read_history;
 
 use super::probe::write_json;
 use super::tables::Source;

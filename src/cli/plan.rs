@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use endbase::generate::{Estimate, Request, Step, own_tables};
-use endbase::probe::Catalog;
+use endbase_core::probe::Catalog;
+use endbase_generate::{Estimate, Request, Step, own_tables};
 use indicatif::{HumanBytes, HumanDuration};
 use serde_json::{Value, json};
 

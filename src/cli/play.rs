@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
-use endbase::study::input::Lines;
-use endbase::study::notation::{move_number, read_history, read_move, san};
-use endbase::study::{FiftyMoveRule, Game, History, Merit, Study, named_position};
-use endbase::{CLOCK_LIMIT, Color, Material, Wdl};
+use endbase_core::{CLOCK_LIMIT, Color, Material, Wdl};
+use endbase_study::input::Lines;
+use endbase_study::notation::{move_number, read_history, read_move, san};
+use endbase_study::{FiftyMoveRule, Game, History, Merit, Study, named_position};
 
 use super::probe::list_moves;
 use super::tables::Source;

@@ -4,10 +4,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use endbase::study::input::{self, PositionList};
-use endbase::study::notation::{read_history, read_position};
-use endbase::study::{Assessment, FiftyMoveRule, History, MoveReport, Study};
-use endbase::{Color, Error, Layers, Position, Result, Value, Wdl};
+use endbase_core::{Color, Error, Layers, Position, Result, Value, Wdl};
+use endbase_study::input::PositionList;
+use endbase_study::notation::{read_history, read_position};
+use endbase_study::{Assessment, FiftyMoveRule, History, MoveReport, Study, input};
 use serde::Serialize;
 
 use super::tables::Source;

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
-use endbase::Layers;
-use endbase::folder::writing::folder_of;
-use endbase::generate::{Repack, RepackError, Rewrite};
-use endbase::index::Layout;
-use endbase::pack::Effort;
+use endbase_core::Layers;
+use endbase_core::index::Layout;
+use endbase_folder::writing::folder_of;
+use endbase_generate::pack::Effort;
+use endbase_generate::{Repack, RepackError, Rewrite};
 
 use super::generate::display::Display;
 use super::generate::request::MachineArgs;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use endbase::folder::writing::{Workshop, folder_of};
-use endbase::folder::{SealHome, Sealed, Sealing, has_syzygy_name, list_tables, seal_name};
+use endbase_folder::writing::{Workshop, folder_of};
+use endbase_folder::{SealHome, Sealed, Sealing, has_syzygy_name, list_tables, seal_name};
 use indicatif::ProgressBar;
 
 use super::terminal::{self, bytes, counted, list};
@@ -106,7 +106,7 @@ fn seal(
     path: &Path,
     checksums: &mut HashMap<PathBuf, [u8; 16]>,
     bar: &ProgressBar,
-) -> anyhow::Result<endbase::Result<Sealed>> {
+) -> anyhow::Result<endbase_core::Result<Sealed>> {
     let sealing = match Sealing::open(path) {
         Ok(sealing) => sealing,
         Err(error) => return Ok(Err(error.at_path(path))),

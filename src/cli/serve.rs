@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use endbase::daemon::{self, Config};
-use endbase::folder::starter;
-use endbase::{EndingInfo, client};
+use endbase_core::EndingInfo;
+use endbase_daemon::Config;
+use endbase_folder::starter;
+use settings::Settings;
 
 use super::terminal::quoted;
-use settings::Settings;
 
 /// Serve tables to engines and other programs over a Unix socket
 ///
@@ -44,11 +44,11 @@ impl Args {
 pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let uses_data_folder = args.config.is_none() && args.settings.dir.is_empty();
     if uses_data_folder {
-        let folder = client::default_data_dir();
+        let folder = endbase_client::default_data_dir();
         args.settings.dir = vec![folder.context("there is no home folder: name one with --dir")?];
     }
     let config = args.resolve()?;
-    daemon::start_logging(config.log_level)?;
+    endbase_daemon::start_logging(config.log_level)?;
     let folder = config.dirs.first().filter(|_| uses_data_folder).cloned();
     let starter = match folder.filter(|_| cfg!(feature = "generate")) {
         Some(folder) => {
@@ -59,7 +59,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         None => None,
     };
     let reload = || args.resolve().map_err(|error| format!("{error:#}"));
-    daemon::serve(config, reload, |socket, endings| match starter {
+    endbase_daemon::serve(config, reload, |socket, endings| match starter {
         #[cfg(feature = "generate")]
         Some((announcement, folder)) => {
             let socket = socket.to_owned();
@@ -81,9 +81,9 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
 /// Has the daemon at `socket` serve each ending as soon as it is made, and returns all its endings.
 #[cfg(feature = "generate")]
 fn complete_starter_set(folder: &Path, socket: &Path) -> anyhow::Result<Vec<EndingInfo>> {
-    use endbase::Tablebase;
+    use endbase_core::Tablebase;
 
-    let daemon = client::Client::at(socket).without_shared_cache();
+    let daemon = endbase_client::Client::at(socket).without_shared_cache();
     let lacking = starter::lacking(folder)?;
     if !lacking.is_empty() {
         log::info!(
@@ -113,7 +113,8 @@ fn suggest_probe(socket: &Path, endings: &[EndingInfo]) {
         }
         _ => "endbase".to_owned(),
     };
-    let is_found = socket == client::user_socket() && std::env::var_os("ENDBASE_SOCKET").is_none();
+    let is_found =
+        socket == endbase_client::user_socket() && std::env::var_os("ENDBASE_SOCKET").is_none();
     let flag = match is_found {
         true => String::new(),
         false => format!(" --socket {}", quoted(socket)),

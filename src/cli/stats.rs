@@ -2,8 +2,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use endbase::study::Summary;
-use endbase::{Color, Layer, Material, Wdl};
+use endbase_core::{Color, Layer, Material, Wdl};
+use endbase_study::Summary;
 
 use super::tables::Source;
 use super::terminal::{Style, count, counted};

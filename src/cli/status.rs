@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use endbase::client::Client;
-use endbase::daemon::printable;
+use endbase_client::Client;
+use endbase_daemon::printable;
 use indicatif::HumanDuration;
 use serde_json::Value;
 

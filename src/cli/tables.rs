@@ -4,7 +4,8 @@ mod check_bar;
 
 use std::path::PathBuf;
 
-use endbase::{Result, Tablebase, Tables, TablesOptions};
+use endbase_client::{Tables, TablesOptions};
+use endbase_core::{Result, Tablebase};
 
 use super::terminal;
 

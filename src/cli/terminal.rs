@@ -10,11 +10,10 @@ use std::env;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use endbase::Wdl;
-use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};
-
 pub use board::board;
+use endbase_core::Wdl;
 pub use file::{InputFile, OutputFile};
+use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};
 pub use rule::RuleFlag;
 pub use words::{parse_size, quoted};
 
@@ -126,7 +125,7 @@ pub fn progress(label: impl Display, steps: u64) -> ProgressBar {
 /// Says which layers the tables in `folders` need and lack.
 pub fn warn_of_needs(folders: &[impl AsRef<std::path::Path>]) {
     const NAMED: usize = 5;
-    let Ok(tables) = endbase::Folder::open_all(folders, 0) else {
+    let Ok(tables) = endbase_folder::Folder::open_all(folders, 0) else {
         return;
     };
     for gaps in tables.catalog().gaps().chunk_by(|a, b| a.0 == b.0) {

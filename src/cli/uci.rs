@@ -3,8 +3,9 @@ use std::io;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-use endbase::study::uci::{Proxy, TableSource};
-use endbase::{Error, Result, Tables, TablesOptions};
+use endbase_client::{Tables, TablesOptions};
+use endbase_core::{Error, Result};
+use endbase_study::uci::{Proxy, TableSource};
 
 use super::tables::Source;
 use super::terminal::RuleFlag;

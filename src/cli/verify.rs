@@ -3,12 +3,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use endbase::folder::{
-    Format, OpenedFile, SealHome, Sealing, has_extension, has_syzygy_name, list_tables, open_table,
+use endbase_core::format::{Fault, FileId};
+use endbase_core::{Layer, Material};
+use endbase_folder::{
+    Folder, Format, OpenedFile, SealHome, Sealing, has_extension, has_syzygy_name, list_tables,
+    open_table,
 };
-use endbase::format::{Fault, FileId};
-use endbase::study::proof::{self, Sample};
-use endbase::{Folder, Layer, Material};
+use endbase_proof::Sample;
 
 use super::terminal::{self, counted, list};
 
@@ -87,7 +88,7 @@ fn check_file(
     path: &Path,
     seals: &[&Path],
     findings: &mut Findings,
-) -> endbase::Result<()> {
+) -> endbase_core::Result<()> {
     let file = OpenedFile::open(path, seals)?;
     match &file.format {
         Format::Ebt(header) => {
@@ -142,7 +143,7 @@ fn prove_layers(
     file: &OpenedFile,
     tables: &Folder,
     findings: &mut Findings,
-) -> endbase::Result<()> {
+) -> endbase_core::Result<()> {
     let ending = file.ending();
     let sample = args.sample.map(|positions| Sample {
         positions,
@@ -154,7 +155,7 @@ fn prove_layers(
         Layer::Wdl if has_dtz => Layer::Dtz,
         layer => layer,
     };
-    let layers: endbase::Layers = file.description().layers().iter().map(proving).collect();
+    let layers: endbase_core::Layers = file.description().layers().iter().map(proving).collect();
     if layers.is_empty() {
         let why = "nothing can be proved: the file has no layer that this release can read";
         findings.failed.push(why.to_owned());
@@ -164,7 +165,7 @@ fn prove_layers(
             Layer::Dtz => "WDL and DTZ".to_owned(),
             layer => layer.to_string(),
         };
-        let lacking = proof::lacking(tables, ending, layer);
+        let lacking = endbase_proof::lacking(tables, ending, layer);
         if !lacking.is_empty() {
             findings.failed.push(format!(
                 "{name} cannot be proved without {}: name their folder with --dir, \
@@ -174,7 +175,7 @@ fn prove_layers(
             continue;
         }
         let bar = terminal::progress(format_args!("{ending} {layer}"), 0);
-        let proof = proof::prove(tables, ending, layer, sample, |done, steps| {
+        let proof = endbase_proof::prove(tables, ending, layer, sample, |done, steps| {
             bar.set_length(steps);
             bar.set_position(done);
         })?;

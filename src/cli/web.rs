@@ -7,8 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use endbase::client::default_data_dir;
-use endbase::{Tables, daemon, web};
+use endbase_client::{Tables, default_data_dir};
 use log::LevelFilter;
 
 use super::tables::Source;
@@ -60,20 +59,20 @@ fn host_name(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    daemon::start_logging(args.log_level)?;
+    endbase_daemon::start_logging(args.log_level)?;
     let listener = TcpListener::bind(&args.listen).with_context(|| {
         let address = &args.listen;
         format!("cannot listen on {address} (--listen takes an address and port, such as 127.0.0.1:9001)")
     })?;
     let (source, timeout) = (args.source, Duration::from_millis(args.timeout.into()));
     let adviser = source.clone();
-    let config = web::Config {
+    let config = endbase_web::Config {
         folders: match source.dir.is_empty() {
             true => default_data_dir().into_iter().collect(),
             false => source.dir.clone(),
         },
         host_names: [args.allow_host, vec![args.listen]].concat(),
-        advice: Arc::new(web::Advice {
+        advice: Arc::new(endbase_web::Advice {
             flags: source.generate_flags(),
             with_cure: Box::new(move |error| adviser.with_cure(error)),
         }),
@@ -82,6 +81,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         timeout,
     };
     let announce = |address| drop(writeln!(io::stdout(), "Open http://{address}/"));
-    web::serve(listener, config, announce).map_err(|error| anyhow!(error))?;
+    endbase_web::serve(listener, config, announce).map_err(|error| anyhow!(error))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,7 +1,7 @@
 //! What a program tells its user to do about a missing table.
 
-use crate::probe::MAX_GENERATED_PIECES;
-use crate::{Error, ErrorKind};
+use endbase_core::probe::MAX_GENERATED_PIECES;
+use endbase_core::{Error, ErrorKind};
 
 /// Gives `error` the way to get its table as [advice](Error::advice), if a table is missing.
 /// `generate_flags`, such as ` --dir /mnt/tb`, end the command that makes one.

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use endbase_core::probe::{Elsewhere, Prober};
+use endbase_core::{Error, ErrorKind, Layer, Layers, Position, Result, Value};
+use endbase_folder::CheckEvent;
+
 use super::attached::{Attached, CachedPages};
 use super::link::Link;
 use super::{Client, Report, connection};
-use crate::folder::CheckEvent;
-use crate::probe::{Elsewhere, Prober};
 use crate::wire::{MAX_BATCH, Positions, Reply, Request};
-use crate::{Error, ErrorKind, Layer, Layers, Position, Result, Value};
 
 /// Distances take up to milliseconds each, and a request has to end within the timeout.
 const MAX_DISTANCE_BATCH: usize = 64;

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use endbase_core::format::{DecodedBlocks, Item, PageSource, Racy};
+use endbase_core::probe::{Catalog, Prober};
+use endbase_core::{Error, Result};
+
 use super::notes::Notes;
-use crate::format::{DecodedBlocks, Item, PageSource, Racy};
-use crate::probe::{Catalog, Prober};
 use crate::wire::{Attachment, Hit, Key, SharedCache};
-use crate::{Error, Result};
 
 static REVISIONS: AtomicU64 = AtomicU64::new(0);
 

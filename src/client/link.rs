@@ -9,6 +9,7 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
+use endbase_core::Position;
 use nix::sys::signal::SigSet;
 
 use super::attached::Attached;
@@ -16,7 +17,6 @@ use super::connection::Connection;
 use super::notes::Notes;
 use super::pool::Pool;
 use super::presence::{Presence, Report};
-use crate::Position;
 use crate::wire::{LAYOUT_VERSION, Positions, Reply, Request, Status, Usage};
 
 /// How often the thread looks for a daemon, a new list of files, or counts to report.

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::folder::UserFolder;
+use endbase_folder::UserFolder;
+
 use crate::wire::{dial, fallback_runtime_dir, is_squatted};
 
 /// The socket of the system service.

@@ -7,9 +7,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use endbase_core::{Error, Result};
+
 use super::connection::{Connection, Waiting, is_silence, unreachable};
 use crate::wire::{Reply, Request};
-use crate::{Error, Result};
 
 /// An engine with hundreds of threads must not use up the daemon's connections.
 const MAX_CONNECTIONS: usize = 32;

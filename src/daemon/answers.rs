@@ -4,6 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use endbase_client::wire::{Key, Positions, Usage};
+use endbase_core::format::{Item, PageSource, Part, Racy};
+use endbase_core::probe::Prober;
+use endbase_core::{Error, Layer, Layers, Material, Position, RankedMove, Result, Value};
+
 use super::Daemon;
 use super::eviction::shelter_frames;
 use super::footprint::Footprint;
@@ -11,10 +16,6 @@ use super::loader::Patience;
 use super::served::CacheItem;
 use super::snapshot::Snapshot;
 use super::wishes::{Quota, Reason};
-use crate::format::{Item, PageSource, Part, Racy};
-use crate::probe::Prober;
-use crate::wire::{Key, Positions, Usage};
-use crate::{Error, Layer, Layers, Material, Position, RankedMove, Result, Value};
 
 /// The tables as one request sees them. As a source of pages it tries the cache, then the drive.
 pub(super) struct Answers<'a> {

@@ -7,14 +7,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
+use endbase_client::wire::{CacheWriter, FRAME_BYTES, Key};
+use endbase_core::Layer;
 use lru::LruCache;
 
 use super::eviction::{Class, Eviction};
 use super::payoff::Payoff;
 use super::served::CacheItem;
 use super::wishes::Reason;
-use crate::Layer;
-use crate::wire::{CacheWriter, FRAME_BYTES, Key};
 
 /// How many frames are weighed, beyond its own length, to place a long item.
 const RUN_SEARCH: usize = 4096;
@@ -340,8 +340,9 @@ impl Cache {
 
 #[cfg(test)]
 mod tests {
+    use endbase_core::format::{FileId, Part};
+
     use super::*;
-    use crate::format::{FileId, Part};
 
     /// Every sixteenth item is long, and every third is WDL. No two have the same bytes.
     fn item(number: u64) -> (CacheItem, Vec<u8>) {

@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
+use endbase_core::{Error, ErrorKind, Result};
+use endbase_folder::{CheckProgress, CheckWait, SealHome};
 use serde_json::{Value, json};
 
 use super::Daemon;
 use super::loader::{GLANCE, Patience, hanging};
 use super::served::ServedFile;
 use super::snapshot::Snapshot;
-use crate::folder::{CheckProgress, CheckWait, SealHome};
-use crate::{Error, ErrorKind, Result};
 
 fn describe(progress: CheckProgress) -> Value {
     json!({

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::folder::SealHome;
-use crate::{Layers, Material};
+use endbase_core::{Layers, Material};
+use endbase_folder::SealHome;
 
 /// A reload takes over `dirs`, `pins` and `log_level`. The rest needs a restart.
 #[derive(Clone, Debug, PartialEq)]

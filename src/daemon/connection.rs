@@ -11,6 +11,11 @@ use std::os::unix::net::UnixStream;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use endbase_client::advise;
+use endbase_client::wire::{
+    Frame, Inbox, Kind, LAYOUT_VERSION, MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Options,
+    PROTOCOL_VERSION, Refusal, Reply, Request, Status, write_message,
+};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::sockopt::PeerCredentials;
 use nix::sys::socket::{ControlMessage, MsgFlags, UnixCredentials, getsockopt, sendmsg};
@@ -21,11 +26,6 @@ use super::footprint::Footprint;
 use super::watch::Order;
 use super::wishes::Quota;
 use super::{Daemon, lock, spawn};
-use crate::client::advise;
-use crate::wire::{
-    Frame, Inbox, Kind, LAYOUT_VERSION, MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Options,
-    PROTOCOL_VERSION, Refusal, Reply, Request, Status, write_message,
-};
 
 /// How long a client may take to greet, to finish a request, or to take more of a reply.
 const PATIENCE: Duration = Duration::from_secs(10);

@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
+use endbase_client::wire::Key;
+use endbase_core::format::FileId;
+use endbase_core::{ErrorKind, Result};
+
 use super::lock;
 use super::served::{CacheItem, ServedFile};
 use super::wishes::{Reason, Wishes};
-use crate::format::FileId;
-use crate::wire::Key;
-use crate::{ErrorKind, Result};
 
 pub(super) const READERS_PER_DEVICE: usize = 16;
 /// The other readers stay free for probes that wait.

@@ -11,9 +11,8 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use endbase_client::wire::Key;
 use lru::LruCache;
-
-use crate::wire::Key;
 
 /// Distances may push out WDL only until they fill this part of the cache.
 const DISTANCE_SHARE: usize = 8;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::wire::Key;
+use endbase_client::wire::Key;
 
 /// The most pages that it remembers. Of more, it follows a sample.
 const SAMPLE_PAGES: usize = 256;

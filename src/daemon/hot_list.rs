@@ -8,10 +8,11 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use endbase_client::wire::Key;
+
 use super::served::ServedFile;
 use super::wishes::{Quota, Reason};
 use super::{Daemon, lock};
-use crate::wire::Key;
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(300);
 /// How often to look whether a listed file has come.
@@ -36,7 +37,7 @@ fn name_of(table: &ServedFile) -> String {
 
 /// Fails where `path` holds something else, which must not be replaced.
 fn read(path: &Path) -> io::Result<Listing> {
-    let file = match crate::folder::open_regular(path) {
+    let file = match endbase_folder::open_regular(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Listing::new()),
         opened => opened?,
     };

@@ -9,14 +9,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use arc_swap::ArcSwap;
+use endbase_core::format::FileId;
+use endbase_core::{Error, ErrorKind, Result};
+use endbase_folder::{ContentId, Seals};
 
 use super::scanner::Scanner;
 use super::snapshot::Snapshot;
 use super::watch::{Order, Watch};
 use super::{Daemon, lock, spawn};
-use crate::folder::{ContentId, Seals};
-use crate::format::FileId;
-use crate::{Error, ErrorKind, Result};
 
 #[derive(Default)]
 pub(super) struct Library {

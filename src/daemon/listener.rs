@@ -8,13 +8,13 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use endbase_client::wire::{dial, is_squatted};
 use nix::sys::socket::{
     self, AddressFamily, Backlog, SockFlag, SockType, UnixAddr, getsockopt, sockopt,
 };
 use nix::unistd::Group;
 
 use super::Config;
-use crate::wire::{dial, is_squatted};
 
 pub(super) struct Listener {
     pub socket: UnixListener,

@@ -7,13 +7,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use endbase_client::wire::Key;
+use endbase_core::{Error, ErrorKind, Result};
+
 use super::cache::frames_for;
 use super::device::{Device, DriveRead, Entry, Purpose};
 use super::served::{CacheItem, ServedFile};
 use super::wishes::{Quota, Reason};
 use super::{Daemon, lock, wait_until};
-use crate::wire::Key;
-use crate::{Error, ErrorKind, Result};
 
 const QUEUED_PER_DEVICE: usize = 4096;
 const WISHES_PER_DEVICE: usize = 8192;

@@ -12,6 +12,7 @@ use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
+use endbase_core::format::PAGE_BYTES;
 use nix::sys::mman::{
     MRemapFlags, MapFlags, MmapAdvise, ProtFlags, madvise, mmap, mprotect, mremap, munmap,
 };
@@ -19,7 +20,6 @@ use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 
 use super::lock;
-use crate::format::PAGE_BYTES;
 
 /// The kernel's page, which may be larger than a table's: a Raspberry Pi 5 has 16 KiB.
 static SYSTEM_PAGE: LazyLock<usize> = LazyLock::new(|| {

@@ -4,8 +4,8 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use crate::wire::Usage;
-use crate::{Error, ErrorKind};
+use endbase_client::wire::Usage;
+use endbase_core::{Error, ErrorKind};
 
 #[derive(Default)]
 pub(super) struct Counter(AtomicU64);

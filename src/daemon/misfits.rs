@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use endbase_client::wire::LAYOUT_VERSION;
+
 use super::lock;
-use crate::wire::LAYOUT_VERSION;
 
 /// A client that is refused asks again every few seconds, for as long as it runs.
 const MEMORY: Duration = Duration::from_secs(60);

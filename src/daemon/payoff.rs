@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use endbase_core::format::FileId;
+
 use super::wishes::Reason;
-use crate::format::FileId;
 
 /// A file starts as if this share of this many pages had been used.
 const PRIOR_SHARE: f32 = 0.3;

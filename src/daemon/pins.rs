@@ -3,12 +3,13 @@
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use endbase_core::Result;
+use endbase_core::format::{Item, Part};
+
 use super::cache::frames_for;
 use super::served::{CacheItem, ServedFile};
 use super::snapshot::Snapshot;
 use super::{Daemon, Pin, lock};
-use crate::Result;
-use crate::format::{Item, Part};
 
 /// Items that follow each other in a file: the first, and how many.
 type Run = (Item, u64);

@@ -4,9 +4,8 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use endbase_core::Error;
 use nix::unistd::{User, geteuid};
-
-use crate::Error;
 
 /// Something that the operator should know about a file or folder.
 #[derive(Clone)]

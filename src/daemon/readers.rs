@@ -3,11 +3,12 @@
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
+use endbase_core::Error;
+
 use super::device::{Device, DriveRead, Next, Purpose, READERS_PER_DEVICE};
 use super::loader::State;
 use super::wishes::{Reason, Surroundings, Wish};
 use super::{Daemon, lock, spawn};
-use crate::Error;
 
 const READER_IDLE_LIMIT: Duration = Duration::from_secs(30);
 

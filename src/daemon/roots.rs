@@ -6,14 +6,15 @@ use std::os::fd::RawFd;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+use endbase_client::wire::Key;
+use endbase_core::format::{Item, PageSource, Part, Racy};
+use endbase_core::probe::{Prober, is_near_tables, position_in_reach};
+use endbase_core::{Error, Position, Result};
+
 use super::cache::frames_for;
 use super::snapshot::Snapshot;
 use super::wishes::{Quota, Reason};
 use super::{Daemon, lock};
-use crate::format::{Item, PageSource, Part, Racy};
-use crate::probe::{Prober, is_near_tables, position_in_reach};
-use crate::wire::Key;
-use crate::{Error, Position, Result};
 
 /// A round tries this many positions. The next gets further, with the guides and indexes that it
 /// has brought.

@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use endbase_core::{Error, ErrorKind};
+use endbase_folder::{Found, Identity, Listing, Seals, Skipped, has_syzygy_name, list_tables};
+
 use super::problem::with_cure;
 use super::served::{ServedFile, forget_pages};
 use super::watch::{FileState, Order, Watch};
 use super::{Daemon, lock};
-use crate::folder::{Found, Identity, Listing, Seals, Skipped, has_syzygy_name, list_tables};
-use crate::{Error, ErrorKind};
 
 /// How many looks the operator has to unmount a second drive, after ejecting all and unmounting one.
 const GRACE_ROUNDS: u32 = 10;

@@ -11,6 +11,12 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
+use endbase_client::wire::Key;
+use endbase_core::format::{
+    Description, FileId, Header, PAGE_BYTES, Part, ReadAt, Stream, TableFile,
+};
+use endbase_core::{Error, ErrorKind, Layer, Result};
+use endbase_folder::{CheckedFile, Checker, ContentId, OpenedFile, RegularFile, open_regular};
 use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
@@ -18,10 +24,6 @@ use super::lock;
 use super::mapping::Mapping;
 use super::metrics::Metrics;
 use super::summaries::Summaries;
-use crate::folder::{CheckedFile, Checker, ContentId, OpenedFile, RegularFile, open_regular};
-use crate::format::{Description, FileId, Header, PAGE_BYTES, Part, ReadAt, Stream, TableFile};
-use crate::wire::Key;
-use crate::{Error, ErrorKind, Layer, Result};
 
 /// How long a failed read makes a file count as having just failed.
 const WARINESS: Duration = Duration::from_secs(10);

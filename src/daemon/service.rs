@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
+use endbase_core::EndingInfo;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use sd_notify::NotifyState;
@@ -16,7 +17,6 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::listener::Listener;
 use super::{Config, Daemon, spawn};
-use crate::EndingInfo;
 
 const TICK: Duration = Duration::from_millis(250);
 const SETTLING_TICK: Duration = Duration::from_millis(2);

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use endbase_client::wire::{Attachment, Key};
+use endbase_core::format::{DecodedBlocks, FileId};
+use endbase_core::probe::Catalog;
+use endbase_core::{Error, Layer, Material};
+use endbase_folder::Skipped;
+
 use super::problem::{Problem, with_cure};
 use super::served::{CacheItem, ServedFile};
 use super::watch::{Contents, Watch};
-use crate::folder::Skipped;
-use crate::format::{DecodedBlocks, FileId};
-use crate::probe::Catalog;
-use crate::wire::{Attachment, Key};
-use crate::{Error, Layer, Material};
 
 /// A whole guide is a little quicker to probe. They stay whole while all fit this part of the cache.
 const WHOLE_GUIDE_SHARE: usize = 16;

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
+use endbase_core::Result;
+use endbase_core::format::{Part, ReadAt, Stream, TableFile};
+
 use super::lock;
-use crate::Result;
-use crate::format::{Part, ReadAt, Stream, TableFile};
 
 /// So many parts of an index fit one read of 128 KiB.
 const PARTS_PER_PIECE: u64 = 46;

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use endbase_core::{Error, Material, Result};
+use endbase_folder::{Found, Identity, Skipped};
+
 use super::served::ServedFile;
 use super::{lock, wait_until};
-use crate::folder::{Found, Identity, Skipped};
-use crate::{Error, Material, Result};
 
 #[derive(Clone)]
 pub(super) struct FileState {

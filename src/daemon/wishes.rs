@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use endbase_client::wire::Key;
+use endbase_core::format::{FileId, PAGE_BYTES, Part};
+
 use super::served::{CacheItem, ServedFile};
-use crate::format::{FileId, PAGE_BYTES, Part};
-use crate::wire::Key;
 
 /// A wish counts half as much after this long, so that the search's present needs come first.
 const HALF_LIFE: Duration = Duration::from_millis(50);

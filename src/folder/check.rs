@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use endbase_core::Result;
+use endbase_core::format::FileId;
 use sha2::{Digest, Sha256};
 
 use super::{Format, OpenedFile, Sealing, open_table};
-use crate::Result;
-use crate::format::FileId;
 
 /// Reads a table from the drive, not from the kernel's cache, checks all of it, and gives its
 /// SHA-256. `progress` hears the length of each run of bytes.

@@ -7,13 +7,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use arc_swap::ArcSwapOption;
+use endbase_core::format::{Depths, Header, PageSource, Part, Statistics};
+use endbase_core::probe::{Catalog, EndingInfo, Prober, Tablebase};
+use endbase_core::{ErrorKind, Layers, Material, Position, RankedMove, Result, Value, Wdl};
 
 use super::local_pages::RequestPages;
 use super::shelf::{Shelf, list_roots};
 use super::{CheckWait, Checker, Format, OpenedFile, Skipped, list_tables};
-use crate::format::{Depths, Header, PageSource, Part, Statistics};
-use crate::probe::{Catalog, EndingInfo, Prober, Tablebase};
-use crate::{ErrorKind, Layers, Material, Position, RankedMove, Result, Value, Wdl};
 
 /// Probes that find no table have the folders listed again at most this often.
 const LOOK_INTERVAL_MS: u64 = 2000;
@@ -190,7 +190,8 @@ impl Folder {
     }
 
     #[inline]
-    pub(crate) fn answer<T>(
+    #[doc(hidden)]
+    pub fn answer<T>(
         &self,
         wait: CheckWait,
         ask: impl Fn(Prober<RequestPages>) -> Result<T>,
@@ -198,7 +199,8 @@ impl Folder {
         self.read(|shelf| ask(shelf.prober(&RequestPages::new(&shelf.pages, wait))))
     }
 
-    pub(crate) fn probe_waiting(
+    #[doc(hidden)]
+    pub fn probe_waiting(
         &self,
         position: &Position,
         layers: Layers,
@@ -208,11 +210,13 @@ impl Folder {
         self.answer(wait, |prober| prober.probe(position, layers))
     }
 
-    pub(crate) fn wdl_waiting(&self, position: &Position, wait: CheckWait) -> Result<Wdl> {
+    #[doc(hidden)]
+    pub fn wdl_waiting(&self, position: &Position, wait: CheckWait) -> Result<Wdl> {
         self.answer(wait, |prober| prober.wdl(position))
     }
 
-    pub(crate) fn moves_waiting(
+    #[doc(hidden)]
+    pub fn moves_waiting(
         &self,
         position: &Position,
         layers: Layers,
@@ -223,7 +227,8 @@ impl Folder {
     }
 
     /// Has its Syzygy files checked while their drives are idle, before a probe wants any.
-    pub(crate) fn check_ahead(&self) {
+    #[doc(hidden)]
+    pub fn check_ahead(&self) {
         self.checker.start();
     }
 

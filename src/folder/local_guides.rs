@@ -1,11 +1,12 @@
 //! The guides that a `Folder` has read, within a budget.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::Result;
-use crate::format::{Item, Racy};
+use endbase_core::Result;
+use endbase_core::format::{Item, Racy};
 
 /// A guide that starts on a cache line, so that a model's rows do not straddle two.
 pub(super) struct AlignedGuide {
@@ -92,8 +93,9 @@ impl LocalGuides {
 
 #[cfg(test)]
 mod tests {
+    use endbase_core::format::{FileId, Part};
+
     use super::*;
-    use crate::format::{FileId, Part};
 
     #[test]
     fn guides_keep_within_their_room_and_one_in_use_is_not_read_again() {

@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{OnceLock, PoisonError, RwLock};
 use std::time::Instant;
 
+use endbase_core::format::{FileId, Item, PAGE_BYTES, PageSource, Part, Racy};
+use endbase_core::{Error, ErrorKind, Result};
+
 use super::local_guides::{Home, LocalGuides};
 use super::{CheckWait, CheckedFile, Identity, RegularFile, open_regular};
-use crate::format::{FileId, Item, PAGE_BYTES, PageSource, Part, Racy};
-use crate::{Error, ErrorKind, Result};
 
 /// Less would have a probe of six pieces read its model each time.
 const LEAST_GUIDE_ROOM: usize = 16 << 20;
@@ -206,7 +207,7 @@ impl PageSource for LocalPages {
 }
 
 /// The pages as one request sees them: all its waits for checks end together.
-pub(crate) struct RequestPages<'a> {
+pub struct RequestPages<'a> {
     pages: &'a LocalPages,
     wait: CheckWait,
     deadline: Cell<Option<Instant>>,

@@ -7,11 +7,11 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use endbase_core::{Error, Result};
 use sha2::{Digest, Sha256};
 
 use super::lock::Lock;
 use super::writing::{folder_of, is_taken, publish};
-use crate::{Error, Result};
 
 pub const MANIFEST: &str = "SHA256SUMS";
 

@@ -4,10 +4,11 @@ use std::ffi::OsStr;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use endbase_core::format::syzygy::SyzygyFile;
+use endbase_core::format::{Description, FileId, Header, Part, ReadAt, TableFile, syzygy};
+use endbase_core::{Error, Layer, Material, Result};
+
 use super::{Identity, RegularFile, Seal, open_regular};
-use crate::format::syzygy::{self, SyzygyFile};
-use crate::format::{Description, FileId, Header, Part, ReadAt, TableFile};
-use crate::{Error, Layer, Material, Result};
 
 #[derive(Clone, Debug)]
 pub enum Format {

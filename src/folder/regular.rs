@@ -6,9 +6,10 @@ use std::io;
 use std::ops::Deref;
 use std::path::Path;
 
+use endbase_core::Result;
+use endbase_core::format::{FileId, ReadAt, TableFile};
+
 use super::system;
-use crate::Result;
-use crate::format::{FileId, ReadAt, TableFile};
 
 /// A file that is read with `pread`, so that a vanished drive gives an error and no `SIGBUS`.
 #[derive(Debug)]

@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
+use endbase_core::{Error, Material};
+
 use super::system::{Place, place_of};
 use super::{SEAL_EXTENSION, has_extension, has_syzygy_name, named_ending, seal_name};
-use crate::{Error, Material};
 
 /// A file that is named like a table, or like a seal.
 #[derive(Clone, Debug)]

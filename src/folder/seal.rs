@@ -4,10 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use endbase_core::format::ReadAt;
+use endbase_core::format::syzygy::{SealHeader, SyzygyFile};
+use endbase_core::{Error, Result};
+
 use super::open_regular;
-use crate::format::ReadAt;
-use crate::format::syzygy::{SealHeader, SyzygyFile};
-use crate::{Error, Result};
 
 pub const SEAL_EXTENSION: &str = "seal";
 

@@ -3,8 +3,9 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use endbase_core::format::syzygy::SyzygyFile;
+
 use super::{Format, OpenedFile, SEAL_EXTENSION, Seal, UserFolder};
-use crate::format::syzygy::SyzygyFile;
 
 /// The setting `seals`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,11 +5,12 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 
+use endbase_core::format::PAGE_BYTES;
+use endbase_core::format::syzygy::checksum::CHUNK_BYTES;
+use endbase_core::format::syzygy::{CHECKSUM_BYTES, SealHeader, SyzygyFile, checksum};
+use endbase_core::{Error, Result};
+
 use super::Identity;
-use crate::format::PAGE_BYTES;
-use crate::format::syzygy::checksum::{self, CHUNK_BYTES};
-use crate::format::syzygy::{CHECKSUM_BYTES, SealHeader, SyzygyFile};
-use crate::{Error, Result};
 
 const HASH_BYTES: usize = 32;
 const RECORD_BYTES: u64 = 4 + HASH_BYTES as u64 + 4 * CHUNK_BYTES / PAGE_BYTES as u64 + 4;

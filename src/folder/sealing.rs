@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::Path;
 
+use endbase_core::format::syzygy::{SealHeader, SyzygyFile};
+use endbase_core::format::{PAGE_BYTES, ReadAt};
+use endbase_core::{Error, Result};
+
 use super::opened::read_syzygy;
 use super::seal_notes::SealNotes;
 use super::writing::{Workshop, publish, set_aside};
 use super::{Identity, RegularFile, Seal, open_regular};
-use crate::format::syzygy::{SealHeader, SyzygyFile};
-use crate::format::{PAGE_BYTES, ReadAt};
-use crate::{Error, Result};
 
 /// What [`Sealing::seal`] had to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

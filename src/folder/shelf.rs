@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use endbase_core::Result;
+use endbase_core::format::{DecodedBlocks, FileId, PageSource};
+use endbase_core::probe::{Catalog, Prober};
+
 use super::local_pages::LocalPages;
 use super::{CheckedFile, Checker, Identity, Listing, OpenedFile, Skipped};
-use crate::Result;
-use crate::format::{DecodedBlocks, FileId, PageSource};
-use crate::probe::{Catalog, Prober};
 
 pub(super) struct Shelf {
     pub catalog: Catalog,
@@ -78,7 +79,7 @@ impl Shelf {
     pub fn is_behind(&self, listing: &Listing) -> bool {
         let seen: std::collections::HashSet<_> = self.seen.iter().collect();
         let may_open_now = |file: &Skipped| {
-            file.error.kind() != crate::ErrorKind::CorruptTable
+            file.error.kind() != endbase_core::ErrorKind::CorruptTable
                 && listing.tables.iter().any(|it| it.path == file.path)
         };
         identities(listing).any(|identity| !seen.contains(&identity))

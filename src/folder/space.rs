@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use crate::{Layer, Layers};
+use endbase_core::{Layer, Layers};
 
 const FAT32_LIMIT: u64 = 1 << 32;
 /// More than a header and its statistics take.
@@ -66,7 +66,7 @@ fn split_within(limit: u64, layers: Layers, bytes: impl Fn(Layer) -> u64) -> Vec
 }
 
 /// The name of a file with some layers of an ending, beside its `ENDING.ebt`.
-pub fn name_beside(ending: crate::Material, layers: Layers) -> String {
+pub fn name_beside(ending: endbase_core::Material, layers: Layers) -> String {
     format!("{ending}.{}.ebt", layers.to_string().replace(',', "-"))
 }
 

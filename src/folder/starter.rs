@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
+use endbase_core::{Layer, Material, Result};
+
 use super::lock::Lock;
-use crate::{Folder, Layer, Material, Result};
+use crate::Folder;
 
 const MOST_PIECES: usize = 4;
 const LOCK: &str = ".first-run";

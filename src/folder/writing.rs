@@ -8,8 +8,9 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use endbase_core::Material;
+
 use super::lock::Lock;
-use crate::Material;
 
 const LOCK: &str = "lock";
 

@@ -1,6 +1,8 @@
 //! What an ending's material alone says of how much its tables have to hold.
 
-use crate::{Color, Material, Piece, Role, solve};
+use endbase_core::{Color, Material, Piece, Role};
+
+use crate::solve;
 
 fn worth(ending: Material, color: Color) -> f64 {
     let pieces = ending.side_pieces(color);

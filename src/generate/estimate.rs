@@ -1,8 +1,10 @@
 //! What one ending is likely to take. The rates are those of a server core of about 2024.
 
+use endbase_core::{Layer, Layers, Material};
+
 use super::difficulty::{self, distinct_cells};
 use crate::pack::Effort;
-use crate::{Layer, Layers, Material, solve};
+use crate::solve;
 
 /// The program itself, the trainer's samples and small buffers.
 const BASE_BYTES: u64 = 32 << 20;
@@ -38,12 +40,12 @@ fn bits_per_cell(ending: Material, layer: Layer, effort: Effort) -> f64 {
     match (effort, layer) {
         (Effort::Quick, Layer::Wdl) => outcomes,
         (Effort::Quick, Layer::Dtz) => 4.0 * to_zeroing,
-        (Effort::Quick, Layer::Dtm) => 9.0 * distances,
+        (Effort::Quick, _) => 9.0 * distances,
         (_, Layer::Wdl) if ending.piece_count() < 6 => 0.035 * outcomes,
         (_, Layer::Wdl) => 0.07 * outcomes,
         (_, Layer::Dtz) => 0.2 * to_zeroing,
-        (Effort::Default, Layer::Dtm) => 0.36 * distances,
-        (Effort::Max, Layer::Dtm) => 0.25 * distances,
+        (Effort::Default, _) => 0.36 * distances,
+        (Effort::Max, _) => 0.25 * distances,
     }
 }
 

@@ -3,9 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use endbase_core::Material;
+use endbase_folder::space;
+
 use super::Step;
-use crate::Material;
-use crate::folder::space;
 
 /// What a plan needs more of.
 #[derive(Debug)]

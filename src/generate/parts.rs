@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use crate::folder::manifest::publish_table;
-use crate::folder::writing::{Workshop, is_taken};
-use crate::folder::{DiskTable, open_table, space};
-use crate::format::{FileId, Header, Stream};
+use endbase_core::format::{FileId, Header, Stream};
+use endbase_core::{Error, Layers, Material, Result, Statistics};
+use endbase_folder::manifest::publish_table;
+use endbase_folder::writing::{Workshop, is_taken};
+use endbase_folder::{DiskTable, open_table, space};
+
 use crate::pack::{Cells, EncodedStream, Packing, pack_layer, write_table};
-use crate::{Error, Layers, Material, Result, Statistics};
 
 /// Refuses a table that would lose something if it were written anew from its known sections.
 pub(super) fn check_rewritable(table: &DiskTable) -> Result<()> {

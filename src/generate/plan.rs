@@ -3,12 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
+use endbase_core::format::FileId;
+use endbase_core::probe::Catalog;
+pub use endbase_core::probe::MAX_GENERATED_PIECES;
+use endbase_core::{Error, Layers, Material, Result};
+use endbase_folder::Folder;
+
 use super::{Estimate, usefulness};
-use crate::format::FileId;
 use crate::pack::Effort;
-use crate::probe::Catalog;
-pub use crate::probe::MAX_GENERATED_PIECES;
-use crate::{Error, Folder, Layers, Material, Result};
 
 /// Tables to make.
 #[derive(Clone, Debug)]

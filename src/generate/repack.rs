@@ -3,18 +3,21 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::build::{Clock, tables_for};
+use endbase_core::format::{Description, FileId, Header};
+use endbase_core::probe::Catalog;
+use endbase_core::{Error, Layer, Layers, Material, Result};
+use endbase_folder::check::checked_digest;
+use endbase_folder::writing::{folder_of, is_taken};
+use endbase_folder::{
+    DiskTable, Folder, OpenedFile, has_syzygy_name, list_tables, open_table, space,
+};
+
 use super::estimate::packing_seconds;
+use super::making::{Clock, tables_for};
 use super::parts::{Parts, check_rewritable};
 use super::{Builder, Estimate, Progress};
-use crate::folder::check::checked_digest;
-use crate::folder::writing::{folder_of, is_taken};
-use crate::folder::{DiskTable, OpenedFile, has_syzygy_name, list_tables, open_table, space};
-use crate::format::{Description, FileId, Header};
 use crate::pack::Effort;
-use crate::probe::Catalog;
 use crate::solve::{Stored, cell_count};
-use crate::{Error, Folder, Layer, Layers, Material, Result};
 
 /// Tables to change.
 pub struct Repack {

@@ -1,6 +1,6 @@
 //! Which endings of six pieces to make first.
 
-use crate::{Color, Material, Role};
+use endbase_core::{Color, Material, Role};
 
 /// The six-piece endings that most games reach, as counted in issue 2288 of Stockfish's tracker.
 const COMMONEST: [&str; 10] = [

@@ -1,9 +1,10 @@
 //! A position and its moves as they stand in a game.
 
+use endbase_core::judge::{History, Judge, Verdict};
+use endbase_core::{Layers, Position, Result, Value};
+
 use super::words::{game_over, in_game};
 use super::{MoveReport, Study};
-use crate::judge::{History, Judge, Verdict};
-use crate::{Layers, Position, Result, Value};
 
 /// What can be proved of a position, with the clock and the repetitions of its game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +50,7 @@ impl<'a> Study<'a> {
     /// ```
     /// use endbase::study::{History, Study};
     ///
+    /// # std::env::set_current_dir("../..").unwrap();
     /// let tables = endbase::Folder::open("format-tests/files/default")?;
     /// let history = History::new("6k1/8/8/8/8/8/1Q6/K7 w".parse()?);
     /// let assessment = Study::new(&tables).assess(&history, endbase::Layers::ALL)?;

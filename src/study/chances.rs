@@ -1,8 +1,9 @@
 //! What a drawing move leaves to play for.
 
+use endbase_core::judge::{History, JudgedMove, has_mating_material};
+use endbase_core::{Color, Layers, Piece, Position, Role, Wdl};
+
 use super::Study;
-use crate::judge::{History, JudgedMove, has_mating_material};
-use crate::{Color, Layers, Piece, Position, Role, Wdl};
 
 /// How far a move takes the weaker side out of danger.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,9 +6,10 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use endbase_core::judge::identity;
+use endbase_core::{Layers, Position, RankedMove, Result, Role, Setup};
+
 use super::{MoveReport, Study};
-use crate::judge::identity;
-use crate::{Layers, Position, RankedMove, Result, Role, Setup};
 
 /// How far a way back into the main line is looked for.
 const MAX_PLIES: usize = 10;
@@ -128,6 +129,7 @@ impl Study<'_> {
     /// ```
     /// use endbase::study::{FiftyMoveRule, Study, notation::read_position};
     ///
+    /// # std::env::set_current_dir("../..").unwrap();
     /// let tables = endbase::Folder::open("format-tests/files/default")?;
     /// let start = "7k/8/6K1/8/8/8/8/Q7 b";
     /// let line = ["Kg8", "Kg8 Qg7#"].map(|moves| read_position(&format!("{start} moves {moves}")));

@@ -7,6 +7,7 @@
 //! use endbase::study::Study;
 //! use endbase::study::find::{Finder, Goal};
 //!
+//! # std::env::set_current_dir("../..").unwrap();
 //! let tables = Folder::open("format-tests/files/default")?;
 //! let study = Study::new(&tables);
 //! let finder = Finder::new(study, Some(&tables), "KPvK".parse()?, Goal::Zugzwang)?;
@@ -28,18 +29,18 @@ mod values;
 
 use std::ops::ControlFlow;
 
-use rayon::prelude::*;
-
+use endbase_core::chess::squares_of;
+use endbase_core::index::Layout;
+use endbase_core::{Color, Error, Layer, Material, Move, Position, Result, Setup};
+use endbase_folder::Folder;
 pub use exercises::{Exercise, Level, RandomExercises, Task};
 pub use goal::{Goal, Keeping, passed};
 pub use map::MapSquare;
+use rayon::prelude::*;
 pub use report::FoundReport;
+use values::Values;
 
 use super::Study;
-use crate::chess::squares_of;
-use crate::index::Layout;
-use crate::{Color, Error, Folder, Layer, Material, Move, Position, Result, Setup};
-use values::Values;
 
 /// A position that meets a [`Goal`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +76,8 @@ impl<'a> Finder<'a> {
     }
 
     /// Like [`Finder::new`], with at most `cache_bytes` of decoded blocks.
-    pub(crate) fn with_cache(
+    #[doc(hidden)]
+    pub fn with_cache(
         study: Study<'a>,
         folder: Option<&'a Folder>,
         ending: Material,

@@ -1,11 +1,12 @@
 //! One game between a player and the tables.
 
+use endbase_core::judge::lacks;
+use endbase_core::{Color, Layer, Layers, Move, Position, Result, Wdl};
+
 use super::merit::illegal;
 use super::notation::{Pgn, result_tag};
 use super::reply::as_text;
 use super::{Assessment, Finish, History, Merit, Mistake, MoveReport, Study};
-use crate::judge::{FinishReason, lacks};
-use crate::{Color, Layer, Layers, Move, Position, Result, Wdl};
 
 /// One move of a [`Game`].
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -29,6 +30,7 @@ pub struct Ply {
 /// use endbase::study::{Game, Study};
 /// use endbase::{Color, Folder};
 ///
+/// # std::env::set_current_dir("../..").unwrap();
 /// let tables = Folder::open("format-tests/files/default")?;
 /// let start = "8/8/8/4k3/8/8/8/KR6 w".parse()?;
 /// let mut game = Game::new(Study::new(&tables), start, Color::White);
@@ -89,10 +91,7 @@ impl<'a> Game<'a> {
 
     /// How the game has ended, if it has.
     pub fn finish(&self) -> Option<Finish> {
-        let resignation = Finish {
-            winner: Some(!self.player),
-            reason: FinishReason::Resignation,
-        };
+        let resignation = Finish::resignation(self.player);
         let by_rule = self.history.finish(self.study.rule);
         by_rule.or(self.resigned.then_some(resignation))
     }

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use endbase_core::judge::{Doubt, History, Judge, JudgedMove};
+use endbase_core::{Move, Position, Result, Wdl};
+
 use super::Study;
 use super::notation::san;
 use super::reply::as_text;
 use super::words::{counted, in_game};
-use crate::judge::{Doubt, History, Judge, JudgedMove};
-use crate::{Move, Position, Result, Wdl};
 
 /// A move that was not among the best.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]

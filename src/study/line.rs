@@ -1,11 +1,11 @@
 //! Following the best moves of both sides to the end of the game.
 
+use endbase_core::judge::{Doubt, FiftyMoveRule, History, Judge, contradiction, lacks};
+use endbase_core::{Color, Layer, Layers, Move, Position, Result, Value, Wdl};
 use serde::ser::{Serialize, Serializer};
 
 use super::notation::{Pgn, result_tag, san};
 use super::{Assessment, Study};
-use crate::judge::{Doubt, FiftyMoveRule, History, Judge, contradiction, lacks};
-use crate::{Color, Layer, Layers, Move, Position, Result, Value, Wdl};
 
 /// Far beyond any real line. Only tables that contradict themselves go on for ever.
 const MAX_PLIES: usize = 5000;

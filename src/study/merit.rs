@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use endbase_core::judge::{History, JudgedMove};
+use endbase_core::{Error, ErrorKind, Move, Result, Wdl};
+
 use super::judgement::cost;
 use super::{Mistake, Study};
-use crate::judge::{History, JudgedMove};
-use crate::{Error, ErrorKind, Move, Result, Wdl};
 
 /// How a move that is no mistake compares with the others. It is shown as the end of a sentence
 /// that starts with the move.

@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use endbase_core::judge::{JudgedMove, Verdict};
+use endbase_core::{Move, Position, RankedMove, Value};
+use serde::ser::Serializer;
 
-use super::notation::{result_tag, san};
+use super::notation::san;
 use super::words::{by_tables, in_game};
-use crate::judge::{Finish, JudgedMove, Verdict};
-use crate::{Error, Layer, Material, Move, Position, RankedMove, Value, Wdl};
 
 /// A legal move with its names and its value. It serializes as `uci`, `san` and the value's fields.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -72,68 +72,4 @@ impl MoveReport {
 
 pub(crate) fn as_text<S: Serializer>(value: &impl Display, to: S) -> Result<S::Ok, S::Error> {
     to.collect_str(value)
-}
-
-/// `wdl` as a number, `dtz`, `dtm` and `category`, and `rounded_dtz` if there is one.
-impl Serialize for Value {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let mut map = to.serialize_map(None)?;
-        map.serialize_entry("wdl", &(self.wdl as i8))?;
-        map.serialize_entry("dtz", &self.dtz)?;
-        if let Some(rounded) = self.rounded_dtz {
-            map.serialize_entry("rounded_dtz", &rounded.shortest())?;
-        }
-        map.serialize_entry("dtm", &self.dtm)?;
-        map.serialize_entry("category", &self.category)?;
-        map.end()
-    }
-}
-
-/// `error`, the kind's code, and `message`.
-impl Serialize for Error {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_map([
-            ("error", self.kind().code()),
-            ("message", &self.to_string()),
-        ])
-    }
-}
-
-/// Its name, such as `cursed-win`.
-impl Serialize for Wdl {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(self.name())
-    }
-}
-
-/// Its name, such as `dtz`.
-impl Serialize for Layer {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(self.name())
-    }
-}
-
-/// Its FEN.
-impl Serialize for Position {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        as_text(self, to)
-    }
-}
-
-/// Its name, such as `KRPvKR`.
-impl Serialize for Material {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        as_text(self, to)
-    }
-}
-
-/// `result`, `reason` and `words`.
-impl Serialize for Finish {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_map([
-            ("result", result_tag(self.winner)),
-            ("reason", &self.reason.to_string()),
-            ("words", &self.to_string()),
-        ])
-    }
 }

@@ -1,8 +1,9 @@
 //! Positions from which to start a game.
 
+use endbase_core::judge::identity;
+use endbase_core::{Color, Layer, Layers, Material, Position, Result, Setup, Square, Wdl};
+
 use super::Study;
-use crate::judge::identity;
-use crate::{Color, Layer, Layers, Material, Position, Result, Setup, Square, Wdl};
 
 const NAMED: [(&str, &str); 2] = [
     ("browne", "K3r3/8/5k2/Q7/8/8/8/8 w"),

@@ -2,10 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use endbase_core::{Color, Layer, Material, Position, Statistics, Wdl};
 use serde::ser::{Serialize, Serializer};
 use serde_json::{Value, json};
-
-use crate::{Color, Layer, Material, Position, Statistics, Wdl};
 
 /// An ending's statistics. It serializes as `ending`, and for `white` and `black` to move the
 /// `outcomes` and the depths by `dtz` and `dtm`.

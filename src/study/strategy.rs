@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
+use endbase_core::judge::{History, JudgedMove, Verdict};
+use endbase_core::{Move, Position, Result, Value, Wdl};
+
 use super::Study;
 use super::chances::Chances;
 use super::reply::as_text;
-use crate::judge::{History, JudgedMove, Verdict};
-use crate::{Move, Position, Result, Value, Wdl};
 
 const THINKING_TIME: Duration = Duration::from_secs(2);
 
@@ -46,6 +47,7 @@ impl Study<'_> {
     /// ```
     /// use endbase::study::{History, Study};
     ///
+    /// # std::env::set_current_dir("../..").unwrap();
     /// let tables = endbase::Folder::open("format-tests/files/default")?;
     /// let history = History::new("6k1/8/6K1/8/8/8/8/R7 w".parse()?);
     /// let best = Study::new(&tables).best_move(&history)?.unwrap();

@@ -1,7 +1,7 @@
 //! Values and verdicts in words.
 
-use crate::judge::{Doubt, Verdict};
-use crate::{CLOCK_LIMIT, Color, Position, Value, Wdl};
+use endbase_core::judge::{Doubt, Verdict};
+use endbase_core::{CLOCK_LIMIT, Color, Position, Value, Wdl};
 
 /// What is claimed for the side to move.
 struct Claim {

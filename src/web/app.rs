@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
+use endbase_client::{Client, Tables};
+use endbase_core::Error;
 use rayon::ThreadPoolBuildError;
 use tokio::sync::oneshot;
 
@@ -20,8 +22,6 @@ use super::limits::{
 use super::reply::{Refusal, Reply};
 use super::visitor::Audience;
 use super::{Advice, Config};
-use crate::client::Client;
-use crate::{Error, Tables};
 
 /// A request that keeps getting values, as a long line does, may take this many timeouts in all.
 const TIMEOUTS_IN_ALL: u32 = 6;

@@ -9,6 +9,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
+use endbase_study::notation::check_game_lengths;
 use serde::de::DeserializeOwned;
 
 use super::app::{App, Weight};
@@ -18,7 +19,6 @@ use super::reply::{CBOR, Refusal, Reply};
 use super::transfer::Transfers;
 use super::visitor::{Audience, Ends, HostNames, is_from_another_origin};
 use super::{explorer, lichess};
-use crate::study::notation::check_game_lengths;
 
 /// The page loads nothing from elsewhere, and no text can become a script in it.
 const POLICY: &str = "default-src 'self'; base-uri 'none'; object-src 'none'; \
@@ -98,7 +98,7 @@ impl Shared {
 
 /// A route of Lichess's API, which any site may read. It replies in JSON or CBOR.
 pub fn api_route<T: serde::Serialize + 'static>(
-    handler: fn(&Inquiry, &shakmaty::Chess) -> crate::Result<T>,
+    handler: fn(&Inquiry, &shakmaty::Chess) -> endbase_core::Result<T>,
 ) -> Route {
     get(
         move |State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap| async move {

@@ -1,16 +1,19 @@
 //! The tables as one request sees them.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
+
+use endbase_client::Tables;
+use endbase_core::{
+    EndingInfo, Error, Layers, Material, Position, RankedMove, Result, Statistics, Tablebase, Value,
+};
+use endbase_folder::Folder;
 
 use super::reply::{is_fault, without_paths};
 use super::visitor::Audience;
 use super::{Advice, lanes};
-use crate::{
-    EndingInfo, Error, Folder, Layers, Material, Position, RankedMove, Result, Statistics,
-    Tablebase, Tables, Value,
-};
 
 /// It notes when the tables last answered, and fails once nobody waits for the reply. Its errors
 /// name no file unless the audience may see that, so a handler can quote them.

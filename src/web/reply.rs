@@ -3,11 +3,11 @@
 use axum::body::Bytes;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use endbase_client::advise;
+use endbase_core::{Error, ErrorKind};
 use serde::Serialize;
 
 use super::limits::{MAX_REPLY_BYTES, MAX_TEXT_BYTES};
-use crate::client::advise;
-use crate::{Error, ErrorKind};
 
 pub const CBOR: &str = "application/cbor";
 

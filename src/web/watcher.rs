@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use endbase_folder::{Identity, list_tables};
+
 use super::Config;
 use super::app::App;
-use crate::folder::{Identity, list_tables};
 
 const INTERVAL: Duration = Duration::from_secs(2);
 
@@ -26,7 +27,7 @@ pub fn watch(app: &App, config: &Config, mut known: Files) {
     while app.tables().folder().is_some() {
         std::thread::sleep(INTERVAL);
         // A file that was away during the opening is not among the changes below.
-        let _takes_it_up = crate::Tablebase::endings(&*app.tables());
+        let _takes_it_up = endbase_core::Tablebase::endings(&*app.tables());
         let seen = files(&config.folders);
         if !seen.is_subset(&known) {
             let Ok(tables) = (config.open)() else {

@@ -1,10 +1,9 @@
 //! Real endings at each effort.
 
-use endbase::format::codec::Codec;
 use endbase::{Folder, Layers, Tablebase};
+use endbase_core::format::codec::Codec;
 use tempfile::TempDir;
-
-use crate::common::{endbase, generate, random_position, small_tables};
+use testkit::{endbase, generate, random_position, small_tables};
 
 fn assert_answers_as_quick(tables: &Folder, positions: usize) {
     let (quick, mut random) = (

@@ -3,13 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use endbase::format::codec::Codec;
 use endbase::study::Study;
 use endbase::{Folder, Layer, Layers, Position, Tablebase};
+use endbase_core::format::codec::Codec;
 use tempfile::TempDir;
-
-use crate::common::{endbase, random_position, small_tables, syzygy_tables};
-use crate::daemon::Daemon;
+use testkit::daemon::Daemon;
+use testkit::{endbase, random_position, small_tables, syzygy_tables};
 
 fn kit(case: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))

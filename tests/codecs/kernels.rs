@@ -1,14 +1,14 @@
 //! Each set of kernels that the processor can run, against the plain one.
 
-use endbase::format::codec::network::{
+use endbase_core::format::codec::network::{
     Activity, BlockSums, MAX_POSITION_ROWS, Network, OUTPUT_BIASES, Shape,
 };
-use endbase::format::codec::outcome::{PAGE_STARTS, Ribbon};
-use endbase::format::codec::simd::Kernels;
-use endbase::format::{PAYLOAD_BYTES, Racy};
-use endbase::index::{MAX_PIECES, Squares};
-use endbase::processor::{Chosen, Plain};
-use endbase::with_kernels;
+use endbase_core::format::codec::outcome::{PAGE_STARTS, Ribbon};
+use endbase_core::format::codec::simd::Kernels;
+use endbase_core::format::{PAYLOAD_BYTES, Racy};
+use endbase_core::index::{MAX_PIECES, Squares};
+use endbase_core::processor::{Chosen, Plain};
+use endbase_core::with_kernels;
 
 #[test]
 fn whole_and_incremental_evaluation_agree_on_any_weights() {

@@ -1,13 +1,13 @@
 //! A stream in memory with no file round it, and made-up networks to put in it.
 
-use endbase::format::codec::Codec;
-use endbase::format::codec::network::Shape;
-use endbase::format::{
+use endbase::{Color, Layer, Result, Wdl};
+use endbase_core::format::codec::Codec;
+use endbase_core::format::codec::network::Shape;
+use endbase_core::format::{
     Block, DecodedBlocks, Extent, FileId, Guide, Item, PAYLOAD_BYTES, PageSource, Part, Racy,
     Signs, Stream,
 };
-use endbase::index::{BLOCK_CELLS, Placement, Squares};
-use endbase::{Color, Layer, Result, Wdl};
+use endbase_core::index::{BLOCK_CELLS, Placement, Squares};
 
 #[derive(Clone)]
 pub struct Loose {

@@ -1,9 +1,9 @@
 //! Streams that pass their checksums and are nonsense.
 
 use endbase::ErrorKind;
-use endbase::format::PAYLOAD_BYTES;
-use endbase::format::codec::network::Shape;
-use endbase::format::codec::{Codec, lz4};
+use endbase_core::format::PAYLOAD_BYTES;
+use endbase_core::format::codec::network::Shape;
+use endbase_core::format::codec::{Codec, lz4};
 
 use crate::loose::{Loose, example_distances, example_outcomes, record_page};
 

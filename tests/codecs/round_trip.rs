@@ -3,13 +3,16 @@
 use std::fs;
 use std::path::Path;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use endbase::format::codec::Codec;
-use endbase::format::{Block, DecodedBlocks, PageSource, Signs, Stream};
-use endbase::index::{BLOCK_CELLS, Layout, Placement};
-use endbase::pack::{ANY, Cells, Effort, EncodedStream, Packing, Recipe, pack_layer_by, signed};
 use endbase::{Color, Depths, Layer, Material, Result, SideDepths};
+use endbase_core::format::codec::Codec;
+use endbase_core::format::{Block, DecodedBlocks, PageSource, Signs, Stream};
+use endbase_core::index::{BLOCK_CELLS, Layout, Placement};
+use endbase_generate::pack::{
+    ANY, Cells, Effort, EncodedStream, Packing, Recipe, pack_layer_by, signed,
+};
 
 /// The same values for each side, wherever its cells are live.
 struct MadeUp {

@@ -3,11 +3,11 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use endbase::folder::open_table;
-use endbase::format::{FileId, PAGE_BYTES};
+use endbase_core::format::{FileId, PAGE_BYTES};
+use endbase_folder::open_table;
 use tempfile::tempdir;
+use testkit::{endbase, small_tables};
 
-use crate::common::{endbase, small_tables};
 use crate::support::*;
 
 fn names(folder: &Path) -> Vec<String> {
@@ -120,7 +120,7 @@ fn what_cannot_be_copied_is_refused_before_anything_is_written() {
     let path = source.path().join("KQvKR.ebt");
     let mut header = open_table(&path, FileId(0)).unwrap().header().clone();
     header.page_count =
-        endbase::folder::space::free_bytes(target.path()).unwrap() / PAGE_BYTES as u64 + (1 << 24);
+        endbase_folder::space::free_bytes(target.path()).unwrap() / PAGE_BYTES as u64 + (1 << 24);
     let mut sparse = File::create(&path).unwrap();
     sparse.write_all(&header.to_page()).unwrap();
     sparse.set_len(header.file_bytes()).unwrap();

@@ -2,12 +2,12 @@
 
 use std::fs;
 
-use endbase::format::{Description, FileId, Header, MemoryTable, PAGE_BYTES};
-use endbase::probe::{Catalog, Prober};
 use endbase::{ErrorKind, Folder, Layers, Position, Result, Tablebase, Value, Wdl};
+use endbase_core::format::{Description, FileId, Header, MemoryTable, PAGE_BYTES};
+use endbase_core::probe::{Catalog, Prober};
+use testkit::mishaps::assert_no_wrong_value;
+use testkit::{endbase, random_position, small_tables};
 
-use crate::common::mishaps::assert_no_wrong_value;
-use crate::common::{endbase, random_position, small_tables};
 use crate::support::*;
 use crate::uci::{search, wrapping};
 

@@ -1,8 +1,5 @@
 //! The fuzz targets for text, on samples with random damage and on whatever the fuzzer has found.
 
-#[path = "../fuzz/src/text/mod.rs"]
-mod text;
-
 use std::fs;
 use std::path::Path;
 
@@ -34,15 +31,15 @@ fn try_out(name: &str, target: fn(&[u8])) {
 
 #[test]
 fn a_damaged_list_gives_positions_or_errors() {
-    try_out("list", text::list);
+    try_out("list", testkit::fuzz::text::list);
 }
 
 #[test]
 fn a_damaged_game_keeps_every_byte() {
-    try_out("pgn", text::pgn);
+    try_out("pgn", testkit::fuzz::text::pgn);
 }
 
 #[test]
 fn damaged_commands_are_read_or_passed_on() {
-    try_out("uci", text::uci);
+    try_out("uci", testkit::fuzz::text::uci);
 }

@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use crate::common::small_tables;
+use testkit::small_tables;
+
 use crate::support::*;
 
 const GAME: &str = "[FEN \"6k1/8/8/8/8/8/1Q6/K7 w - - 0 1\"] 1. Qg7+ * ";

@@ -4,8 +4,8 @@ use std::fs;
 use std::io::Write;
 
 use serde_json::Value;
+use testkit::daemon::Daemon;
 
-use crate::daemon::Daemon;
 use crate::support::*;
 
 /// White mates in 13 plies.
@@ -222,6 +222,6 @@ fn the_command_for_a_missing_table_can_be_pasted() {
     )
     .says(&hint);
     let daemon = Daemon::start(&[&folder], &[]);
-    let mut served = crate::common::endbase();
+    let mut served = testkit::endbase();
     run(served.args(["probe", FEN, "--socket"]).arg(daemon.socket())).says(&hint);
 }

@@ -1,14 +1,8 @@
 //! The commands that read tables, run as people run them.
 
 mod annotate;
-#[path = "../common/mod.rs"]
-mod common;
 mod copy;
-#[path = "../common/daemon.rs"]
-mod daemon;
 mod damage;
-#[path = "../common/drive.rs"]
-mod drive;
 mod fuzzing;
 mod games;
 mod limits;

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
+use testkit::{endbase, small_tables};
 
-use crate::common::{endbase, small_tables};
 use crate::support::*;
 
 #[test]

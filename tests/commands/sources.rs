@@ -2,8 +2,9 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::common::{endbase, small_tables};
-use crate::daemon::Daemon;
+use testkit::daemon::Daemon;
+use testkit::{endbase, small_tables};
+
 use crate::support::*;
 
 #[test]

@@ -10,8 +10,7 @@ use std::time::Duration;
 use endbase::Material;
 use serde_json::Value;
 use tempfile::TempDir;
-
-use crate::common::{endbase, small_tables};
+use testkit::{endbase, small_tables};
 
 pub const BROWNE: &str = "K3r3/8/5k2/Q7/8/8/8/8 w - - 0 1";
 /// Only a hang takes this long.

@@ -2,8 +2,8 @@
 
 use endbase::study::{History, Study};
 use endbase::{Folder, Layers, Position, Tablebase, Wdl};
+use testkit::{random_position, small_tables, syzygy_tables};
 
-use crate::common::{random_position, small_tables, syzygy_tables};
 use crate::support::*;
 use crate::uci::{search, wrapping};
 

@@ -1,7 +1,8 @@
 use std::process::Command;
 
-use crate::common::{endbase, small_tables};
-use crate::daemon::{Daemon, eventually};
+use testkit::daemon::{Daemon, eventually};
+use testkit::{endbase, small_tables};
+
 use crate::support::*;
 
 /// An engine that shows which `go` reached it, and answers with a move that no table would give.

@@ -3,10 +3,10 @@
 use std::process::Command;
 
 use nix::sys::signal::Signal;
+use testkit::daemon::{Daemon, eventually};
+use testkit::drive::Drive;
+use testkit::{endbase, small_tables};
 
-use crate::common::{endbase, small_tables};
-use crate::daemon::{Daemon, eventually};
-use crate::drive::Drive;
 use crate::support::*;
 use crate::uci::{ENGINE, search};
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::common::syzygy_tables;
+use testkit::syzygy_tables;
+
 use crate::support::*;
 use crate::uci::search;
 

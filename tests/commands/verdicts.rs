@@ -1,13 +1,13 @@
 //! Whatever is said of a game is true in it, with its clock and its repetitions.
 
-use endbase::judge::{Doubt, FiftyMoveRule, Judge, Verdict};
 use endbase::study::notation::{read_move, san};
 use endbase::study::{Game, MistakeKind, Study};
 use endbase::{Folder, Layers, Move, Wdl};
+use endbase_core::judge::{Doubt, FiftyMoveRule, Judge, Verdict};
+use testkit::exhaustive::Exhaustive;
+use testkit::games::{Played, shuffled_games};
+use testkit::{small_tables, syzygy_tables};
 
-use crate::common::exhaustive::Exhaustive;
-use crate::common::games::{Played, shuffled_games};
-use crate::common::{small_tables, syzygy_tables};
 use crate::support::*;
 
 const RULES: [(FiftyMoveRule, bool); 2] = [

@@ -1,13 +1,13 @@
 use std::fs;
 use std::path::Path;
 
-use endbase::folder::open_table;
-use endbase::format::codec::{Codec, lz4};
-use endbase::format::{FileId, PAGE_BYTES, RecordWriter};
-use endbase::pack::{EncodedStream, StreamBuilder, write_table};
 use endbase::{Color, Layer, Position};
+use endbase_core::format::codec::{Codec, lz4};
+use endbase_core::format::{FileId, PAGE_BYTES, RecordWriter};
+use endbase_folder::open_table;
+use endbase_generate::pack::{EncodedStream, StreamBuilder, write_table};
+use testkit::{endbase, small_tables};
 
-use crate::common::{endbase, small_tables};
 use crate::support::*;
 
 type Change = fn(u16) -> u16;

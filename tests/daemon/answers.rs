@@ -2,9 +2,9 @@
 
 use endbase::client::Client;
 use endbase::{ErrorKind, Folder, Layers, Material, Position, Tablebase, Wdl};
+use testkit::daemon::{Daemon, eventually};
+use testkit::{random_position, small_tables};
 
-use crate::common::{random_position, small_tables};
-use crate::daemon::{Daemon, eventually};
 use crate::{KQVKR_SET, copy_of, deepest, kind_of, sample};
 
 fn both_clients(daemon: &Daemon) -> [Client; 2] {

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use endbase::client::Client;
-use endbase::format::{Description, Part};
-use endbase::wire::{Key, Request, Usage};
 use endbase::{Layers, Material, Position, Tablebase, Value};
+use endbase_client::wire::{Key, Request, Usage};
+use endbase_core::format::{Description, Part};
+use testkit::daemon::{Daemon, eventually};
+use testkit::stand_ins::stand_ins;
+use testkit::{random_position, small_tables};
 
-use crate::common::{random_position, small_tables};
-use crate::daemon::{Daemon, eventually};
 use crate::raw::{Raw, encoded};
 use crate::sample;
-use crate::stand_ins::stand_ins;
 
 #[test]
 fn page_tables_do_not_grow_with_what_has_been_read() {

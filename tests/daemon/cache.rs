@@ -5,16 +5,16 @@ use std::cell::Cell;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use endbase::folder::open_table;
-use endbase::format::{Description, FileId};
-use endbase::wire::{CacheWriter, Key, Request, SharedCache, Status, Usage};
 use endbase::{Color, Layer, Layers, Tablebase};
+use endbase_client::wire::{CacheWriter, Key, Request, SharedCache, Status, Usage};
+use endbase_core::format::{Description, FileId};
+use endbase_folder::open_table;
 use nix::fcntl::{FallocateFlags, FcntlArg, SealFlag, fallocate, fcntl};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::signal::Signal;
+use testkit::daemon::{Daemon, eventually};
+use testkit::small_tables;
 
-use crate::common::small_tables;
-use crate::daemon::{Daemon, eventually};
 use crate::raw::{Raw, encoded, listing};
 use crate::{KQVKR_SET, copy_of, deepest, many_tables, sample};
 
@@ -161,7 +161,7 @@ fn memory_that_is_unsealed_or_of_another_layout_is_not_used() {
 #[test]
 fn a_hit_needs_no_daemon_and_no_allocation() {
     check_hits(copy_of(&KQVKR_SET).path());
-    check_hits(crate::common::syzygy_tables());
+    check_hits(testkit::syzygy_tables());
 }
 
 fn check_hits(tables: &std::path::Path) {

@@ -6,12 +6,12 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use endbase::client::Client;
-use endbase::wire::{Frame, HEADER_BYTES, Kind, Options, Reply, Status, write_message};
 use endbase::{ErrorKind, Layers, Result, Tablebase, Value, Wdl};
+use endbase_client::wire::{Frame, HEADER_BYTES, Kind, Options, Reply, Status, write_message};
 use nix::sys::signal::Signal;
+use testkit::daemon::{Daemon, PATIENCE, eventually};
+use testkit::{endbase, small_tables};
 
-use crate::common::{endbase, small_tables};
-use crate::daemon::{Daemon, PATIENCE, eventually};
 use crate::load::Load;
 use crate::{KQVKR_SET, copy_of, copy_table, deepest, kind_of, sample};
 

@@ -9,14 +9,14 @@ use std::process::Command;
 use std::time::Duration;
 
 use endbase::client::Client;
-use endbase::wire::Reply;
 use endbase::{ErrorKind, Layers, Tablebase, Wdl};
+use endbase_client::wire::Reply;
 use tempfile::TempDir;
+use testkit::daemon::{Daemon, PATIENCE, eventually};
+use testkit::drive::Drive;
+use testkit::small_tables;
+use testkit::syzygy::write_stand_in;
 
-use crate::common::small_tables;
-use crate::common::syzygy::write_stand_in;
-use crate::daemon::{Daemon, PATIENCE, eventually};
-use crate::drive::Drive;
 use crate::folders::{await_recovery, check_the_mess, load_on, make_a_mess, mappings_under};
 use crate::raw::{Raw, encoded, probe};
 use crate::{copy_of, deepest, kind_of, many_tables, sample};
@@ -285,7 +285,7 @@ fn probes_that_wait_have_nothing_read_ahead() {
 #[test]
 #[ignore = "needs root"]
 fn syzygy_files_meet_failures_hangs_and_ejection_as_ours_do() {
-    let drive = Drive::mount(crate::common::syzygy_tables());
+    let drive = Drive::mount(testkit::syzygy_tables());
     let daemon = Daemon::start(&[drive.path()], &ARGS);
     let (client, cases) = (daemon.client(), sample(&["KRvKN"], 200, Layers::WDL));
     let failures = || {

@@ -3,11 +3,11 @@
 use std::fs;
 use std::os::unix::fs::FileExt;
 
-use endbase::format::PAGE_BYTES;
-use endbase::wire::{Reply, Request, Status};
 use endbase::{Error, Folder, Layer, Position, Tablebase};
+use endbase_client::wire::{Reply, Request, Status};
+use endbase_core::format::PAGE_BYTES;
+use testkit::daemon::Daemon;
 
-use crate::daemon::Daemon;
 use crate::fetching::stream_of;
 use crate::raw::{Raw, encoded, probe};
 use crate::{copy_of, deepest};

@@ -5,16 +5,16 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
-use endbase::folder::open_table;
-use endbase::format::{FileId, PAGE_BYTES, Part, Stream};
-use endbase::wire::{Key, Request, SharedCache, Usage};
 use endbase::{Color, Layer, Layers, Position, Tablebase};
+use endbase_client::wire::{Key, Request, SharedCache, Usage};
+use endbase_core::format::{FileId, PAGE_BYTES, Part, Stream};
+use endbase_folder::open_table;
+use testkit::daemon::{Daemon, eventually};
+use testkit::drive::Drive;
+use testkit::stand_ins::stand_ins;
+use testkit::syzygy_tables;
 
-use crate::common::syzygy_tables;
-use crate::daemon::{Daemon, eventually};
-use crate::drive::Drive;
 use crate::raw::{Raw, encoded};
-use crate::stand_ins::stand_ins;
 use crate::{KQVKR_SET, copy_of, sample};
 
 pub fn stream_of(folder: &Path, ending: &str, layer: Layer) -> Stream {

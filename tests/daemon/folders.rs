@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use endbase::format::PAGE_BYTES;
-use endbase::wire::SharedCache;
 use endbase::{ErrorKind, Layers, Tablebase, Wdl};
+use endbase_client::wire::SharedCache;
+use endbase_core::format::PAGE_BYTES;
 use serde_json::json;
+use testkit::daemon::{Daemon, eventually};
+use testkit::{endbase, random_position};
 
-use crate::common::{endbase, random_position};
-use crate::daemon::{Daemon, eventually};
 use crate::load::Load;
 use crate::raw::Raw;
 use crate::{KQVKR_SET, copy_of, copy_table, deepest, kind_of, many_tables, sample, uniform_table};
@@ -156,7 +156,7 @@ fn a_folder_may_arrive_leave_and_come_back() {
 /// Rules S13, M2.
 #[test]
 fn a_file_that_is_truncated_damaged_or_overwritten_gives_errors_until_it_is_mended() {
-    let other = fs::read(crate::common::small_tables().join("KQvKQ.ebt")).unwrap();
+    let other = fs::read(testkit::small_tables().join("KQvKQ.ebt")).unwrap();
     type Damage<'a> = &'a dyn Fn(&File, u64);
     let damages: [Damage; 3] = [
         &|file, _| file.set_len(5000).unwrap(),

@@ -5,15 +5,15 @@ use std::iter::repeat;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use endbase::folder::open_table;
-use endbase::format::codec::Codec;
-use endbase::format::{Description, FileId, Guide, PAGE_BYTES, Racy, Stream};
-use endbase::pack::{StreamBuilder, write_table};
-use endbase::wire::Key;
 use endbase::{Color, ErrorKind, Layer, Layers, Tablebase};
+use endbase_client::wire::Key;
+use endbase_core::format::codec::Codec;
+use endbase_core::format::{Description, FileId, Guide, PAGE_BYTES, Racy, Stream};
+use endbase_folder::open_table;
+use endbase_generate::pack::{StreamBuilder, write_table};
+use testkit::daemon::{Daemon, eventually};
+use testkit::{generate, small_tables};
 
-use crate::common::{generate, small_tables};
-use crate::daemon::{Daemon, eventually};
 use crate::fetching::{Wisher, stream_of};
 use crate::raw::Raw;
 use crate::{copy_of, kind_of, sample};

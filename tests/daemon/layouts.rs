@@ -5,10 +5,10 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::mpsc;
 
 use endbase::client::{Client, Presence};
-use endbase::wire::{Frame, HEADER_BYTES, Kind, LAYOUT_VERSION, Reply, Request, Status};
 use endbase::{Tablebase, Wdl};
+use endbase_client::wire::{Frame, HEADER_BYTES, Kind, LAYOUT_VERSION, Reply, Request, Status};
+use testkit::daemon::{Daemon, PATIENCE};
 
-use crate::daemon::{Daemon, PATIENCE};
 use crate::raw::{Raw, encoded, message, probe};
 use crate::{KQVKR_SET, copy_of, deepest};
 

@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::time::Duration;
 
-use endbase::wire::{Frame, Kind, MAX_BATCH, Request, Status};
 use endbase::{Layers, Tablebase};
+use endbase_client::wire::{Frame, Kind, MAX_BATCH, Request, Status};
+use testkit::daemon::{Daemon, eventually};
+use testkit::small_tables;
 
-use crate::common::small_tables;
-use crate::daemon::{Daemon, eventually};
 use crate::load::Load;
 use crate::raw::{HELLO, Raw, encoded, probe};
 use crate::{KQVKR_SET, deepest, sample};
@@ -68,7 +68,7 @@ fn one_process_cannot_take_every_connection() {
     let mut held: Vec<_> = (0..100).map(|_| Raw::connect(&daemon.socket())).collect();
     held.retain_mut(|raw| raw.status_of(&encoded(&HELLO)) == Status::OK);
     assert!((60..=64).contains(&held.len()), "{}", held.len());
-    let mut other = crate::common::endbase();
+    let mut other = testkit::endbase();
     let output = other
         .args(["status", "--socket"])
         .arg(daemon.socket())

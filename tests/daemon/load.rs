@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use endbase::client::Client;
 use endbase::{ErrorKind, Layers, Position, Result, Tablebase, Value};
-
-use crate::daemon::{Daemon, eventually};
+use testkit::daemon::{Daemon, eventually};
 
 type Case = (Position, Value);
 

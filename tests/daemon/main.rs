@@ -1,14 +1,5 @@
 //! The daemon and its Rust client, as real processes. `.ci/checks/daemon.sh` runs the ignored tests.
 
-#[path = "../common/mod.rs"]
-mod common;
-#[path = "../common/daemon.rs"]
-mod daemon;
-#[path = "../common/drive.rs"]
-mod drive;
-#[path = "../common/stand_ins.rs"]
-mod stand_ins;
-
 mod answers;
 mod bounds;
 mod cache;
@@ -32,10 +23,10 @@ mod stress;
 
 use std::path::Path;
 
-use endbase::format::codec::Codec;
-use endbase::format::{Extent, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES, Stream, seal_page};
-use endbase::index::Layout;
 use endbase::{Error, ErrorKind, Folder, Layer, Layers, Material, Position, Tablebase, Value, Wdl};
+use endbase_core::format::codec::Codec;
+use endbase_core::format::{Extent, FileId, Header, PAGE_BYTES, PAYLOAD_BYTES, Stream, seal_page};
+use endbase_core::index::Layout;
 use tempfile::TempDir;
 
 /// KQvKR and the endings that it leads to.
@@ -52,7 +43,7 @@ fn copy_of(endings: &[&str]) -> TempDir {
 
 fn copy_table(ending: &str, to: &Path) {
     std::fs::create_dir_all(to.parent().unwrap()).unwrap();
-    std::fs::copy(common::small_tables().join(format!("{ending}.ebt")), to).unwrap();
+    std::fs::copy(testkit::small_tables().join(format!("{ending}.ebt")), to).unwrap();
 }
 
 /// A sound file of 16 pages which claims that every position of `ending` has this `outcome`.
@@ -104,11 +95,11 @@ fn setting(name: &str, default: u64) -> u64 {
 
 /// Random positions of `endings`, with the values that the tables give when read with no daemon.
 fn sample(endings: &[&str], count: usize, layers: Layers) -> Vec<(Position, Value)> {
-    let tables = Folder::open(common::small_tables()).unwrap();
+    let tables = Folder::open(testkit::small_tables()).unwrap();
     let endings: Vec<Material> = endings.iter().map(|name| name.parse().unwrap()).collect();
     let mut random = fastrand::Rng::with_seed(count as u64);
     let case = |at: usize| {
-        let position = common::random_position(endings[at % endings.len()], &mut random);
+        let position = testkit::random_position(endings[at % endings.len()], &mut random);
         (position, tables.probe(&position, layers).unwrap())
     };
     (0..count).map(case).collect()

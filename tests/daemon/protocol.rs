@@ -3,13 +3,13 @@
 use std::io::Read;
 use std::net::Shutdown;
 
-use endbase::wire::{
+use endbase::{ErrorKind, Layers};
+use endbase_client::wire::{
     HEADER_BYTES, Kind, MAX_BATCH, MAX_REQUEST_BYTES, Options, Reply, Request, Status,
 };
-use endbase::{ErrorKind, Layers};
+use testkit::daemon::Daemon;
+use testkit::small_tables;
 
-use crate::common::small_tables;
-use crate::daemon::Daemon;
 use crate::raw::{HELLO, Raw, encoded, listing, message, probe};
 use crate::{KQVKR_SET, deepest, kind_of, sample};
 

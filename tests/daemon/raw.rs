@@ -5,13 +5,12 @@ use std::io::{ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
-use endbase::wire::{
+use endbase::{Layers, Position};
+use endbase_client::wire::{
     Attachment, Frame, HEADER_BYTES, Kind, LAYOUT_VERSION, Options, Positions, Reply, Request,
     Status, receive_with_descriptor, write_message,
 };
-use endbase::{Layers, Position};
-
-use crate::daemon::PATIENCE;
+use testkit::daemon::PATIENCE;
 
 pub const HELLO: Request = Request::Hello {
     lowest: 1,

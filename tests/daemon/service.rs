@@ -10,9 +10,9 @@ use endbase::client::Client;
 use endbase::{ErrorKind, Layers, Tablebase, Wdl};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use testkit::daemon::{Daemon, PATIENCE, eventually};
+use testkit::{endbase, small_tables};
 
-use crate::common::{endbase, small_tables};
-use crate::daemon::{Daemon, PATIENCE, eventually};
 use crate::{copy_of, copy_table, deepest, kind_of};
 
 /// What `serve` says when it refuses to start.

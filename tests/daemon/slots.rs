@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{self, Relaxed};
 
-use endbase::wire::{CacheWriter, Hit, Key, Slot, Word};
+use endbase_client::wire::{CacheWriter, Hit, Key, Slot, Word};
 use loom::sync::atomic::{AtomicU64, fence};
 
 #[derive(Default)]

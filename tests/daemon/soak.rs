@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use endbase::Layers;
 use nix::sys::signal::Signal;
+use testkit::daemon::eventually;
 
-use crate::daemon::eventually;
 use crate::drives::Rig;
 use crate::folders::await_recovery;
 use crate::load::Load;

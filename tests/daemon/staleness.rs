@@ -4,9 +4,9 @@ use std::path::Path;
 
 use endbase::{Layers, Tablebase, Tables, Wdl};
 use nix::sys::signal::Signal;
+use testkit::daemon::{Daemon, PATIENCE, eventually};
+use testkit::{endbase, small_tables, syzygy_tables};
 
-use crate::common::{endbase, small_tables, syzygy_tables};
-use crate::daemon::{Daemon, PATIENCE, eventually};
 use crate::{sample, uniform_table};
 
 #[test]

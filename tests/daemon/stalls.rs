@@ -8,14 +8,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use endbase::client::{Client, Presence};
-use endbase::wire::{Options, Reply, Request, Status};
 use endbase::{ErrorKind, Layers, Position, Tablebase, Value, Wdl};
+use endbase_client::wire::{Options, Reply, Request, Status};
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal;
+use testkit::daemon::{Daemon, eventually};
+use testkit::drive::Drive;
+use testkit::small_tables;
 
-use crate::common::small_tables;
-use crate::daemon::{Daemon, eventually};
-use crate::drive::Drive;
 use crate::raw::{Raw, encoded, probe};
 use crate::{copy_of, deepest, kind_of, sample, uniform_table};
 
@@ -153,7 +153,7 @@ fn tables_that_a_limited_address_space_cannot_map_are_a_problem_and_are_still_se
     {
         let table = uniform_table(ending, Wdl::Draw);
         let mut header =
-            endbase::format::Header::parse(table.first_chunk().unwrap(), Default::default())
+            endbase_core::format::Header::parse(table.first_chunk().unwrap(), Default::default())
                 .unwrap();
         header.page_count = pages.max(16);
         let mut file = std::fs::File::create(folder.path().join(format!("{ending}.ebt"))).unwrap();
@@ -184,7 +184,7 @@ fn tables_that_a_limited_address_space_cannot_map_are_a_problem_and_are_still_se
         .iter()
         .zip(clients.iter().cycle())
     {
-        let position = crate::common::random_position(info.ending, &mut random);
+        let position = testkit::random_position(info.ending, &mut random);
         assert_eq!(
             kind_of(client.probe_wdl(&position)),
             None,
@@ -208,7 +208,7 @@ fn status_tells_a_folder_that_never_existed_from_a_pulled_drive() {
         [&folders[0]["reason"], &folders[1]["reason"]],
         ["never-seen", "pulled"]
     );
-    let mut status = crate::common::endbase();
+    let mut status = testkit::endbase();
     let printed = status
         .args(["status", "--socket"])
         .arg(daemon.socket())
@@ -290,7 +290,7 @@ fn a_new_daemon_takes_over_from_one_that_was_killed_during_a_hung_read() {
         std::os::unix::net::UnixStream::connect(old.socket()).is_ok(),
         "it lingers"
     );
-    let mut serve = crate::common::endbase();
+    let mut serve = testkit::endbase();
     serve
         .args(["serve", "--dir"])
         .arg(sound.path())

@@ -10,9 +10,9 @@ use std::time::Duration;
 
 use endbase::client::Client;
 use endbase::{ErrorKind, Folder, Layers, Position, Tablebase, Value};
+use testkit::daemon::{Daemon, eventually};
+use testkit::{random_position, small_tables};
 
-use crate::common::{random_position, small_tables};
-use crate::daemon::{Daemon, eventually};
 use crate::setting;
 
 const PROCESSES: u64 = 3;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use endbase::{Folder, Move, Tablebase};
+use testkit::exhaustive::Exhaustive;
+use testkit::games::shuffled_games;
+use testkit::samples::{syzygy, tables};
 
-use crate::common::exhaustive::Exhaustive;
-use crate::common::games::shuffled_games;
 use crate::reports::{assert_mate_is_whole, both_on};
-use crate::samples::{syzygy, tables};
 
 /// Gives how many mates and how many draws were claimed.
 fn check(folder: &Path, has_dtm: bool, seed: u64) -> [usize; 2] {

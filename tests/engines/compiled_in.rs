@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::library::{Fathom, compile};
+use testkit::library::{Fathom, compile};
+
 use crate::stock_fathom::compare_answers;
 use crate::{scratch, tables};
 

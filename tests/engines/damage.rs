@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use endbase::{Position, Wdl};
-
-use crate::common::mishaps::assert_no_wrong_value;
-use crate::daemon::Daemon;
-use crate::library::{Board, Fathom};
+use testkit::daemon::Daemon;
+use testkit::library::{Board, Fathom};
+use testkit::mishaps::assert_no_wrong_value;
 
 fn wdl(fathom: &Fathom, position: &Position) -> Option<Wdl> {
     let word = fathom.wdl(&Board::from(position));

@@ -5,10 +5,10 @@ use nix::sys::signal::Signal;
 use shakmaty::fen::Fen;
 use shakmaty::uci::UciMove;
 use shakmaty::{CastlingMode, Chess, Color, Position as _};
+use testkit::daemon::{Daemon, eventually};
+use testkit::library::swap_folder;
+use testkit::uci::Engine;
 
-use crate::daemon::{Daemon, eventually};
-use crate::library::swap_folder;
-use crate::uci::Engine;
 use crate::{plug_in, scratch, tables};
 
 /// Too many pieces for a root probe, and few enough that a search reaches the tables.

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::TempDir;
+use testkit::daemon::{Daemon, eventually};
+use testkit::library::{pyrrhic_caller, swap_folder};
+use testkit::uci::{Engine, stockfish_program};
+use testkit::{endbase, reference, syzygy_tables};
 
-use crate::common::{endbase, reference, syzygy_tables};
-use crate::daemon::{Daemon, eventually};
-use crate::library::{pyrrhic_caller, swap_folder};
 use crate::scratch;
-use crate::uci::{Engine, stockfish_program};
 
 const CHECKING: &str = "are being checked";
 

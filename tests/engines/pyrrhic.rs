@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 use endbase::Position;
+use testkit::daemon::Daemon;
+use testkit::library::{Board, Fathom, RootMoves, pyrrhic_caller};
+use testkit::samples::{Formats, syzygy};
+use testkit::uci::Engine;
 
-use crate::daemon::Daemon;
-use crate::library::{Board, Fathom, RootMoves, pyrrhic_caller};
-use crate::samples::{Formats, syzygy};
 use crate::stock_fathom::sample;
-use crate::uci::Engine;
 use crate::{plug_in, scratch};
 
 const EN_PASSANT_FLAG: i64 = 8 << 12;
@@ -33,7 +33,7 @@ fn rough(score: i64) -> i64 {
 
 /// Each move with its rank, and with scores its rough score, as Pyrrhic would give them.
 fn as_pyrrhics(moves: &RootMoves, position: &Position, has_scores: bool) -> BTreeSet<Vec<i64>> {
-    let entry = |mv: &crate::library::RootMove| {
+    let entry = |mv: &testkit::library::RootMove| {
         let is_pawn = Board::from(position).boards[7] >> (mv.mv >> 6 & 63) & 1 == 1;
         let is_passing = is_pawn
             && position

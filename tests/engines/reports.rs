@@ -3,13 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use endbase::judge::{FiftyMoveRule, History};
 use endbase::study::notation::read_uci_position;
 use endbase::{Folder, Tablebase, Wdl};
-
-use crate::common::reference;
-use crate::samples::{syzygy, tables};
-use crate::uci::{Engine, Search};
+use endbase_core::judge::{FiftyMoveRule, History};
+use testkit::reference;
+use testkit::samples::{syzygy, tables};
+use testkit::uci::{Engine, Search};
 
 /// Our Stockfish, and stock behind `uci`.
 pub fn both_on(folder: &Path) -> [Engine; 2] {

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use endbase::{Folder, Layers, Material, Position, Tablebase};
-
-use crate::common::random_position;
-use crate::daemon::Daemon;
-use crate::library::{Board, FAILED, Fathom, RootMoves};
-use crate::samples::{Formats, syzygy};
+use testkit::daemon::Daemon;
+use testkit::library::{Board, FAILED, Fathom, RootMoves};
+use testkit::random_position;
+use testkit::samples::{Formats, syzygy};
 
 const WDL_POSITIONS: usize = 4000;
 const ROOT_POSITIONS: usize = 60;

@@ -1,19 +1,18 @@
 //! Stockfish on Endbase, beside stock Stockfish. `tests/matches/build-stockfish` makes both.
 
-use std::fs;
-use std::io;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::process::Command;
+use std::{fs, io};
 
-use endbase::judge::{FiftyMoveRule, History, Judge, JudgedMove};
 use endbase::{CLOCK_LIMIT, Folder, Layers, Position, Tablebase};
+use endbase_core::judge::{FiftyMoveRule, History, Judge, JudgedMove};
+use testkit::daemon::{Daemon, eventually};
+use testkit::games::Played;
+use testkit::samples::{Formats, syzygy, tables};
+use testkit::uci::Engine;
+use testkit::{generate, random_position};
 
-use crate::common::games::Played;
-use crate::common::{generate, random_position};
-use crate::daemon::{Daemon, eventually};
-use crate::samples::{Formats, syzygy, tables};
-use crate::uci::Engine;
 use crate::{plug_in, scratch};
 
 /// Mate in 35, with a DTZ of 61.

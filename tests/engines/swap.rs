@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use endbase::Position;
+use testkit::daemon::{Daemon, eventually};
+use testkit::generate;
+use testkit::library::{Board, FAILED, Fathom};
 
-use crate::common::generate;
-use crate::daemon::{Daemon, eventually};
-use crate::library::{Board, FAILED, Fathom};
 use crate::{plug_in, scratch, tables};
 
 const WIN: u32 = 4;

@@ -8,8 +8,8 @@ use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
 use shakmaty::{CastlingMode, Chess, Position as _};
 use shakmaty_syzygy::Tablebase;
+use testkit::{small_tables, syzygy_tables};
 
-use crate::common::{small_tables, syzygy_tables};
 use crate::{find, objects, try_find};
 
 fn board(fen: &str) -> Chess {

@@ -1,10 +1,5 @@
 //! `endbase find`.
 
-#[path = "../common/mod.rs"]
-mod common;
-#[path = "../common/daemon.rs"]
-mod daemon;
-
 mod exercises;
 
 use std::collections::{BTreeSet, HashSet};
@@ -13,9 +8,8 @@ use std::path::Path;
 
 use endbase::{Color, Folder, Layers, Material, Position, Setup, Square, Tablebase};
 use serde_json::{Value, json};
-
-use common::{endbase, small_tables};
-use daemon::Daemon;
+use testkit::daemon::Daemon;
+use testkit::{endbase, small_tables};
 
 /// The output's lines, or what the command said when it failed.
 fn try_find(source: &str, path: impl AsRef<OsStr>, args: &str) -> Result<Vec<String>, String> {
@@ -247,7 +241,7 @@ fn trained_codecs_and_other_orders_find_the_same() {
 #[test]
 #[ignore = "needs ENDBASE_REFERENCE"]
 fn syzygy_files_find_the_same() {
-    let folder = common::reference()
+    let folder = testkit::reference()
         .expect("ENDBASE_REFERENCE")
         .join("syzygy");
     for args in PROBED

@@ -4,16 +4,15 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use endbase::format::Block;
-use endbase::index::{BLOCK_CELLS, Layout};
-use endbase::pack::Cells;
-use endbase::solve::{Resources, solve};
 use endbase::{Color, Folder, Layer, Tablebase};
+use endbase_core::format::Block;
+use endbase_core::index::{BLOCK_CELLS, Layout};
+use endbase_generate::pack::Cells;
+use endbase_generate::solve::{Resources, solve};
 use tempfile::TempDir;
 
 use crate::{
-    assert_usual, common, copy_smaller_endings, fails_saying, generate, names, plan, ready_for,
-    succeeds,
+    assert_usual, copy_smaller_endings, fails_saying, generate, names, plan, ready_for, succeeds,
 };
 
 /// The least memory that `ending` accepts, which sends every finished level to a scratch file.
@@ -28,7 +27,7 @@ fn least_memory(ending: &str) -> String {
 
 #[test]
 fn an_analysis_resumes_from_a_journal_that_is_cut_or_damaged_anywhere() {
-    let smaller = Folder::open(common::small_tables()).unwrap();
+    let smaller = Folder::open(testkit::small_tables()).unwrap();
     let mut random = fastrand::Rng::with_seed(7);
     for (ending, metric) in [
         ("KRvKN", Layer::Dtm),
@@ -70,7 +69,7 @@ fn an_analysis_resumes_from_a_journal_that_is_cut_or_damaged_anywhere() {
 
 #[test]
 fn a_solution_too_large_to_keep_gives_the_same_blocks_in_any_order_that_a_king_leads() {
-    let smaller = Folder::open(common::small_tables()).unwrap();
+    let smaller = Folder::open(testkit::small_tables()).unwrap();
     let ending = "KRvKN".parse().unwrap();
     // Four pieces have 462 slices of one block each.
     let [whole, part] = [462, 128].map(|slices| {

@@ -4,21 +4,21 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use endbase::folder::open_table;
-use endbase::format::FileId;
 use endbase::{Folder, Layers};
+use endbase_core::format::FileId;
+use endbase_folder::open_table;
 use tempfile::TempDir;
 
-use crate::{common, fails_saying, generate, names, ready_for, succeeds};
+use crate::{fails_saying, generate, names, ready_for, succeeds};
 
 fn repack(path: &Path, args: &[&str]) -> Command {
-    let mut command = common::endbase();
+    let mut command = testkit::endbase();
     command.arg("repack").arg(path).args(args);
     command
 }
 
 fn copy(from: &Path, to: &Path, args: &[&str]) -> Command {
-    let mut command = common::endbase();
+    let mut command = testkit::endbase();
     command.arg("copy").args(args);
     command.arg("--from").arg(from).arg("--to").arg(to);
     command
@@ -76,7 +76,7 @@ fn repack_drops_layers_only_when_told_to_and_never_those_that_others_need() {
 fn repack_leaves_the_wdl_to_another_file_only_if_that_is_sound() {
     let (folder, other) = (TempDir::new().unwrap(), TempDir::new().unwrap());
     for it in [&folder, &other] {
-        succeeds(&mut copy(common::small_tables(), it.path(), &["KQvK"]));
+        succeeds(&mut copy(testkit::small_tables(), it.path(), &["KQvK"]));
     }
     let mut drop_wdl = repack(
         folder.path(),
@@ -96,7 +96,7 @@ fn repack_leaves_the_wdl_to_another_file_only_if_that_is_sound() {
 #[test]
 fn a_table_with_a_layer_in_a_later_codec_is_not_written_anew() {
     let folder = TempDir::new().unwrap();
-    succeeds(&mut copy(common::small_tables(), folder.path(), &["KQvK"]));
+    succeeds(&mut copy(testkit::small_tables(), folder.path(), &["KQvK"]));
     let path = folder.path().join("KQvK.ebt");
     let table = open_table(&path, FileId(0)).unwrap();
     let mut first = table.read_page(0).unwrap();
@@ -112,8 +112,8 @@ fn a_table_with_a_layer_in_a_later_codec_is_not_written_anew() {
 #[test]
 fn copy_keeps_a_strangers_file_that_has_a_tables_name() {
     for (source, name) in [
-        (common::small_tables(), "KQvK.ebt"),
-        (common::syzygy_tables(), "KQvK.rtbw"),
+        (testkit::small_tables(), "KQvK.ebt"),
+        (testkit::syzygy_tables(), "KQvK.rtbw"),
     ] {
         let folder = TempDir::new().unwrap();
         fs::write(folder.path().join(name), "my notes").unwrap();
@@ -130,7 +130,7 @@ fn generate_and_repack_keep_the_manifest_true() {
     let folder = TempDir::new().unwrap();
     let folder = folder.path();
     succeeds(&mut copy(
-        common::small_tables(),
+        testkit::small_tables(),
         folder,
         &["KQvK", "--layers", "wdl"],
     ));
@@ -162,6 +162,6 @@ fn a_users_own_manifest_keeps_its_form_and_its_other_lines() {
         .output();
     let expected = form(str::from_utf8(&sum.unwrap().stdout[..64]).unwrap());
     assert_eq!(fs::read_to_string(&manifest).unwrap(), expected);
-    succeeds(&mut copy(common::small_tables(), folder, &["KQvK"]));
+    succeeds(&mut copy(testkit::small_tables(), folder, &["KQvK"]));
     assert_eq!(fs::read_to_string(&manifest).unwrap(), expected);
 }

@@ -1,7 +1,5 @@
 //! `generate`, `plan` and `repack`, run as a user runs them.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod interruptions;
 mod losses;
 mod requests;
@@ -18,7 +16,7 @@ use tempfile::TempDir;
 
 /// `endbase generate` at quick effort.
 fn generate(folder: &Path, args: &[&str]) -> Command {
-    let mut command = common::endbase();
+    let mut command = testkit::endbase();
     command
         .arg("generate")
         .args(args)
@@ -29,7 +27,7 @@ fn generate(folder: &Path, args: &[&str]) -> Command {
 
 /// The steps of `endbase plan`.
 fn plan(args: &[&str]) -> Vec<serde_json::Value> {
-    let mut command = common::endbase();
+    let mut command = testkit::endbase();
     let output = command.args(["plan", "--json"]).args(args).output();
     let plan: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
     plan["steps"].as_array().unwrap().clone()
@@ -64,7 +62,7 @@ fn names(folder: &Path) -> Vec<String> {
 fn copy_smaller_endings(ending: &str, folder: &Path) {
     for smaller in Material::with_successors(ending.parse::<Material>().unwrap().successors()) {
         let name = format!("{smaller}.ebt");
-        fs::copy(common::small_tables().join(&name), folder.join(name)).unwrap();
+        fs::copy(testkit::small_tables().join(&name), folder.join(name)).unwrap();
     }
 }
 
@@ -77,7 +75,7 @@ fn ready_for(ending: &str) -> TempDir {
 
 /// The table has the very bytes of one made in a single undisturbed run.
 fn assert_usual(folder: &Path, ending: &str) {
-    let [ours, usual] = [folder, common::small_tables()]
+    let [ours, usual] = [folder, testkit::small_tables()]
         .map(|folder| fs::read(folder.join(format!("{ending}.ebt"))).unwrap());
     assert!(ours == usual, "{ending} differs");
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::{assert_usual, common, fails_saying, generate, names, plan, succeeds};
+use crate::{assert_usual, fails_saying, generate, names, plan, succeeds};
 
 #[test]
 fn an_ending_brings_its_smaller_ones_and_a_second_run_skips_them() {
@@ -93,7 +93,7 @@ fn a_plan_lists_each_ending_after_those_it_needs_and_leaves_out_what_is_there() 
         );
         assert!(step["memory_bytes"].as_u64().unwrap() <= 20 << 30, "{step}");
     }
-    let rest = plan(&["KBBvKN", "--dir", common::small_tables().to_str().unwrap()]);
+    let rest = plan(&["KBBvKN", "--dir", testkit::small_tables().to_str().unwrap()]);
     assert_eq!(
         rest.iter().map(|step| &step["ending"]).collect::<Vec<_>>(),
         ["KBBvKN"]

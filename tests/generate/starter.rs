@@ -4,9 +4,9 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use endbase::folder::writing::Workshop;
+use endbase_folder::writing::Workshop;
 
-use crate::{assert_usual, common, fails_saying, generate, names, succeeds};
+use crate::{assert_usual, fails_saying, generate, names, succeeds};
 
 struct Serving(Child);
 
@@ -18,7 +18,7 @@ impl Drop for Serving {
 }
 
 fn at_home(home: &Path, args: &[&str]) -> Command {
-    let mut command = common::endbase();
+    let mut command = testkit::endbase();
     command.args(args).env("XDG_DATA_HOME", home);
     command.env("ENDBASE_SOCKET", home.join("endbase.sock"));
     command
@@ -38,9 +38,9 @@ fn serve_makes_what_the_data_folder_lacks() {
     let (home, data) = (home.path(), home.path().join("endbase"));
     succeeds(&mut generate(&data, &["KQvK"]));
     // All but one of the others arrive ready, to save time.
-    for name in names(common::small_tables()) {
+    for name in names(testkit::small_tables()) {
         if name.ends_with(".ebt") && !["KQvK.ebt", "KRvK.ebt"].contains(&&*name) {
-            std::os::unix::fs::symlink(common::small_tables().join(&name), data.join(name))
+            std::os::unix::fs::symlink(testkit::small_tables().join(&name), data.join(name))
                 .unwrap();
         }
     }

@@ -5,12 +5,12 @@ use std::fs;
 use endbase::{Color, Folder, Layers, Material, Position, Tablebase};
 use tempfile::TempDir;
 
-use crate::{assert_usual, common, generate, ready_for, succeeds};
+use crate::{assert_usual, generate, ready_for, succeeds};
 
 /// K. Thompson, "Retrograde Analysis of Certain Endgames", ICCA Journal 9(3), 1986.
 #[test]
 fn queen_against_rook_converts_in_at_most_61_plies_and_two_positions_need_that() {
-    let tables = Folder::open(common::small_tables()).unwrap();
+    let tables = Folder::open(testkit::small_tables()).unwrap();
     let depths = tables
         .statistics("KQvKR".parse().unwrap())
         .unwrap()
@@ -26,7 +26,7 @@ fn queen_against_rook_converts_in_at_most_61_plies_and_two_positions_need_that()
 
 #[test]
 fn the_longest_mates_are_the_known_ones() {
-    let tables = Folder::open(common::small_tables()).unwrap();
+    let tables = Folder::open(testkit::small_tables()).unwrap();
     for (ending, moves) in [
         ("KQvK", 10),
         ("KRvK", 16),
@@ -52,7 +52,7 @@ fn the_longest_mates_are_the_known_ones() {
 
 #[test]
 fn saavedras_study_is_won_only_by_promoting_to_a_rook() {
-    let tables = Folder::open(common::small_tables()).unwrap();
+    let tables = Folder::open(testkit::small_tables()).unwrap();
     let position: Position = "8/2P5/8/8/3r4/8/2K5/k7 w".parse().unwrap();
     let moves = tables.moves(&position, Layers::ALL).unwrap();
     let wins = moves
@@ -88,7 +88,7 @@ fn layers_made_one_at_a_time_give_the_same_table() {
 #[test]
 fn larger_endings_come_out_the_same_from_smaller_ones_with_models() {
     let folder = TempDir::new().unwrap();
-    common::generate(folder.path(), &["--pieces", "3"]);
+    testkit::generate(folder.path(), &["--pieces", "3"]);
     succeeds(&mut generate(folder.path(), &["KPPvK", "KRvKN"]));
     assert_usual(folder.path(), "KPPvK");
     assert_usual(folder.path(), "KRvKN");
@@ -100,7 +100,7 @@ fn repacking_keeps_every_answer_and_can_drop_layers() {
     let [pawn, rook] = ["KPvK.ebt", "KRvK.ebt"].map(|name| folder.path().join(name));
     let repack = |args: &[&str]| {
         succeeds(
-            common::endbase()
+            testkit::endbase()
                 .arg("repack")
                 .args([&pawn, &rook])
                 .args(args),
@@ -110,13 +110,13 @@ fn repacking_keeps_every_answer_and_can_drop_layers() {
     repack(&["--effort", "default"]);
     assert!(fs::metadata(&pawn).unwrap().len() < before);
     let [repacked, usual] =
-        [folder.path(), common::small_tables()].map(|folder| Folder::open(folder).unwrap());
+        [folder.path(), testkit::small_tables()].map(|folder| Folder::open(folder).unwrap());
     let mut random = fastrand::Rng::with_seed(6);
     for ending in ["KPvK", "KRvK"]
         .map(|name| name.parse::<Material>().unwrap())
         .repeat(150)
     {
-        let position = common::random_position(ending, &mut random);
+        let position = testkit::random_position(ending, &mut random);
         assert_eq!(
             repacked.probe(&position, Layers::ALL),
             usual.probe(&position, Layers::ALL)
@@ -133,7 +133,7 @@ fn repacking_keeps_every_answer_and_can_drop_layers() {
 
     repack(&["--effort", "quick"]);
     succeeds(
-        common::endbase()
+        testkit::endbase()
             .args(["verify", "--deep"])
             .args([&pawn, &rook]),
     );

@@ -4,10 +4,10 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use endbase::folder::writing::Workshop;
 use endbase::{Folder, Layers, Tablebase};
+use endbase_folder::writing::Workshop;
 
-use crate::{common, copy_smaller_endings, generate, names, succeeds};
+use crate::{copy_smaller_endings, generate, names, succeeds};
 
 fn layers_of(folder: &Path, ending: &str) -> Layers {
     let tables = Folder::open(folder).unwrap();
@@ -43,9 +43,9 @@ fn replace(folder: &Path, layers: &str) {
 #[test]
 fn copy_waits_for_the_lock_and_keeps_what_was_written_meanwhile() {
     let folder = tempfile::tempdir().unwrap();
-    let mut copy = common::endbase();
+    let mut copy = testkit::endbase();
     copy.args(["copy", "KQvK", "--layers", "dtz,dtm", "--from"])
-        .arg(common::small_tables());
+        .arg(testkit::small_tables());
     behind_the_lock(folder.path(), copy.arg("--to").arg(folder.path()), || {
         replace(folder.path(), "wdl")
     });
@@ -60,7 +60,7 @@ fn copy_waits_for_the_lock_and_keeps_what_was_written_meanwhile() {
 fn repack_and_generate_take_the_file_that_is_there_once_they_have_the_lock() {
     let folder = tempfile::tempdir().unwrap();
     replace(folder.path(), "wdl");
-    let mut repack = common::endbase();
+    let mut repack = testkit::endbase();
     repack
         .args(["repack", "--effort", "quick"])
         .arg(folder.path());

@@ -7,12 +7,12 @@ use std::thread::{scope, sleep};
 use std::time::{Duration, Instant};
 
 use endbase::Folder;
+use testkit::samples::Formats;
+use testkit::site::{Fault, Site};
+use testkit::uci::{Engine, Silence};
 
 use crate::game::Game;
 use crate::games_or;
-use crate::samples::Formats;
-use crate::site::{Fault, Site};
-use crate::uci::{Engine, Silence};
 
 const BASE: Duration = Duration::from_secs(2);
 const INCREMENT: Duration = Duration::from_millis(20);

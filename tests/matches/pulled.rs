@@ -6,14 +6,14 @@ use std::thread::{scope, sleep};
 use std::time::Duration;
 
 use endbase::{Folder, Layers, Tablebase, Wdl};
+use testkit::daemon::eventually;
+use testkit::random_position;
+use testkit::samples::Formats;
+use testkit::site::{Fault, Site};
+use testkit::uci::Engine;
 
-use crate::common::random_position;
-use crate::daemon::eventually;
 use crate::game::Game;
 use crate::games_or;
-use crate::samples::Formats;
-use crate::site::{Fault, Site};
-use crate::uci::Engine;
 
 /// Far too few to win these endings without tables.
 const LIMIT: &str = "nodes 1000";

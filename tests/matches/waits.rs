@@ -5,13 +5,13 @@
 use std::fs;
 
 use endbase::Folder;
+use testkit::daemon::eventually;
+use testkit::fronts::{Front, INSIDE, OUTSIDE};
+use testkit::samples::{Formats, tables};
+use testkit::site::{Fault, Site};
+use testkit::uci::{Engine, Environment, Search};
 
-use crate::daemon::eventually;
-use crate::fronts::{Front, INSIDE, OUTSIDE};
 use crate::game::Game;
-use crate::samples::{Formats, tables};
-use crate::site::{Fault, Site};
-use crate::uci::{Engine, Environment, Search};
 
 const NODES: u64 = 100_000;
 /// Enough for reading commands and for finding out, once, that nothing is delivered.

@@ -1,13 +1,13 @@
 //! Our reader of Syzygy files against our own tables. The two share the rules of chess alone.
 
-use endbase::format::{DecodedBlocks, StoredDistance};
-use endbase::index::BLOCK_CELLS;
-use endbase::pack::{ANY, Cells};
-use endbase::solve::Stored;
 use endbase::{Folder, Layer, Layers, Material, Position, Setup, Square, Tablebase, Value, Wdl};
+use endbase_core::format::{DecodedBlocks, StoredDistance};
+use endbase_core::index::BLOCK_CELLS;
+use endbase_generate::pack::{ANY, Cells};
+use endbase_generate::solve::Stored;
 use rayon::prelude::*;
 
-use crate::{common, reference, tables};
+use crate::{reference, tables};
 
 /// The reference's files, and those in `ENDBASE_SYZYGY`.
 fn syzygy() -> Folder {
@@ -58,7 +58,7 @@ fn layers_to_compare(syzygy: &Folder, position: &Position, is_sampled: bool) -> 
 /// Compares a position and, through its double pushes, those with an en passant right.
 fn compare(ours: &Folder, syzygy: &Folder, position: &Position, truth: Value) -> Counts {
     let layers = truth.dtz.map_or(Layers::WDL, |_| Layers::DTZ);
-    common::assert_agrees(position, &syzygy.probe(position, layers).unwrap(), &truth);
+    testkit::assert_agrees(position, &syzygy.probe(position, layers).unwrap(), &truth);
     let is_spoiled = matches!(truth.wdl, Wdl::CursedWin | Wdl::BlessedLoss);
     let own = [
         true,
@@ -162,14 +162,15 @@ fn syzygy_files_agree_on_random_positions_of_larger_endings() {
         .map(|it| it.ending)
         .filter(is_wanted)
         .collect();
-    if endings.is_empty() {
-        println!("skipped: ENDBASE_TABLES has none of the larger endings");
-    }
+    assert!(
+        !endings.is_empty(),
+        "ENDBASE_TABLES has none of the larger endings"
+    );
     for ending in endings {
         let counts = (0..count).into_par_iter().map(|seed| {
             let material = [ending, ending.flipped()][seed % 2];
             let position =
-                common::random_position(material, &mut fastrand::Rng::with_seed(seed as u64));
+                testkit::random_position(material, &mut fastrand::Rng::with_seed(seed as u64));
             let layers =
                 layers_to_compare(&syzygy, &position, (seed / 2).is_multiple_of(search_one_in));
             compare(
@@ -190,7 +191,7 @@ fn syzygy_files_agree_on_random_positions_of_larger_endings() {
 fn syzygy_files_match_their_checksums() {
     let syzygy = syzygy();
     for file in syzygy.opened() {
-        let sealing = endbase::folder::Sealing::open(&file.path).unwrap();
+        let sealing = endbase_folder::Sealing::open(&file.path).unwrap();
         assert_eq!(sealing.faults(None, |_| {}), [], "{}", file.path.display());
     }
     assert!(syzygy.opened().count() >= 70);

@@ -3,25 +3,22 @@
 //! `ENDBASE_REFERENCE` names a folder with `oracles/` and `syzygy/`, and `ENDBASE_TABLES` the
 //! tables to check. Every ending found there is checked; `docs/testing.md` has the commands.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod decoder;
 mod published;
 mod syzygy;
-#[path = "../common/shakmaty.rs"]
-mod theirs;
 
 use std::path::PathBuf;
 
 use endbase::Folder;
 
 fn reference() -> PathBuf {
-    common::reference().expect("ENDBASE_REFERENCE names the reference folder")
+    testkit::reference().expect("ENDBASE_REFERENCE names the reference folder")
 }
 
 fn tables() -> Folder {
     let folder = std::env::var_os("ENDBASE_TABLES").map(PathBuf::from);
-    let tables = Folder::open(folder.as_deref().unwrap_or_else(|| common::small_tables())).unwrap();
+    let tables =
+        Folder::open(folder.as_deref().unwrap_or_else(|| testkit::small_tables())).unwrap();
     assert!(tables.skipped().is_empty(), "{:?}", tables.skipped());
     tables
 }

@@ -3,9 +3,9 @@
 use endbase::{Color, Folder, Layers, Material, Piece, Position, Setup, Square, Tablebase};
 use rayon::prelude::*;
 use shakmaty::Chess;
+use testkit::theirs::position as theirs;
 
-use crate::theirs::position as theirs;
-use crate::{common, reference, tables};
+use crate::{reference, tables};
 
 fn syzygy() -> shakmaty_syzygy::Tablebase<Chess> {
     // SAFETY: nothing changes the reference tables while they are mapped.
@@ -92,7 +92,7 @@ fn random_positions_in_both_colours_have_syzygys_wdl_and_dtz() {
         .filter(|ending| reference().join(format!("syzygy/{ending}.rtbz")).exists())
     {
         for material in [ending, ending.flipped()].repeat(150) {
-            let position = common::random_position(material, &mut random);
+            let position = testkit::random_position(material, &mut random);
             let chess = theirs(position.setup()).unwrap();
             let Ok(dtz) = syzygy.probe_dtz(&chess) else {
                 continue;

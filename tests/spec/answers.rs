@@ -7,7 +7,7 @@ use shakmaty::fen::Fen;
 use shakmaty::{CastlingMode, Chess, Position, PositionError};
 use shakmaty_syzygy::{MaybeRounded, Tablebase};
 
-use crate::{common, kit};
+use crate::kit;
 
 fn chess(fen: &str) -> Chess {
     let position = fen
@@ -54,7 +54,7 @@ fn check_dtz(syzygy: &Tablebase<Chess>, position: &Chess, probe: &Json) -> Optio
 #[test]
 #[ignore = "needs ENDBASE_REFERENCE"]
 fn expected_answers_agree_with_syzygy_and_the_published_mates() {
-    let reference = common::reference().expect("ENDBASE_REFERENCE names the reference folder");
+    let reference = testkit::reference().expect("ENDBASE_REFERENCE names the reference folder");
     let mut syzygy = Tablebase::<Chess>::new();
     syzygy.add_directory(reference.join("syzygy")).unwrap();
     let longest_mates = fs::read_to_string(reference.join("oracles/longest-mates.csv")).unwrap();

@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use endbase::folder::open_table;
-use endbase::format::{FileId, PAGE_BYTES, PAYLOAD_BYTES, seal_page};
-use endbase::index::Layout;
 use endbase::{Color, Folder, Layer, Layers, Material, Position, Square, Tablebase};
+use endbase_core::format::{FileId, PAGE_BYTES, PAYLOAD_BYTES, seal_page};
+use endbase_core::index::Layout;
+use endbase_folder::open_table;
 
 use crate::kit;
 

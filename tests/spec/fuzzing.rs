@@ -1,13 +1,10 @@
 //! The fuzz targets, on sound inputs with random damage and on whatever the fuzzer has found.
 
-#[path = "../fuzz/src/targets/mod.rs"]
-mod targets;
-
 use std::fs;
 use std::path::Path;
 
-use endbase::wire::{Positions, Request};
 use endbase::{Layers, Position};
+use endbase_client::wire::{Positions, Request};
 
 use crate::kit;
 
@@ -45,13 +42,18 @@ fn fens() -> Vec<String> {
 fn damaged_tables_with_valid_checksums_give_a_value_or_an_error() {
     let paths = kit::tables_in(&kit::root().join("files"));
     let files = paths.iter().map(|path| fs::read(path).unwrap());
-    try_out("table", targets::table, files.collect(), 8);
+    try_out("table", testkit::fuzz::targets::table, files.collect(), 8);
 }
 
 #[test]
 fn damaged_text_gives_a_position_or_an_error() {
     let texts = fens().into_iter().map(String::into_bytes);
-    try_out("position", targets::position, texts.collect(), 4);
+    try_out(
+        "position",
+        testkit::fuzz::targets::position,
+        texts.collect(),
+        4,
+    );
 }
 
 #[test]
@@ -68,5 +70,10 @@ fn damaged_messages_are_decoded_or_refused() {
         bytes
     };
     let streams = fens().into_iter().flat_map(|fen| fen.parse()).map(stream);
-    try_out("protocol", targets::protocol, streams.collect(), 4);
+    try_out(
+        "protocol",
+        testkit::fuzz::targets::protocol,
+        streams.collect(),
+        4,
+    );
 }

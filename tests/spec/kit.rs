@@ -4,9 +4,9 @@ use std::fs;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use endbase::folder::open_table;
-use endbase::format::FileId;
 use endbase::{Folder, Layers, Position, Tablebase, Wdl};
+use endbase_core::format::FileId;
+use endbase_folder::open_table;
 use serde_json::{Value as Json, json};
 
 pub fn root() -> PathBuf {
@@ -24,7 +24,7 @@ pub fn cases() -> Vec<(PathBuf, Json)> {
 }
 
 pub fn tables_in(folder: &Path) -> Vec<PathBuf> {
-    let found = endbase::folder::list_tables(&[folder]).tables;
+    let found = endbase_folder::list_tables(&[folder]).tables;
     found.into_iter().map(|table| table.path).collect()
 }
 

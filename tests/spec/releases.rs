@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use endbase::{Folder, Layers, Tablebase};
+use testkit::{assert_agrees, endbase, random_position, small_tables};
 
-use crate::common::{assert_agrees, endbase, random_position, small_tables};
 use crate::kit;
 
 fn assert_gives_true_values(folder: &Path, ending: &str, layers: Layers) {

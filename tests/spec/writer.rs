@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
-use endbase::folder::open_table;
-use endbase::format::FileId;
-use endbase::index::BLOCK_CELLS;
-use endbase::{Color, Folder, Layer, Layers, Material, Piece, Position, Tablebase};
+use endbase::{
+    Color, Folder, Layer, Layers, Material, Piece, Position, Setup, Square, Tablebase, Wdl,
+};
+use endbase_core::format::FileId;
+use endbase_core::index::BLOCK_CELLS;
+use endbase_folder::open_table;
+use testkit::small_tables;
 
-use crate::common::small_tables;
 use crate::kit;
-use crate::maker::{cell_number, position_on};
 
 /// Rules W1, W3, W4.
 #[test]
@@ -36,8 +37,8 @@ fn files_are_sound_distinct_and_zero_where_they_should_be() {
 /// Rule W3.
 #[test]
 fn one_changed_cell_changes_the_content_id() {
-    use endbase::format::codec::Codec;
-    use endbase::pack::{StreamBuilder, write_table};
+    use endbase_core::format::codec::Codec;
+    use endbase_generate::pack::{StreamBuilder, write_table};
 
     let (folder, ending) = (tempfile::tempdir().unwrap(), "KQvK".parse().unwrap());
     let content_ids = [3, 4].map(|value| {
@@ -112,5 +113,29 @@ fn statistics_count_positions_as_the_document_says() {
         let deepest = white.wins.len() as i32 - 1;
         assert!(!white.deepest_wins.is_empty());
         assert!(white.deepest_wins.iter().all(|at| dtm(at) == deepest));
+    }
+}
+
+/// The legal position with `pieces` on `squares`, if there is one.
+fn position_on(pieces: &[Piece], squares: &[u8], turn: Color) -> Option<Position> {
+    let (mut setup, mut taken) = (Setup::new(turn), 0u64);
+    for (&piece, &square) in pieces.iter().zip(squares) {
+        setup.put(piece, Square::index(square.into()));
+        taken |= 1 << square;
+    }
+    let apart = taken.count_ones() as usize == pieces.len();
+    Position::try_from(setup).ok().filter(|_| apart)
+}
+
+/// What `position`'s cell holds, or `None` if it is free.
+fn cell_number(tables: &Folder, layer: Layer, position: &Position) -> Option<u16> {
+    let value = tables.probe(position, layer.into()).unwrap();
+    match (layer, value.distance(layer)) {
+        (Layer::Wdl, _) => Some((value.wdl as i16 + 2) as u16),
+        _ if value.wdl == Wdl::Draw => None,
+        (Layer::Dtz, dtz) => dtz
+            .filter(|&dtz| dtz != 1)
+            .map(|dtz| dtz.unsigned_abs() as u16),
+        (_, dtm) => dtm.map(|dtm| dtm.unsigned_abs().div_ceil(2) as u16),
     }
 }

@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use endbase::client::{Client, Presence};
-use endbase::folder::lock::Lock;
-use endbase::folder::{SealHome, Sealing};
 use endbase::{ErrorKind, Layers, Position, Tablebase, Tables, TablesOptions, Wdl};
+use endbase_folder::lock::Lock;
+use endbase_folder::{SealHome, Sealing};
 use tempfile::TempDir;
+use testkit::daemon::{Daemon, eventually};
+use testkit::syzygy::write_stand_in;
+use testkit::{endbase, syzygy_tables};
 
-use crate::common::syzygy::write_stand_in;
-use crate::common::{endbase, syzygy_tables};
-use crate::daemon::{Daemon, eventually};
 use crate::{KQVKR_SET, copy_of, flip_bit, names, sample};
 
 const KRVK: &str = "8/8/8/4k3/8/8/8/KR6 w";
@@ -269,7 +269,7 @@ fn a_check_goes_on_from_the_notes_of_an_earlier_process() {
     let table = write_stand_in("KRvK".parse().unwrap(), 17 << 20, folder.path());
     let seal = kept_seal(&table, seals.path());
     // `seal` takes the same notes, and can be stopped after a chunk.
-    let workshop = endbase::folder::writing::Workshop::enter(
+    let workshop = endbase_folder::writing::Workshop::enter(
         seals.path(),
         None,
         "KRvK".parse().unwrap(),

@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use endbase::folder::writing::Workshop;
-use endbase::folder::{Sealed, Sealing};
-use endbase::format::syzygy::checksum;
+use endbase_core::format::syzygy::checksum;
+use endbase_folder::writing::Workshop;
+use endbase_folder::{Sealed, Sealing};
 use serde_json::{Value, json};
+use testkit::syzygy_tables;
 
-use crate::common::syzygy_tables;
 use crate::{KQVKR_SET, copy_of, flip_bit, names, run};
 
 /// The answers are those of the hash functions in Ronald de Man's generator.

@@ -2,15 +2,12 @@
 
 use std::fs;
 
-use endbase::format::syzygy::SyzygyFile;
-use endbase::format::{Item, PageSource, Part, Racy, ReadAt};
 use endbase::{ErrorKind, Folder, Layers, Result, Tablebase};
+use endbase_core::format::syzygy::SyzygyFile;
+use endbase_core::format::{Item, PageSource, Part, Racy, ReadAt};
+use testkit::{assert_agrees, syzygy_tables};
 
-use crate::common::{assert_agrees, syzygy_tables};
 use crate::{KQVKR_SET, copy_of, flip_bit, run, sample};
-
-#[path = "../fuzz/src/targets/syzygy.rs"]
-mod target;
 
 pub struct InMemory<R> {
     file: SyzygyFile,
@@ -45,7 +42,7 @@ fn any_bytes_give_a_value_or_corrupt_table() {
     let mut random = fastrand::Rng::with_seed(2);
     let found = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fuzz/found/syzygy");
     for entry in fs::read_dir(found).into_iter().flatten() {
-        target::run(&fs::read(entry.unwrap().path()).unwrap());
+        testkit::fuzz::targets::syzygy::run(&fs::read(entry.unwrap().path()).unwrap());
     }
     let mut opened = 0;
     for name in [
@@ -62,7 +59,7 @@ fn any_bytes_give_a_value_or_corrupt_table() {
             for _ in 0..random.usize(..8) {
                 bytes[random.usize(..reach)] = random.u8(..);
             }
-            opened += usize::from(target::run(&bytes));
+            opened += usize::from(testkit::fuzz::targets::syzygy::run(&bytes));
         }
     }
     assert!((300..1400).contains(&opened), "{opened}");

@@ -2,9 +2,9 @@
 //! commands, the web server and the C library put their fronts through the same.
 
 use endbase::{Folder, Layers, Tablebase, Tables};
+use testkit::daemon::Daemon;
+use testkit::mishaps::assert_no_wrong_value;
 
-use crate::common::mishaps::assert_no_wrong_value;
-use crate::daemon::Daemon;
 use crate::serving::WATCHFUL;
 
 #[test]

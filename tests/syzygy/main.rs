@@ -1,12 +1,5 @@
 //! Syzygy files, through a folder, the daemon and the commands.
 
-#[path = "../common/mod.rs"]
-mod common;
-#[path = "../common/daemon.rs"]
-mod daemon;
-#[path = "../common/shakmaty.rs"]
-mod theirs;
-
 mod checking;
 mod commands;
 mod damage;
@@ -17,9 +10,9 @@ mod values;
 
 use std::path::Path;
 
-use common::{SYZYGY_ENDINGS, small_tables, syzygy_tables};
 use endbase::{Folder, Layers, Material, Position, Tablebase, Value};
 use tempfile::TempDir;
+use testkit::{SYZYGY_ENDINGS, small_tables, syzygy_tables};
 
 /// A folder with copies of these files, ours or Syzygy's by their names.
 fn copy_of(names: &[&str]) -> TempDir {
@@ -64,7 +57,7 @@ fn sample(endings: &[&str], count: usize) -> Vec<(Position, Value)> {
         } else {
             ending.flipped()
         };
-        let position = common::random_position(material, &mut random);
+        let position = testkit::random_position(material, &mut random);
         (position, ours.probe(&position, Layers::ALL).unwrap())
     };
     (0..count).map(case).collect()
@@ -72,7 +65,7 @@ fn sample(endings: &[&str], count: usize) -> Vec<(Position, Value)> {
 
 /// Runs a command that has no kept seals, and gives whether it succeeded and all that it printed.
 fn run(args: &[&str], paths: &[&Path]) -> (bool, String) {
-    let (mut command, seals) = (common::endbase(), tempfile::tempdir().unwrap());
+    let (mut command, seals) = (testkit::endbase(), tempfile::tempdir().unwrap());
     command.env("ENDBASE_SEALS", seals.path());
     let output = command.args(args).args(paths).output().unwrap();
     let printed = [output.stdout, output.stderr].concat();

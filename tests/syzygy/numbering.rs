@@ -7,15 +7,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use endbase::format::syzygy::SyzygyFile;
-use endbase::format::{Description, FileId, ReadAt};
-use endbase::probe::{Catalog, Prober};
 use endbase::{Layer, Material};
+use endbase_core::format::syzygy::SyzygyFile;
+use endbase_core::format::{Description, FileId, ReadAt};
+use endbase_core::probe::{Catalog, Prober};
 use shakmaty_syzygy::filesystem::{Filesystem, RandomAccessFile, ReadHint};
+use testkit::syzygy::{Order, codes, pawn_files, start_of_file};
+use testkit::theirs;
 
-use crate::common::syzygy::{Order, codes, pawn_files, start_of_file};
 use crate::damage::InMemory;
-use crate::{common, theirs};
 
 /// Each section has an index entry for every 128 positions, and one block of 256 values.
 #[derive(Clone)]
@@ -114,7 +114,7 @@ fn every_ending_of_up_to_seven_pieces_is_numbered_as_shakmaty_numbers_it() {
         let mut compared = 0;
         while compared < 24 {
             let position =
-                common::random_position([ending, ending.flipped()][compared % 2], &mut random);
+                testkit::random_position([ending, ending.flipped()][compared % 2], &mut random);
             // With a capture, the answer would take the smaller endings too.
             let captures =
                 |(_, after): &(_, endbase::Position)| after.piece_count() < position.piece_count();

@@ -4,9 +4,9 @@ use std::fs;
 
 use endbase::{ErrorKind, Folder, Layers, Tablebase, Tables};
 use serde_json::json;
+use testkit::daemon::{Daemon, eventually};
+use testkit::{assert_agrees, syzygy_tables};
 
-use crate::common::{assert_agrees, syzygy_tables};
-use crate::daemon::{Daemon, eventually};
 use crate::{KQVKR_SET, SYZYGY_ENDINGS, copy_of, flip_bit, names, sample};
 
 pub const WATCHFUL: [&str; 2] = ["--rescan-interval", "0.05"];

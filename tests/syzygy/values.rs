@@ -1,9 +1,9 @@
 //! What Syzygy files answer, alone and beside our own.
 
 use endbase::{ErrorKind, Folder, Layers, Position, Tablebase, Wdl};
+use testkit::{assert_agrees, small_tables, syzygy_tables, theirs};
 
-use crate::common::{assert_agrees, small_tables, syzygy_tables};
-use crate::{SYZYGY_ENDINGS, copy_of, run, sample, theirs};
+use crate::{SYZYGY_ENDINGS, copy_of, run, sample};
 
 #[test]
 fn values_are_ours_but_for_rounding_and_the_files_are_ones_that_shakmaty_reads() {

@@ -1,9 +1,9 @@
 //! Lichess's conventions.
 
 use serde_json::{Value, json};
+use testkit::web_server::{Server, target};
 
-use crate::server::{Server, target};
-use crate::{BROWNE, common, small_server};
+use crate::{BROWNE, small_server};
 
 fn column(reply: &Value, list: &str, field: &str) -> Vec<Value> {
     let rows = reply[list].as_array().unwrap().iter();
@@ -278,7 +278,7 @@ fn cbor_has_the_same_content_and_the_monitor_counts() {
 #[test]
 fn outcomes_alone_leave_the_clock_in_doubt() {
     let folder = tempfile::tempdir().unwrap();
-    common::generate(
+    testkit::generate(
         folder.path(),
         &["KRvK", "--layers", "wdl", "--effort", "quick"],
     );

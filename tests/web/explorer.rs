@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use serde_json::json;
+use testkit::web_server::{Server, target};
 
-use crate::server::{Server, target};
 use crate::{BROWNE, folder_with, small_server};
 
 #[test]

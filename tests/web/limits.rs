@@ -2,10 +2,10 @@
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use testkit::daemon::eventually;
+use testkit::web_server::{Server, target};
 
-use crate::daemon::eventually;
-use crate::server::{Server, target};
-use crate::{BROWNE, common, small_server};
+use crate::{BROWNE, small_server};
 
 #[test]
 fn long_requests_are_refused() {
@@ -22,7 +22,7 @@ fn long_requests_are_refused() {
 
 #[test]
 fn many_long_pastes_at_once_are_each_answered_and_an_endless_game_is_refused() {
-    let server = Server::on(common::small_tables(), &["--timeout", "80000"]);
+    let server = Server::on(testkit::small_tables(), &["--timeout", "80000"]);
     let paste = |text: &str| server.connect().ask("POST", "/explorer/open", "", text);
     let shuffles = |plies: usize| "Nf3 Nf6 Ng1 Ng8 ".repeat(plies / 4);
     assert_eq!(paste(&shuffles(20_000)).status, 200);
@@ -40,7 +40,7 @@ fn many_long_pastes_at_once_are_each_answered_and_an_endless_game_is_refused() {
 #[test]
 fn a_request_that_outgrows_its_room_starts_again_and_gets_its_whole_answer() {
     let server = Server::on(
-        common::small_tables(),
+        testkit::small_tables(),
         &["--timeout", "80000", "--log-level", "debug"],
     );
     // Each solution ranks the moves of some thirty positions.
@@ -85,7 +85,7 @@ fn idle_connections_are_limited_in_number_and_in_time() {
 
 #[test]
 fn a_fen_is_only_text_in_replies_and_in_the_log() {
-    let server = Server::on(common::small_tables(), &["--log-level", "debug"]);
+    let server = Server::on(testkit::small_tables(), &["--log-level", "debug"]);
     let fen = "%3Cscript%3E%1B[2J%0Aerror:%20forged";
     for path in ["/standard", "/explorer/position"] {
         let response = server.get(&target(path, fen));
@@ -93,7 +93,7 @@ fn a_fen_is_only_text_in_replies_and_in_the_log() {
         assert!(!response.header("content-type").unwrap().contains("html"));
         assert_eq!(response.header("x-content-type-options"), Some("nosniff"));
     }
-    crate::daemon::eventually("both are logged", || server.log().lines().count() >= 2);
+    testkit::daemon::eventually("both are logged", || server.log().lines().count() >= 2);
     let log = server.log();
     assert_eq!(log.lines().count(), 2, "{log}");
     assert!(!log.contains('\x1b'), "{log}");
@@ -102,7 +102,7 @@ fn a_fen_is_only_text_in_replies_and_in_the_log() {
 #[test]
 fn a_taken_port_is_explained_and_sigterm_ends_the_server() {
     let mut server = small_server();
-    let mut second = common::endbase();
+    let mut second = testkit::endbase();
     let output = second
         .args(["web", "--listen", &server.address.to_string()])
         .output()

@@ -1,35 +1,26 @@
 //! `endbase web`, as a real process. `.ci/checks/web.sh` runs the ignored tests, the browser's and
 //! those with Lichess's own client.
 
-#[path = "../common/mod.rs"]
-mod common;
-#[path = "../common/daemon.rs"]
-mod daemon;
-#[path = "../common/drive.rs"]
-mod drive;
-
 mod api;
 mod explorer;
 mod limits;
-mod server;
 mod sources;
 mod verdicts;
 mod visitors;
 
 use tempfile::TempDir;
-
-use server::Server;
+use testkit::web_server::Server;
 
 const BROWNE: &str = "K3r3/8/5k2/Q7/8/8/8/8 w - - 0 1";
 
 fn small_server() -> Server {
-    Server::on(common::small_tables(), &[])
+    Server::on(testkit::small_tables(), &[])
 }
 
 fn add_tables(folder: &std::path::Path, endings: &[&str]) {
     for name in endings.iter().map(|ending| format!("{ending}.ebt")) {
         let partial = folder.join("partial");
-        std::fs::copy(common::small_tables().join(&name), &partial).unwrap();
+        std::fs::copy(testkit::small_tables().join(&name), &partial).unwrap();
         std::fs::rename(partial, folder.join(name)).unwrap();
     }
 }

@@ -4,25 +4,25 @@ use std::path::Path;
 use std::time::Duration;
 
 use endbase::{Material, Position, Wdl};
+use testkit::daemon::{Daemon, eventually};
+use testkit::drive::Drive;
+use testkit::mishaps::assert_no_wrong_value;
+use testkit::web_server::{Server, target};
 
-use crate::common::mishaps::assert_no_wrong_value;
-use crate::daemon::{Daemon, eventually};
-use crate::drive::Drive;
-use crate::server::{Server, target};
-use crate::{BROWNE, add_tables, common, folder_with, small_server};
+use crate::{BROWNE, add_tables, folder_with, small_server};
 
 const ROOK: &str = "8/8/8/4k3/8/8/8/R3K3 w";
 
 #[test]
 fn the_daemon_gives_the_folder_s_replies() {
-    let daemon = Daemon::start(&[common::small_tables()], &[]);
+    let daemon = Daemon::start(&[testkit::small_tables()], &[]);
     let servers = [
         small_server(),
         Server::start("--socket", daemon.socket(), &[]),
     ];
     let mut random = fastrand::Rng::with_seed(1);
     for ending in Material::all_up_to(4) {
-        let position = common::random_position(ending, &mut random).with_clock(random.u32(..101));
+        let position = testkit::random_position(ending, &mut random).with_clock(random.u32(..101));
         for path in ["/standard", "/standard/mainline", "/explorer/position"] {
             let [direct, served] = servers.each_ref().map(|it| it.get(&target(path, position)));
             assert_eq!(direct.json(), served.json(), "{path} {position}");
@@ -107,7 +107,7 @@ fn a_damaged_table_is_an_error_whose_path_only_the_log_and_the_page_have() {
     let server = Server::on(folder.path(), &[]);
     let response = server.get(&target("/standard", BROWNE));
     assert!(!response.says(500, "corrupt-table").text().contains(".ebt"));
-    crate::daemon::eventually("it is logged", || server.log().contains("KQvKR.ebt"));
+    testkit::daemon::eventually("it is logged", || server.log().contains("KQvKR.ebt"));
     let problem = &server.get(&target("/explorer/position", BROWNE)).json()["problem"];
     assert_eq!(problem["kind"], "corrupt-table");
     assert_eq!(server.standard(ROOK)["category"], "win");
@@ -115,7 +115,7 @@ fn a_damaged_table_is_an_error_whose_path_only_the_log_and_the_page_have() {
 
 #[test]
 fn the_server_outlives_its_daemon() {
-    let mut daemon = Daemon::start(&[common::small_tables()], &[]);
+    let mut daemon = Daemon::start(&[testkit::small_tables()], &[]);
     let server = Server::start("--socket", daemon.socket(), &[]);
     assert_eq!(server.standard(ROOK)["category"], "win");
     daemon.kill();

@@ -3,11 +3,10 @@
 
 use endbase::{Color, Folder, Move};
 use serde_json::Value;
-
-use crate::common::exhaustive::Exhaustive;
-use crate::common::games::{Played, shuffled_games};
-use crate::common::small_tables;
-use crate::server::{Server, target};
+use testkit::exhaustive::Exhaustive;
+use testkit::games::{Played, shuffled_games};
+use testkit::small_tables;
+use testkit::web_server::{Server, target};
 
 /// A repetition or the clock decides each of these.
 const KNOWN: [&str; 4] = [

@@ -1,15 +1,16 @@
 //! Other names, other origins and other machines.
 
-use crate::daemon::Daemon;
-use crate::server::{Server, target};
-use crate::{BROWNE, common, folder_with, small_server};
+use testkit::daemon::Daemon;
+use testkit::web_server::{Server, target};
+
+use crate::{BROWNE, folder_with, small_server};
 
 /// As a proxy on this machine passes on a stranger's request.
 const STRANGER: &str = "x-forwarded-for: 192.0.2.7\r\n";
 
 #[test]
 fn only_the_server_s_own_names_are_answered() {
-    let server = Server::on(common::small_tables(), &["--allow-host", "chess.club"]);
+    let server = Server::on(testkit::small_tables(), &["--allow-host", "chess.club"]);
     let ask = |host: &str, path: &str| {
         let header = format!("host: {host}\r\n");
         server.connect().ask("GET", path, &header, "")
@@ -102,7 +103,7 @@ fn paths_are_shown_only_to_this_machine_s_users() {
 
 #[test]
 fn a_stranger_is_not_told_where_the_daemon_s_socket_is() {
-    let mut daemon = Daemon::start(&[common::small_tables()], &[]);
+    let mut daemon = Daemon::start(&[testkit::small_tables()], &[]);
     let server = Server::start("--socket", daemon.socket(), &[]);
     daemon.kill();
     for headers in ["", STRANGER] {

@@ -6,11 +6,11 @@
 use std::error::Error;
 use std::path::Path;
 
-use endbase::format::codec::Codec;
-use endbase::index::BLOCK_CELLS;
-use endbase::probe::Prober;
-use endbase::solve::{Resources, solve};
 use endbase::{Color, Folder, Layer, Material, Position, Setup, Square, Tablebase};
+use endbase_core::format::codec::Codec;
+use endbase_core::index::BLOCK_CELLS;
+use endbase_core::probe::Prober;
+use endbase_generate::solve::{Resources, solve};
 
 type Sum = Result<u64, Box<dyn Error>>;
 

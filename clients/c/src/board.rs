@@ -1,6 +1,6 @@
 //! Positions as C programs pass them.
 
-use endbase::{Color, Error, ErrorKind, Position, Result, Setup, Square};
+use endbase_core::{Color, Error, ErrorKind, Position, Result, Setup, Square};
 
 /// White, Black, kings, queens, rooks, bishops, knights and pawns.
 pub type Bitboards = [u64; 8];

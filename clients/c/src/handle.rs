@@ -7,7 +7,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use endbase::{Layers, Result, Tablebase, Tables, TablesOptions};
+use endbase_client::{Tables, TablesOptions};
+use endbase_core::{Layers, Result, Tablebase};
 
 /// Engines may ask only once, so where a daemon may serve them they are told the most there can be.
 const PIECES_TO_EXPECT: usize = 7;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use endbase::generate::Progress;
+use endbase_generate::Progress;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 const STEPS: u64 = 1000;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, bail, ensure};
-use endbase::generate::{MAX_GENERATED_PIECES, Request, commonest, default_memory};
-use endbase::pack::Effort;
-use endbase::{Layers, Material};
+use endbase_core::{Layers, Material};
+use endbase_generate::pack::Effort;
+use endbase_generate::{MAX_GENERATED_PIECES, Request, commonest, default_memory};
 
-use crate::cli::terminal::parse_size;
+use crate::terminal::parse_size;
 
 #[derive(clap::Args)]
 pub struct MachineArgs {

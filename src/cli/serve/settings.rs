@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf, absolute};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
-use endbase::client;
-use endbase::daemon::{Config, Pin};
-use endbase::folder::{SealHome, UserFolder};
+use endbase_daemon::{Config, Pin};
+use endbase_folder::{SealHome, UserFolder};
 use log::LevelFilter;
 use serde::Deserialize;
 use toml::Table;
@@ -153,7 +152,7 @@ impl Settings {
             Some(path) => Some(absolute(path).context("--hot-list")?),
             None => cache_folder(self.socket.is_none()).map(|folder| folder.join("hot.json")),
         };
-        let socket = self.socket.unwrap_or_else(client::user_socket);
+        let socket = self.socket.unwrap_or_else(endbase_client::user_socket);
         Ok(Config {
             dirs: dirs.context("--dir")?,
             pins: self.pin,

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use endbase::daemon::Pin;
-use endbase::wire::CacheWriter;
+use endbase_client::wire::CacheWriter;
+use endbase_daemon::Pin;
 use log::LevelFilter;
 use serde::de::{Deserialize, Deserializer, Error};
 use toml::Value;
 
-use crate::cli::terminal::parse_size;
+use crate::terminal::parse_size;
 
 pub fn cache_size(text: &str) -> Result<usize, String> {
     let bytes = usize::try_from(parse_size(text)?).ok();

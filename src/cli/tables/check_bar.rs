@@ -4,12 +4,12 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use endbase::client::Client;
-use endbase::daemon::printable;
-use endbase::folder::{CheckEvent, CheckProgress};
+use endbase_client::Client;
+use endbase_daemon::printable;
+use endbase_folder::{CheckEvent, CheckProgress};
 use indicatif::ProgressBar;
 
-use crate::cli::terminal;
+use crate::terminal;
 
 /// The file that the daemon is at.
 fn daemons_progress(socket: Option<&Path>) -> Option<CheckProgress> {

@@ -1,6 +1,6 @@
 //! A position drawn as text.
 
-use endbase::{Color, Move, Piece, Position, Square};
+use endbase_core::{Color, Move, Piece, Position, Square};
 
 use super::Style;
 

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use endbase::client::{Client, advise};
-use endbase::folder::starter;
-use endbase::probe::MAX_GENERATED_PIECES;
-use endbase::{Error, ErrorKind, Material};
+use endbase_client::{Client, advise};
+use endbase_core::probe::MAX_GENERATED_PIECES;
+use endbase_core::{Error, ErrorKind, Material};
+use endbase_folder::starter;
 
 use super::quoted;
-use crate::cli::tables::Source;
+use crate::tables::Source;
 
 const STATUS_TIME: Duration = Duration::from_secs(2);
 const COMING: &str = "the daemon is making the tables of 3 and 4 pieces, so try again in a moment";

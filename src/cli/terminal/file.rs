@@ -6,9 +6,9 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use endbase::folder::manifest::MANIFEST;
-use endbase::folder::writing::folder_of;
-use endbase::folder::{has_extension, has_syzygy_name};
+use endbase_folder::manifest::MANIFEST;
+use endbase_folder::writing::folder_of;
+use endbase_folder::{has_extension, has_syzygy_name};
 use same_file::Handle;
 use tempfile::TempPath;
 

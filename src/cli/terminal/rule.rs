@@ -1,6 +1,6 @@
 //! The flag that every command with a verdict takes.
 
-use endbase::study::FiftyMoveRule;
+use endbase_study::FiftyMoveRule;
 
 // A doc comment here would replace the help of the command that takes the flag.
 #[derive(clap::Args, Clone, Copy)]

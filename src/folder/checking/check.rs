@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
+use endbase_core::format::syzygy::SyzygyFile;
+use endbase_core::{Error, ErrorKind, Result};
+
 use super::lock;
-use crate::folder::seal_notes::SealNotes;
-use crate::folder::{Identity, OpenedFile, Seal};
-use crate::format::syzygy::SyzygyFile;
-use crate::{Error, ErrorKind, Result};
+use crate::seal_notes::SealNotes;
+use crate::{Identity, OpenedFile, Seal};
 
 /// A file that could not be read is not tried again for so long.
 const FAILURE_MEMORY: Duration = Duration::from_secs(1);

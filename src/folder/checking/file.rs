@@ -4,12 +4,13 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use endbase_core::format::{PAYLOAD_BYTES, Part, ReadAt, TableFile};
+use endbase_core::{Error, Layer, Material, Result};
+
 use super::check::{Check, CheckProgress, Verdict};
 use super::queue::{BRIEF_WAIT, Queue};
 use super::{CheckEvent, is_pending, lock};
-use crate::folder::{Format, Identity, OpenedFile};
-use crate::format::{PAYLOAD_BYTES, Part, ReadAt, TableFile};
-use crate::{Error, Layer, Material, Result};
+use crate::{Format, Identity, OpenedFile};
 
 /// What a probe that waits counts for at each look, beside one that has failed and moved on.
 const WAITER_VOTES: u64 = 1000;

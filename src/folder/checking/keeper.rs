@@ -7,11 +7,12 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{fs, io};
 
+use endbase_core::Result;
+use endbase_core::format::syzygy::SyzygyFile;
+
 use super::{CheckProgress, lock};
-use crate::Result;
-use crate::folder::seal_home::content_name;
-use crate::folder::{Seal, SealHome};
-use crate::format::syzygy::SyzygyFile;
+use crate::seal_home::content_name;
+use crate::{Seal, SealHome};
 
 /// What a check means for a probe.
 #[derive(Clone, Debug)]

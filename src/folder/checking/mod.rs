@@ -17,14 +17,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 pub use check::CheckProgress;
+use check::{Check, Verdict};
+use endbase_core::{ErrorKind, Result};
 pub use file::{CheckWait, CheckedFile, ContentId};
 pub use keeper::CheckEvent;
-
-use super::{Format, Identity, OpenedFile, SealHome};
-use crate::{ErrorKind, Result};
-use check::{Check, Verdict};
 use keeper::Keeper;
 use queue::Queue;
+
+use super::{Format, Identity, OpenedFile, SealHome};
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

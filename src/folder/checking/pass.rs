@@ -5,14 +5,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use endbase_core::format::ReadAt;
+use endbase_core::{Error, Result};
+
 use super::check::{Check, Verdict};
 use super::keeper::Keeper;
 use super::lock;
-use crate::folder::lock::Lock;
-use crate::folder::seal_notes::SealNotes;
-use crate::folder::{Identity, Seal, open_regular};
-use crate::format::ReadAt;
-use crate::{Error, Result};
+use crate::lock::Lock;
+use crate::seal_notes::SealNotes;
+use crate::{Identity, Seal, open_regular};
 
 /// A probe's read may be behind one of these, which take a cheap stick 9 ms.
 const PIECE_BYTES: u64 = 256 << 10;

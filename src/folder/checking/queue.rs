@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use endbase_core::Error;
+
 use super::check::{Check, CheckProgress, Verdict};
 use super::keeper::Keeper;
 use super::pass::{Begun, Pass};
 use super::{is_pending, lock};
-use crate::Error;
-use crate::folder::system::leave_signals_to_host;
+use crate::system::leave_signals_to_host;
 
 /// As long as an engine waits for a drive that delivers nothing.
 pub(super) const BRIEF_WAIT: Duration = Duration::from_millis(200);

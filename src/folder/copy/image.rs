@@ -5,11 +5,11 @@
 
 use std::path::{Path, PathBuf};
 
+use endbase_core::format::{Header, Page, PayloadSink, TableFile};
+use endbase_core::{Error, Layer, Layers, Result};
 use sha2::{Digest, Sha256};
 
-use crate::folder::RegularFile;
-use crate::format::{Header, Page, PayloadSink, TableFile};
-use crate::{Error, Layer, Layers, Result};
+use crate::RegularFile;
 
 pub(super) struct Image {
     path: PathBuf,

@@ -9,15 +9,16 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use endbase_core::{Error, Layers, Material, Result};
+use plan::Plan;
+use survey::{Present, survey};
+use transfer::Transfer;
+
 use super::check::checked_digest;
 use super::manifest::Manifest;
 use super::space;
 use super::writing::Workshop;
-use crate::folder::Identity;
-use crate::{Error, Folder, Layers, Material, Result};
-use plan::Plan;
-use survey::{Present, survey};
-use transfer::Transfer;
+use crate::{Folder, Identity};
 
 /// What a copy tells as it goes.
 pub enum CopyEvent<'a> {
@@ -117,7 +118,7 @@ fn wanted(
     layers: Option<Layers>,
 ) -> Result<BTreeMap<Material, Layers>, CopyError> {
     let catalog = source.catalog();
-    let is_too_large = |ending: &&Material| ending.piece_count() > crate::index::MAX_PIECES;
+    let is_too_large = |ending: &&Material| ending.piece_count() > endbase_core::index::MAX_PIECES;
     if let Some(&large) = endings.iter().find(is_too_large) {
         return Err(catalog.why_absent(large).into());
     }

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use endbase_core::format::syzygy;
+use endbase_core::{Error, ErrorKind, Layers, Material, Result};
+
 use super::image::Image;
 use super::survey::{Present, files_of};
 use super::transfer::{Content, Transfer};
 use super::{Listener, check};
-use crate::folder::writing::is_taken;
-use crate::folder::{Format, has_syzygy_name, space};
-use crate::format::syzygy;
-use crate::{Error, ErrorKind, Folder, Layers, Material, Result};
+use crate::writing::is_taken;
+use crate::{Folder, Format, has_syzygy_name, space};
 
 /// What has to be done for one ending.
 pub(super) struct Plan {

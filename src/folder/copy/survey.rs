@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use crate::folder::{Identity, OpenedFile, has_extension, has_syzygy_name, named_ending};
-use crate::{Error, Layers, Material, Result};
+use endbase_core::{Error, Layers, Material, Result};
+
+use crate::{Identity, OpenedFile, has_extension, has_syzygy_name, named_ending};
 
 fn is_table(name: &Path) -> bool {
     has_extension(name, "ebt") || has_syzygy_name(name)

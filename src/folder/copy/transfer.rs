@@ -4,14 +4,15 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use endbase_core::format::syzygy::SyzygyTable;
+use endbase_core::format::{PAGE_BYTES, ReadAt, TableFile};
+use endbase_core::{Error, ErrorKind, Layers, Result};
+
 use super::image::Image;
 use super::{CopyEvent, Listener, check};
-use crate::folder::manifest::Manifest;
-use crate::folder::writing::{Workshop, set_aside};
-use crate::folder::{RegularFile, Sealing, seal_name};
-use crate::format::syzygy::SyzygyTable;
-use crate::format::{PAGE_BYTES, ReadAt, TableFile};
-use crate::{Error, ErrorKind, Layers, Result};
+use crate::manifest::Manifest;
+use crate::writing::{Workshop, set_aside};
+use crate::{RegularFile, Sealing, seal_name};
 
 pub(super) enum Content {
     Ebt(Image),

@@ -1,10 +1,11 @@
 //! Checking the main line of an endgame study.
 
+use endbase_core::{Color, Error, Layers, Position, Result};
+
 use super::Tally;
-use crate::study::pgn::{Problem, Replayed, TableMove};
-use crate::study::words::list;
-use crate::study::{History, MoveReport, Study};
-use crate::{Color, Error, Layers, Position, Result};
+use crate::pgn::{Problem, Replayed, TableMove};
+use crate::words::list;
+use crate::{History, MoveReport, Study};
 
 pub(super) struct Composition<'a> {
     study: Study<'a>,

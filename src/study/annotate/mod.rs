@@ -4,6 +4,7 @@
 //! use endbase::study::Study;
 //! use endbase::study::annotate::{Annotator, Options};
 //!
+//! # std::env::set_current_dir("../..").unwrap();
 //! let tables = endbase::Folder::open("format-tests/files/default")?;
 //! let pgn = "[FEN \"6k1/8/8/8/8/8/1Q6/K7 w - - 0 1\"]\n\n1. Qg7+ Kxg7 *\n";
 //! let mut annotator = Annotator::new(Study::new(&tables), Options::default());
@@ -20,12 +21,13 @@ mod notes;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read, Write};
 
+use composition::Composition;
+use endbase_core::{CLOCK_LIMIT, Error, ErrorKind, Material, Result};
+
 use super::notation::Letters;
 pub use super::pgn::Problem;
 use super::pgn::{self, GameText, Games, Replayed, SIGNATURE, SUMMARY_SIGNATURE, TableMove};
 use super::{FiftyMoveRule, History, Mistake, MistakeKind, Study};
-use crate::{CLOCK_LIMIT, Error, ErrorKind, Material, Result};
-use composition::Composition;
 
 /// How far repetitions are looked for without the fifty-move rule. The longest known stretch of
 /// best play with no capture or pawn move is shorter.

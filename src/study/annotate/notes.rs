@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use endbase_core::{Color, Move, Result, Wdl};
+
 use super::Tally;
-use crate::study::notation::{Letters, Pgn, wrapped};
-use crate::study::pgn::SIGNATURE;
-use crate::study::words::{counted, list};
-use crate::study::{History, MistakeKind, Study};
-use crate::{Color, Move, Result, Wdl};
+use crate::notation::{Letters, Pgn, wrapped};
+use crate::pgn::SIGNATURE;
+use crate::words::{counted, list};
+use crate::{History, MistakeKind, Study};
 
 const BETTER_LINE_PLIES: usize = 20;
 const COMMENT_COLUMNS: usize = 200;

@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
+use endbase_core::{Layer, Layers, Position, Result, Setup, Wdl};
+
 use super::Found;
 use super::values::Near;
-use crate::study::Study;
-use crate::{Layer, Layers, Position, Result, Setup, Wdl};
+use crate::Study;
 
 /// The kind of position to find.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,8 +1,9 @@
 //! Reporting each class of symmetry once.
 
+use endbase_core::index::{Layout, Symmetry};
+use endbase_core::{Move, Piece, Position, Setup, Square};
+
 use super::Found;
-use crate::index::{Layout, Symmetry};
-use crate::{Move, Piece, Position, Setup, Square};
 
 /// `found` under `symmetry`, and with `exchange` as Black would see it but with the turn kept.
 fn image(found: Found, symmetry: Symmetry, exchange: bool) -> Option<Found> {

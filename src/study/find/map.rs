@@ -1,7 +1,8 @@
 //! The result with one piece on each square.
 
-use crate::study::Study;
-use crate::{Layers, Position, Result, Setup, Square, Value};
+use endbase_core::{Layers, Position, Result, Setup, Square, Value};
+
+use crate::Study;
 
 /// A square of [`Study::piece_map`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

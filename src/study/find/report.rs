@@ -1,11 +1,11 @@
 //! What a search has found, with its values.
 
+use endbase_core::{Layers, Position, Result, Value};
 use serde::Serialize;
 
 use super::{Exercise, Found, Goal, passed};
-use crate::study::notation::san;
-use crate::study::{Study, verdict};
-use crate::{Layers, Position, Result, Value};
+use crate::notation::san;
+use crate::{Study, verdict};
 
 #[derive(Clone, Debug, Serialize)]
 struct Valued {

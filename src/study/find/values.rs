@@ -1,10 +1,12 @@
 //! Values for a search: from whole decoded blocks where that pays, and else by probing.
 
-use crate::format::codec::Codec;
-use crate::format::{DecodedBlocks, StoredDistance, Stream};
-use crate::index::Layout;
-use crate::study::{FiftyMoveRule, Study};
-use crate::{CLOCK_LIMIT, Error, Folder, Layer, Layers, Material, Piece, Position, Result, Wdl};
+use endbase_core::format::codec::Codec;
+use endbase_core::format::{DecodedBlocks, StoredDistance, Stream};
+use endbase_core::index::Layout;
+use endbase_core::{CLOCK_LIMIT, Error, Layer, Layers, Material, Piece, Position, Result, Wdl};
+use endbase_folder::Folder;
+
+use crate::{FiftyMoveRule, Study};
 
 /// A stream with no more blocks than this stays decoded, in whatever order it is read.
 const FEW_BLOCKS: u64 = 2048;

@@ -86,7 +86,7 @@ impl<R: Read> Iterator for Lines<R> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::study::input::text;
+    use crate::input::text;
 
     #[test]
     fn lines_are_the_same_in_any_encoding_and_wherever_a_read_ends() {

@@ -2,9 +2,10 @@
 
 use std::io::{self, Read};
 
+use endbase_core::{Error, ErrorKind, Position, Result, position_text};
+
 use super::{Lines, MAX_LINE_BYTES};
-use crate::study::notation::{looks_like_position, read_position};
-use crate::{Error, ErrorKind, Position, Result, position_text};
+use crate::notation::{looks_like_position, read_position};
 
 const DELIMITERS: [u8; 4] = *b"\t,;|";
 /// What is shown of a line that is too long.

@@ -7,7 +7,6 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
-
 pub use lines::{Lines, MAX_LINE_BYTES, TextLine};
 pub use list::{Entry, PositionList};
 

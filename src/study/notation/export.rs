@@ -2,19 +2,14 @@
 
 use std::fmt;
 
-use crate::{Color, Move, Position};
+use endbase_core::{Color, Move, Position};
 
 use super::{Letters, move_number, san};
 
 const COLUMNS: usize = 79;
 
-/// `1-0`, `0-1` or `1/2-1/2`.
-pub(crate) fn result_tag(winner: Option<Color>) -> &'static str {
-    winner.map_or("1/2-1/2", |winner| ["1-0", "0-1"][winner as usize])
-}
-
 /// `words` in lines of at most `columns`.
-pub(crate) fn wrapped(words: impl IntoIterator<Item = impl AsRef<str>>, columns: usize) -> String {
+pub fn wrapped(words: impl IntoIterator<Item = impl AsRef<str>>, columns: usize) -> String {
     let (mut text, mut column) = (String::new(), 0);
     for word in words {
         let word = word.as_ref();

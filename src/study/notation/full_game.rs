@@ -1,5 +1,8 @@
 //! Positions of whole games, with castling, and where they enter the tables.
 
+use endbase_core::chess::MAX_PIECES;
+use endbase_core::chess::fen::Fields;
+use endbase_core::{Color, Error, ErrorKind, Move, Position, Result, Role, Setup, Square};
 use shakmaty::fen::Fen;
 use shakmaty::{
     Bitboard, CastlingMode, CastlingSide, Chess, EnPassantMode, Position as _, PositionError,
@@ -7,9 +10,6 @@ use shakmaty::{
 };
 
 use super::{Letters, ReadError, excerpt, spelling};
-use crate::chess::MAX_PIECES;
-use crate::chess::fen::Fields;
-use crate::{Color, Error, ErrorKind, Move, Position, Result, Role, Setup, Square};
 
 /// Reads a FEN, and forgives what board editors get wrong.
 ///
@@ -151,7 +151,7 @@ pub fn play(
         let (word, number) = (excerpt(word), game.fullmoves());
         ReadError::new(format!("{word} {why} at move {number}"))
     };
-    if crate::study::pgn::is_null_move(word.as_bytes()) {
+    if crate::pgn::is_null_move(word.as_bytes()) {
         let after = game.clone().swap_turn();
         return Ok((None, after.map_err(|_| unread("passes while in check"))?));
     }

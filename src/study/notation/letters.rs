@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
+use endbase_core::Role;
+
 use super::{ReadError, excerpt};
-use crate::Role;
 
 const ROLES: [Role; 5] = [
     Role::King,

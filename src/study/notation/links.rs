@@ -1,7 +1,8 @@
 //! The position in a link to a chess site.
 
+use endbase_core::{Error, ErrorKind, Result};
+
 use super::excerpt;
-use crate::{Error, ErrorKind, Result};
 
 pub(super) fn is_link(text: &str) -> bool {
     let starts = [

@@ -1,7 +1,8 @@
 //! Moves and games as chess players write them.
 
 mod export;
-pub(crate) mod full_game;
+#[doc(hidden)]
+pub mod full_game;
 mod letters;
 mod links;
 mod pasted;
@@ -10,22 +11,25 @@ mod spelling;
 mod titles;
 mod typed;
 
+#[doc(hidden)]
+pub use endbase_core::judge::result_tag;
 pub use export::Pgn;
-pub(crate) use export::{result_tag, wrapped};
+#[doc(hidden)]
+pub use export::wrapped;
 pub use letters::Letters;
-#[cfg(feature = "web")]
-pub(crate) use pasted::check_game_lengths;
+#[doc(hidden)]
+pub use pasted::check_game_lengths;
 pub use pasted::{
     MainLine, PlayedMove, read_board, read_game, read_history, read_position, read_uci_position,
 };
 pub use san::{move_number, read_move, san};
 pub(crate) use titles::looks_like_position;
-#[cfg(feature = "web")]
-pub(crate) use titles::{is_position, without_title};
+#[doc(hidden)]
+pub use titles::{is_position, without_title};
 pub use typed::read_moves;
 
-#[cfg(feature = "web")]
-pub(crate) use super::pgn::tree::{GameTree, MAX_LINE_PLIES};
+#[doc(hidden)]
+pub use super::pgn::tree::{GameTree, MAX_LINE_PLIES};
 
 /// Why a text is not a move or a game.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use endbase_core::chess::MAX_PIECES;
+use endbase_core::chess::fen::{Fields, uncovered};
+use endbase_core::{Error, ErrorKind, Position, Result};
 use shakmaty::san::SanPlus;
 use shakmaty::{Chess, Position as _};
 
@@ -9,11 +12,8 @@ use super::full_game::{self, read_full_fen, table_position};
 use super::links::{in_link, is_link};
 use super::titles::{is_position, without_title};
 use super::{Letters, ReadError, excerpt};
-use crate::chess::MAX_PIECES;
-use crate::chess::fen::{Fields, uncovered};
-use crate::study::History;
-use crate::study::pgn::{self, Kind};
-use crate::{Error, ErrorKind, Position, Result};
+use crate::pgn::Kind;
+use crate::{History, pgn};
 
 const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 /// The rules allow no game of more than 17,697.
@@ -179,8 +179,7 @@ fn check_length(game: &[u8]) -> Result<()> {
 }
 
 /// Refuses a text with a game that [`read_game`] would find too long, and plays no move.
-#[cfg(feature = "web")]
-pub(crate) fn check_game_lengths(text: &str) -> Result<()> {
+pub fn check_game_lengths(text: &str) -> Result<()> {
     let mut games = pgn::Games::new(text.as_bytes());
     while let Some(game) = games.read()? {
         check_length(&game.bytes)?;

@@ -1,8 +1,9 @@
 //! Standard algebraic notation, for any position that a table covers, reachable or not.
 
+use endbase_core::{Move, Position, Role};
+
 use super::spelling::fitting;
 use super::{Letters, ReadError, excerpt};
-use crate::{Move, Position, Role};
 
 fn letter(role: Role) -> char {
     char::from(role).to_ascii_uppercase()
@@ -99,7 +100,7 @@ mod tests {
     use shakmaty::uci::UciMove;
 
     use super::*;
-    use crate::study::notation::full_game::read_full_fen;
+    use crate::notation::full_game::read_full_fen;
 
     #[test]
     fn random_games_are_written_as_shakmaty_writes_them_and_read_back() {

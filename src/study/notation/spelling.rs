@@ -1,7 +1,8 @@
 //! What a written move says, whether it is SAN, long algebraic notation or coordinates.
 
+use endbase_core::{Move, Role};
+
 use super::Letters;
-use crate::{Move, Role};
 
 /// The parts that were written. The others may be anything.
 #[derive(Clone, Copy)]

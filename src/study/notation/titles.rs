@@ -1,7 +1,8 @@
 //! Telling a position from a game, and both from a title above them.
 
 use super::links::{in_link, is_link};
-use crate::study::pgn::{self, Kind};
+use crate::pgn;
+use crate::pgn::Kind;
 
 /// Whether `text` has a board in it, or a link with one, however badly written.
 pub(crate) fn looks_like_position(text: &str) -> bool {
@@ -25,7 +26,7 @@ pub(super) fn is_pgn(text: &str) -> bool {
 }
 
 /// Whether `text` starts with a link or a board, which may have too few ranks.
-pub(crate) fn is_position(text: &str) -> bool {
+pub fn is_position(text: &str) -> bool {
     let line = text.lines().next().unwrap_or_default();
     let is_board = |word: &str| {
         word.contains('/') && word.chars().all(|c| "/12345678kqrbnpKQRBNP".contains(c))
@@ -37,7 +38,7 @@ pub(crate) fn is_position(text: &str) -> bool {
 }
 
 /// `text` from its first line that starts a position or a game, or else all of it.
-pub(crate) fn without_title(text: &str) -> &str {
+pub fn without_title(text: &str) -> &str {
     let text = text.trim_start_matches('\u{feff}').trim();
     let is_title = |line: &&str| match line.trim() {
         link if is_link(link) => in_link(link).is_err(),

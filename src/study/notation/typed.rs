@@ -1,10 +1,12 @@
 //! Moves typed beside a board.
 
+use endbase_core::{Move, Position};
+
 use super::pasted::read_game;
 use super::titles::{is_pgn, is_position, without_title};
 use super::{ReadError, move_number, read_move};
-use crate::study::pgn::{self, Kind};
-use crate::{Move, Position};
+use crate::pgn;
+use crate::pgn::Kind;
 
 /// Reads one move or several, played from `board`. It gives `None` for a text that is a position
 /// or a game of its own, which [`read_game`] reads.

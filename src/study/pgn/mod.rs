@@ -4,7 +4,6 @@ mod games;
 mod lexer;
 mod replay;
 mod tags;
-#[cfg(feature = "web")]
 pub(super) mod tree;
 
 use std::fmt;

@@ -1,15 +1,15 @@
 //! Playing through a game and its variations to find the moves made in table positions.
 
+use endbase_core::index::MAX_PIECES;
+use endbase_core::judge::History;
+use endbase_core::{Color, Move, Position};
 use shakmaty::{Chess, Position as _};
 
 use super::games::Part;
 use super::lexer::{Kind, Token, tokens};
 use super::{GameText, MAX_GAME_BYTES, Problem, line_breaks, tags};
-use crate::index::MAX_PIECES;
-use crate::judge::History;
-use crate::study::notation::full_game::{self, table_move, table_position};
-use crate::study::notation::{Letters, excerpt};
-use crate::{Color, Move, Position};
+use crate::notation::full_game::{table_move, table_position};
+use crate::notation::{Letters, excerpt, full_game};
 
 /// How the comments that annotation writes begin.
 pub const SIGNATURE: &str = "Endbase:";

@@ -1,10 +1,10 @@
 //! The tags that say what game is played, and from where.
 
+use endbase_core::chess::fen::Fields;
 use shakmaty::Chess;
 
-use crate::chess::fen::Fields;
-use crate::study::notation::excerpt;
-use crate::study::notation::full_game::read_full_fen;
+use crate::notation::excerpt;
+use crate::notation::full_game::read_full_fen;
 
 /// The words from which programs and sites build their names for ordinary chess.
 const CHESS: &str = "chess standard std normal regular classical classic orthodox traditional fide \

@@ -1,12 +1,12 @@
 //! Games with their variations, comments and tags, for a board to show and a user to edit.
 
+use endbase_core::Material;
 use shakmaty::{Chess, Position as _};
 
 use super::lexer::{Kind, Token, tokens};
 use super::{GameText, Games, SIGNATURE, SUMMARY_SIGNATURE, line_breaks, tags};
-use crate::Material;
-use crate::study::notation::full_game::{self, table_position};
-use crate::study::notation::{Letters, MainLine, without_title};
+use crate::notation::full_game::table_position;
+use crate::notation::{Letters, MainLine, full_game, without_title};
 
 /// The longest known line has about half as many.
 pub const MAX_LINE_PLIES: usize = 2400;
@@ -44,6 +44,7 @@ pub struct GameTree {
     comment: String,
     /// In the order of the text.
     moves: Vec<TreeMove>,
+    /// What could not be read, in words.
     pub problems: Vec<String>,
     /// The ending of each position in the main line, where a table could hold it.
     #[serde(skip)]

@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use endbase_client::{Presence, Tables};
+use endbase_core::judge::{FiftyMoveRule, GradedMove, History, Judge, grade};
+use endbase_core::{Error, ErrorKind, Move, Result, Tablebase, Wdl};
+
 use super::shortlist::Shortlist;
 use super::{Event, TableSource};
-use crate::client::Presence;
-use crate::judge::{FiftyMoveRule, GradedMove, History, Judge, grade};
-use crate::study::Study;
-use crate::{Error, ErrorKind, Move, Result, Tablebase, Tables, Wdl};
+use crate::Study;
 
 /// With this many threads stuck, further questions fail at once.
 const MAX_THREADS: usize = 8;

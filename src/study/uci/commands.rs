@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Color, Move};
+use endbase_core::{Color, Move};
 
 /// Even under a shorter `movetime` the tables get this long, since the engine might spoil a win.
 const LEAST_MOVE_TIME: Duration = Duration::from_millis(250);

@@ -17,12 +17,14 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::FiftyMoveRule;
-use super::input::Lines;
-use crate::{Error, Result, Tables, TablesOptions};
 use adviser::{Advice, Adviser};
+use endbase_client::{Tables, TablesOptions};
+use endbase_core::{Error, Result};
 use engine::Engine;
 use session::{SHUTDOWN_TIME, Session};
+
+use super::FiftyMoveRule;
+use super::input::Lines;
 
 /// How many of the program's lines are read ahead of the session, which bounds the memory.
 const BACKLOG: usize = 64;

@@ -1,6 +1,6 @@
 //! The engine's options that also bind the tables.
 
-use crate::study::FiftyMoveRule;
+use crate::FiftyMoveRule;
 
 const WATCHED: [&str; 10] = [
     "MultiPV",

@@ -1,7 +1,7 @@
 //! Verdicts in the words of an `info` line.
 
-use crate::judge::{Doubt, GradedMove};
-use crate::{Move, Wdl};
+use endbase_core::judge::{Doubt, GradedMove};
+use endbase_core::{Move, Wdl};
 
 /// Stockfish's score for a tablebase win, which chess programs know.
 const WIN_CENTIPAWNS: i32 = 20_000;

@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use endbase_core::judge::GradedMove;
+use endbase_core::{Color, Move};
+
 use super::commands::Go;
 use super::report::{self, Effort};
 use super::shortlist::Shortlist;
-use crate::judge::GradedMove;
-use crate::{Color, Move};
 
 /// How much longer the tables get once the program wants a move now.
 pub const STOP_TIME: Duration = Duration::from_millis(250);

@@ -8,17 +8,18 @@ use std::io::{self, Write};
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
+use endbase_client::Presence;
+use endbase_core::{Error, ErrorKind};
+
 use super::adviser::{Advice, Adviser, Question};
 use super::commands::Go;
 use super::engine::Engine;
 use super::options::Options;
 use super::search::{STOP_TIME, Search};
 use super::{Event, GuiLine};
-use crate::client::Presence;
-use crate::study::input::MAX_LINE_BYTES;
-use crate::study::notation::read_uci_position;
-use crate::study::{FiftyMoveRule, History};
-use crate::{Error, ErrorKind};
+use crate::input::MAX_LINE_BYTES;
+use crate::notation::read_uci_position;
+use crate::{FiftyMoveRule, History};
 
 /// How long the engine gets to say its last words, and again to exit.
 pub const SHUTDOWN_TIME: Duration = Duration::from_secs(2);

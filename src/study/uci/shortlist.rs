@@ -3,9 +3,10 @@
 //! Not every engine obeys `searchmoves`, and none has checked its lines against our tables. So what
 //! it says is amended on its way to the chess program.
 
+use endbase_core::Move;
+use endbase_core::judge::{FiftyMoveRule, GradedMove, History};
+
 use super::report::{self, Effort};
-use crate::Move;
-use crate::judge::{FiftyMoveRule, GradedMove, History};
 
 pub struct Shortlist {
     history: History,

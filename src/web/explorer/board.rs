@@ -1,15 +1,15 @@
 //! Questions about the position on the board, in the game that led to it.
 
+use endbase_core::{CLOCK_LIMIT, Layers, Material, Position, Result, Square};
+use endbase_study::notation::full_game;
+use endbase_study::{FiftyMoveRule, History};
 use serde::Serialize;
 use shakmaty::Position as _;
 
 use super::replay::Question;
 use super::views::{Problem, Step, Verdict};
-use crate::study::notation::full_game;
-use crate::study::{FiftyMoveRule, History};
-use crate::web::inquiry::Inquiry;
-use crate::web::reply::{Refusal, Reply, is_uncovered};
-use crate::{CLOCK_LIMIT, Layers, Material, Position, Result, Square};
+use crate::inquiry::Inquiry;
+use crate::reply::{Refusal, Reply, is_uncovered};
 
 #[derive(Serialize)]
 struct LegalMove {

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use endbase_core::probe::MAX_GENERATED_PIECES;
+use endbase_core::{Color, Depths, Layer, Layers, Material, Position, Result, Tablebase, Wdl};
+use endbase_study::Study;
+use endbase_study::find::{Finder, Goal, passed};
 use serde::{Deserialize, Serialize};
 
-use crate::probe::MAX_GENERATED_PIECES;
-use crate::study::Study;
-use crate::study::find::{Finder, Goal, passed};
-use crate::web::inquiry::Inquiry;
-use crate::web::reply::{Refusal, Reply};
-use crate::{Color, Depths, Layer, Layers, Material, Position, Result, Tablebase, Wdl};
+use crate::inquiry::Inquiry;
+use crate::reply::{Refusal, Reply};
 
 /// One request searches for about this long, and the page asks again for more.
 const SEARCH_TIME: Duration = Duration::from_millis(500);

@@ -1,15 +1,15 @@
 //! Text from the box beside the board, or from a file.
 
+use endbase_core::{Move, Tablebase};
+use endbase_study::notation::{
+    GameTree, MAX_LINE_PLIES, is_position, read_board, read_game, read_moves, without_title,
+};
 use serde::{Deserialize, Serialize, Serializer as _};
 
 use super::replay::Replay;
 use super::views::Step;
-use crate::study::notation::{
-    GameTree, MAX_LINE_PLIES, is_position, read_board, read_game, read_moves, without_title,
-};
-use crate::web::inquiry::Inquiry;
-use crate::web::reply::{Refusal, Reply};
-use crate::{Move, Tablebase};
+use crate::inquiry::Inquiry;
+use crate::reply::{Refusal, Reply};
 
 const MAX_GAMES: usize = 5000;
 

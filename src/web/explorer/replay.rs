@@ -1,17 +1,17 @@
 //! A line of moves as the page names it, which may begin long before the tables do.
 
+use endbase_core::chess::fen::{Fields, uncovered};
+use endbase_core::{ErrorKind, Move, Result};
+use endbase_study::notation::full_game::{read_full_fen, table_move, table_position};
+use endbase_study::notation::{Letters, MAX_LINE_PLIES, full_game, read_board};
+use endbase_study::{FiftyMoveRule, History, Study};
 use serde::Deserialize;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position as _};
 
 use super::views::Step;
-use crate::chess::fen::{Fields, uncovered};
-use crate::study::notation::full_game::{self, read_full_fen, table_move, table_position};
-use crate::study::notation::{Letters, MAX_LINE_PLIES, read_board};
-use crate::study::{FiftyMoveRule, History, Study};
-use crate::web::inquiry::Inquiry;
-use crate::web::reply::Refusal;
-use crate::{ErrorKind, Move, Result};
+use crate::inquiry::Inquiry;
+use crate::reply::Refusal;
 
 #[derive(Deserialize)]
 pub struct Question {

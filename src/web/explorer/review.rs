@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use endbase_core::{Color, Error, Layers, Move, Position, Result};
+use endbase_study::notation::{full_game, result_tag};
+use endbase_study::{History, Mistake, MistakeKind, Study};
 use serde::Serialize;
 
 use super::replay::{Question, Replay};
 use super::views::{Problem, Step, outcome_name};
-use crate::study::notation::{full_game, result_tag};
-use crate::study::{History, Mistake, MistakeKind, Study};
-use crate::web::inquiry::Inquiry;
-use crate::web::reply::{Refusal, Reply, is_uncovered};
-use crate::{Color, Error, Layers, Move, Position, Result};
+use crate::inquiry::Inquiry;
+use crate::reply::{Refusal, Reply, is_uncovered};
 
 /// One request judges for about this long, and the page asks again for the rest.
 const REVIEW_TIME: Duration = Duration::from_millis(400);

@@ -1,12 +1,12 @@
 //! Exercises for the Train page.
 
+use endbase_core::{Material, Result};
+use endbase_study::Study;
+use endbase_study::find::{Exercise, Level, RandomExercises, Task};
 use serde::Deserialize;
 
-use crate::study::Study;
-use crate::study::find::{Exercise, Level, RandomExercises, Task};
-use crate::web::inquiry::Inquiry;
-use crate::web::reply::{Refusal, Reply};
-use crate::{Material, Result};
+use crate::inquiry::Inquiry;
+use crate::reply::{Refusal, Reply};
 
 const EXERCISES_IN_A_SET: usize = 10;
 /// The chapters that a Lichess study can have.

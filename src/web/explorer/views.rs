@@ -1,15 +1,15 @@
 //! The parts that several replies share.
 
+use endbase_core::{Color, Move, Position, Value, Wdl, judge};
+use endbase_study::notation::{full_game, move_number, san};
+use endbase_study::{Assessment, MoveReport};
 use serde::Serialize;
 use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position as _};
 
-use crate::study::notation::{full_game, move_number, san};
-use crate::study::{Assessment, MoveReport};
-use crate::web::Advice;
-use crate::web::reply::Refusal;
-use crate::{Color, Move, Position, Value, Wdl, judge};
+use crate::Advice;
+use crate::reply::Refusal;
 
 #[derive(Serialize)]
 pub struct Problem {

@@ -1,6 +1,6 @@
 use std::ops::Neg;
 
-use crate::{CLOCK_LIMIT, Value, Wdl};
+use endbase_core::{CLOCK_LIMIT, Value, Wdl};
 
 /// An outcome for the side to move, in the order in which the moves that lead to it are listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]

@@ -2,17 +2,17 @@
 
 use std::cmp::Reverse;
 
+use endbase_core::chess::MAX_PIECES;
+use endbase_core::{
+    CLOCK_LIMIT, Error, ErrorKind, Layer, Layers, Move, Position, Result, Tablebase, Value, Wdl,
+};
+use endbase_study::notation::full_game::table_position;
+use endbase_study::notation::san;
 use serde::Serialize;
 use shakmaty::{Chess, Position as _};
 
 use super::Dtz;
-use crate::chess::MAX_PIECES;
-use crate::study::notation::full_game::table_position;
-use crate::study::notation::san;
-use crate::web::inquiry::Inquiry;
-use crate::{
-    CLOCK_LIMIT, Error, ErrorKind, Layer, Layers, Move, Position, Result, Tablebase, Value, Wdl,
-};
+use crate::inquiry::Inquiry;
 
 #[derive(Serialize)]
 pub struct MainlineReply {

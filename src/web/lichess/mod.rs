@@ -6,15 +6,14 @@ mod category;
 mod mainline;
 mod position;
 
+use endbase_core::{Value, Wdl};
+pub use mainline::mainline;
+pub use position::position;
 use serde::Deserialize;
 use shakmaty::fen::Fen;
 use shakmaty::{CastlingMode, Chess, PositionError};
 
-pub use mainline::mainline;
-pub use position::position;
-
 use super::reply::Refusal;
-use crate::{Value, Wdl};
 
 #[derive(Deserialize)]
 pub struct Question {

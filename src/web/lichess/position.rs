@@ -2,16 +2,16 @@
 
 use std::cmp::Reverse;
 
+use endbase_core::{CLOCK_LIMIT, Layers, Position, Result, Tablebase, Value};
+use endbase_study::notation::full_game::table_position;
 use serde::Serialize;
 use shakmaty::san::SanPlus;
 use shakmaty::{CastlingMode, Chess, Move, Position as _};
 
 use super::Dtz;
 use super::category::Category;
-use crate::study::notation::full_game::table_position;
-use crate::web::inquiry::Inquiry;
-use crate::web::reply::is_uncovered;
-use crate::{CLOCK_LIMIT, Layers, Position, Result, Tablebase, Value};
+use crate::inquiry::Inquiry;
+use crate::reply::is_uncovered;
 
 #[derive(Serialize)]
 pub struct PositionReply {

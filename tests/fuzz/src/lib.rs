@@ -1,9 +1,8 @@
 //! The fuzz targets, under an allocator that takes a huge request for a crash.
 
-pub mod targets;
-pub mod text;
-
 use std::alloc::{GlobalAlloc, Layout, System};
+
+pub use testkit::fuzz::{targets, text};
 
 /// libFuzzer sees only memory that is touched, and a hostile length may ask for more than that.
 struct Bounded;

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use endbase::{CLOCK_LIMIT, Move, Position, Role, Wdl};
+use endbase_core::{CLOCK_LIMIT, Move, Position, Role, Wdl};
 
 pub const FAILED: u32 = u32::MAX;
 pub const CHECKMATE: u32 = outcome(Wdl::Win);

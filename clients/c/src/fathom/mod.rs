@@ -10,11 +10,13 @@ mod undeclared;
 
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicI32, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI32, AtomicU32};
 
-use crate::board::position;
 use encoding::{FAILED, MAX_MOVES, RootMoves};
 use session::Session;
+
+use crate::board::position;
 
 #[unsafe(no_mangle)]
 static TB_LARGEST: AtomicU32 = AtomicU32::new(0);

@@ -1,6 +1,6 @@
 //! Fathom's three root probes, from ranked moves.
 
-use endbase::{Layers, Move, Position, RankedMove, Wdl};
+use endbase_core::{Layers, Move, Position, RankedMove, Wdl};
 
 use super::encoding::{self, CHECKMATE, Grade, MATE_SCORE, PAWN_SCORE, RootMoves, STALEMATE};
 use super::session::Session;

@@ -7,7 +7,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::time::Duration;
 
-use endbase::{Layers, Position, RankedMove, Tablebase, Value, Wdl};
+use endbase_core::{Layers, Position, RankedMove, Tablebase, Value, Wdl};
 
 use super::encoding::MAX_MOVES;
 use crate::handle::{DEFAULT_WAIT, Handle, standard_error};

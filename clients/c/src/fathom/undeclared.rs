@@ -5,7 +5,7 @@
 use std::ffi::{c_int, c_uint};
 use std::mem::MaybeUninit;
 
-use endbase::{Layers, Position};
+use endbase_core::{Layers, Position};
 
 use super::encoding::{MATE_SCORE, MAX_PLY, PAWN_SCORE, RootMove, RootMoves, packed_move};
 use super::root::{self, LAST_WINNING_RANK};

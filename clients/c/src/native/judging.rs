@@ -4,8 +4,8 @@ use std::ffi::{c_int, c_uint, c_void};
 use std::ptr::NonNull;
 use std::time::Instant;
 
-use endbase::Wdl;
-use endbase::judge::{Claim, FiftyMoveRule, GradedMove, History, Judge, grade, identity};
+use endbase_core::Wdl;
+use endbase_core::judge::{Claim, FiftyMoveRule, GradedMove, History, Judge, grade, identity};
 
 use super::status::{Failure, status_of};
 use super::types::{CMove, CPosition, UNKNOWN};

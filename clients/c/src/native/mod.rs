@@ -12,11 +12,11 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::time::Duration;
 
-use endbase::{Layers, Position, RankedMove, Value};
-
-use crate::handle::Handle;
+use endbase_core::{Layers, Position, RankedMove, Value};
 use status::{Failure, status_of};
 use types::{CMove, CPosition, CRoundedDtz, CValue};
+
+use crate::handle::Handle;
 
 /// Where a function puts a result.
 type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;

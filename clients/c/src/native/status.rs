@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use endbase::{Error, ErrorKind};
+use endbase_core::{Error, ErrorKind};
 
 const OK: c_int = 0;
 const BAD_ARGUMENT: c_int = 9;
@@ -59,9 +59,7 @@ impl Failure {
 
     fn message(&self) -> Cow<'static, str> {
         match self {
-            Self::Probe(error) => endbase::client::advise(error.clone(), "")
-                .to_string()
-                .into(),
+            Self::Probe(error) => endbase_client::advise(error.clone(), "").to_string().into(),
             Self::Argument(message) => (*message).into(),
             Self::Panic => "a bug in Endbase stopped the call: see standard error".into(),
         }

@@ -1,6 +1,8 @@
 //! The structures of `endbase.h`.
 
-use endbase::{Color, Move, Position, RankedMove, Result, Role, RoundedDtz, Square, Value, Wdl};
+use endbase_core::{
+    Color, Move, Position, RankedMove, Result, Role, RoundedDtz, Square, Value, Wdl,
+};
 
 use crate::board::{self, Bitboards};
 

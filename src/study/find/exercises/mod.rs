@@ -4,13 +4,12 @@ mod pgn;
 mod sample;
 mod turning;
 
-use serde::{Deserialize, Serialize};
-
+use endbase_core::{Layers, Move, Position, Result, Wdl};
 pub use sample::RandomExercises;
-
-use crate::study::{FiftyMoveRule, Study};
-use crate::{Layers, Move, Position, Result, Wdl};
+use serde::{Deserialize, Serialize};
 use turning::TurningPoint;
+
+use crate::{FiftyMoveRule, Study};
 
 /// A solution has at most this many of the solver's moves.
 const MAX_TURNING_POINTS: usize = 6;

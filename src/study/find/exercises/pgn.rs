@@ -3,11 +3,12 @@
 //! Lichess starts a chapter at each blank line before a tag, and names it by `ChapterName`. It
 //! would print a result under the last move, so there is none.
 
+use endbase_core::{Color, Layers, Move, Position, Result, Wdl};
+
 use super::turning::TurningPoint;
 use super::{Exercise, Task};
-use crate::study::Study;
-use crate::study::notation::{move_number, san, wrapped};
-use crate::{Color, Layers, Move, Position, Result, Wdl};
+use crate::Study;
+use crate::notation::{move_number, san, wrapped};
 
 const COLUMNS: usize = 79;
 const TRAPS_SHOWN: usize = 3;

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use endbase_core::chess::MAX_PIECES;
+use endbase_core::index::Layout;
+use endbase_core::{Color, Error, Material, Position, Result};
+
 use super::{Exercise, Level, Task};
-use crate::chess::MAX_PIECES;
-use crate::index::Layout;
-use crate::study::Study;
-use crate::study::start::random_position;
-use crate::{Color, Error, Material, Position, Result};
+use crate::Study;
+use crate::start::random_position;
 
 /// After this many random positions with no new exercise, a kind counts as used up.
 const MAX_TRIES: usize = 30_000;
@@ -21,6 +22,7 @@ const MAX_TRIES: usize = 30_000;
 /// use endbase::study::Study;
 /// use endbase::study::find::{Level, RandomExercises};
 ///
+/// # std::env::set_current_dir("../..").unwrap();
 /// let tables = endbase::Folder::open("format-tests/files/default")?;
 /// let study = Study::new(&tables);
 /// let mut sample = RandomExercises::new(study, "KPvK".parse()?, 7)?.of_level(Some(Level::Medium));

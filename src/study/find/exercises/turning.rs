@@ -4,9 +4,10 @@
 
 use std::cmp::Reverse;
 
-use crate::chess::attacks;
-use crate::study::Study;
-use crate::{Color, Move, Position, Result, Role, Square};
+use endbase_core::chess::attacks;
+use endbase_core::{Color, Move, Position, Result, Role, Square};
+
+use crate::Study;
 
 /// A position in which only `key` keeps the result, and some other move is tempting.
 #[derive(Clone, Debug, PartialEq, Eq)]

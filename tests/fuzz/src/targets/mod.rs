@@ -1,9 +1,0 @@
-//! What the fuzzer calls. `cargo test --test spec` calls the same on the inputs in `found/`.
-
-mod position;
-mod protocol;
-mod table;
-
-pub use position::position;
-pub use protocol::protocol;
-pub use table::table;
