@@ -4,7 +4,7 @@
 //! less where it runs out of time: a win without a number, or a doubt. It makes no system calls.
 //!
 //! ```
-//! use endbase::judge::{History, Judge};
+//! use endbase_core::judge::{History, Judge};
 //!
 //! # std::env::set_current_dir("../..").unwrap();
 //! let tables = endbase::Folder::open("format-tests/files/default")?;

@@ -9,9 +9,8 @@ use endbase::study::notation::read_game;
 use super::{Trickle, check_message};
 
 static TABLES: LazyLock<Folder> = LazyLock::new(|| {
-    let roots = crate::repository().ancestors();
-    let mut kits = roots.map(|root| root.join("format-tests/files/quick"));
-    Folder::open_all(&[kits.find(|kit| kit.exists()).unwrap()], 4 << 20).unwrap()
+    let kit = crate::repository().join("format-tests/files/quick");
+    Folder::open_all(&[kit], 4 << 20).unwrap()
 });
 
 fn annotated(input: impl Read, options: Options) -> Vec<u8> {
