@@ -77,7 +77,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     } else {
         let text = args.fen.join(" ".as_ref()).to_string_lossy().into_owned();
         let position = read_position(&text);
-        answerer.answer(vec![Question {
+        answerer.answer(vec![Prompt {
             place: None,
             text,
             position,
@@ -87,7 +87,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(has_failed)))
 }
 
-struct Question<'a> {
+struct Prompt<'a> {
     /// The file's name and the line.
     place: Option<(&'a str, u64)>,
     text: String,
@@ -109,7 +109,7 @@ impl Answerer<'_> {
         while let Some(entry) = list.next() {
             let entry = entry.with_context(|| name.clone())?;
             is_empty = false;
-            batch.push(Question {
+            batch.push(Prompt {
                 place: Some((name, entry.line)),
                 text: entry.text,
                 position: entry.position,
@@ -124,7 +124,7 @@ impl Answerer<'_> {
         Ok(self.answer(batch)?)
     }
 
-    fn answer(&mut self, questions: Vec<Question>) -> io::Result<()> {
+    fn answer(&mut self, questions: Vec<Prompt>) -> io::Result<()> {
         let legal = questions.iter().flat_map(|question| &question.position);
         let positions: Vec<Position> = legal.copied().collect();
         let mut values = match self.study {
@@ -179,7 +179,7 @@ impl Answerer<'_> {
         }
     }
 
-    fn report(&mut self, question: &Question, error: Error) -> io::Result<()> {
+    fn report(&mut self, question: &Prompt, error: Error) -> io::Result<()> {
         self.has_failed = true;
         if self.args.json {
             return write_json::<Answer>(&question.text, &Err(error), &mut self.out);

@@ -72,7 +72,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             false => source.dir.clone(),
         },
         host_names: [args.allow_host, vec![args.listen]].concat(),
-        advice: Arc::new(endbase_web::Advice {
+        advice: Arc::new(endbase_web::TableAdvice {
             flags: source.generate_flags(),
             with_cure: Box::new(move |error| adviser.with_cure(error)),
         }),

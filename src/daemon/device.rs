@@ -89,17 +89,17 @@ pub(super) enum Next {
 }
 
 /// A job in a queue or with a reader.
-pub(super) struct Entry {
+pub(super) struct QueuedRead {
     pub job: Arc<DriveRead>,
     pub since: Instant,
 }
 
 #[derive(Default)]
 pub(super) struct Device {
-    pub urgent: VecDeque<Entry>,
+    pub urgent: VecDeque<QueuedRead>,
     pub wishes: Wishes,
     /// Oldest first.
-    pub running: Vec<Entry>,
+    pub running: Vec<QueuedRead>,
     pub readers: usize,
     pub idle: usize,
     pub has_work: Arc<Condvar>,
@@ -114,13 +114,14 @@ impl Device {
     /// The first read that may start now.
     pub fn next(&self) -> Option<Next> {
         let may_start = |file: FileId| {
-            let same_file = |other: &&Entry| other.job.table.id == file;
+            let same_file = |other: &&QueuedRead| other.job.table.id == file;
             self.running.iter().filter(same_file).count() < READERS_PER_FILE
         };
         if let Some(place) = self.urgent.iter().position(|it| may_start(it.job.table.id)) {
             return Some(Next::Urgent(place));
         }
-        let is_wished = |it: &&Entry| matches!(it.job.purpose, Purpose::Wished(_) | Purpose::Piece);
+        let is_wished =
+            |it: &&QueuedRead| matches!(it.job.purpose, Purpose::Wished(_) | Purpose::Piece);
         let wished = || self.running.iter().filter(is_wished);
         (wished().count() < BACKGROUND_READERS).then_some(())?;
         let fresh = || wished().filter(|it| it.since.elapsed() < FRESH);
@@ -142,7 +143,7 @@ impl Device {
     pub fn start(&mut self, job: Arc<DriveRead>) {
         let since = Instant::now();
         self.head_since.get_or_insert(since);
-        self.running.push(Entry { job, since });
+        self.running.push(QueuedRead { job, since });
     }
 
     pub fn end(&mut self, job: &Arc<DriveRead>, failure: Option<ErrorKind>) {

@@ -11,7 +11,7 @@ use endbase_client::wire::Key;
 use endbase_core::{Error, ErrorKind, Result};
 
 use super::cache::frames_for;
-use super::device::{Device, DriveRead, Entry, Purpose};
+use super::device::{Device, DriveRead, Purpose, QueuedRead};
 use super::served::{CacheItem, ServedFile};
 use super::wishes::{Quota, Reason};
 use super::{Daemon, lock, wait_until};
@@ -287,7 +287,7 @@ impl Daemon {
             self.rouse(device, number);
             device.readers + device.urgent.len() + device.wishes.len() > 0
         });
-        for Entry { job, .. } in late {
+        for QueuedRead { job, .. } in late {
             state.finish(&job, Err(hanging().at_path(&job.table.path)));
         }
         for (table, key) in unfulfilled {
@@ -332,7 +332,7 @@ impl Daemon {
             device.wishes.remove(key);
             state.pending.insert(key, job.clone());
         }
-        device.urgent.push_back(Entry {
+        device.urgent.push_back(QueuedRead {
             job: job.clone(),
             since: Instant::now(),
         });

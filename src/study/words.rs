@@ -4,7 +4,7 @@ use endbase_core::judge::{Doubt, Verdict};
 use endbase_core::{CLOCK_LIMIT, Color, Position, Value, Wdl};
 
 /// What is claimed for the side to move.
-struct Claim {
+struct Wording {
     outcome: Wdl,
     doubt: Option<Doubt>,
     mate: Option<i32>,
@@ -12,7 +12,7 @@ struct Claim {
     without_rule: Option<Option<i32>>,
 }
 
-impl Claim {
+impl Wording {
     fn of_tables(value: &Value, mate: Option<i32>) -> Self {
         let doubt = value.rounded_dtz.map_or(Doubt::NoDtz, |_| Doubt::Rounding);
         Self {
@@ -60,7 +60,7 @@ impl Claim {
 /// What `value` means when `turn` is to move, such as `White mates in 35`. The number is the DTM,
 /// which knows no clock: [`Study::assess`](super::Study::assess) says what can be forced in a game.
 pub fn outcome(turn: Color, value: &Value) -> String {
-    Claim::of_tables(value, value.dtm).words(turn)
+    Wording::of_tables(value, value.dtm).words(turn)
 }
 
 /// Like [`outcome`]. It knows a game that is over, and announces only a mate that fits the clock.
@@ -71,7 +71,7 @@ pub fn verdict(position: &Position, value: &Value) -> String {
 /// For `value`, which is that of `position` or of one of its moves.
 pub(super) fn by_tables(position: &Position, value: &Value) -> String {
     let fits = |dtm: &i32| position.clock().saturating_add(dtm.unsigned_abs()) <= CLOCK_LIMIT;
-    let mut claim = Claim::of_tables(value, value.dtm.filter(fits));
+    let mut claim = Wording::of_tables(value, value.dtm.filter(fits));
     claim.doubt.take_if(|_| claim.mate.is_some());
     claim.words(position.turn())
 }
@@ -81,7 +81,7 @@ pub(super) fn in_game(turn: Color, value: &Value, verdict: &Verdict) -> String {
     if verdict.outcome == Wdl::Draw && value.wdl != Wdl::Draw {
         return "Draw by repetition".to_owned();
     }
-    let claim = Claim {
+    let claim = Wording {
         outcome: verdict.outcome,
         doubt: verdict.doubt,
         mate: verdict.mate,

@@ -21,7 +21,7 @@ use super::limits::{
 };
 use super::reply::{Refusal, Reply};
 use super::visitor::Audience;
-use super::{Advice, Config};
+use super::{Config, TableAdvice};
 
 /// A request that keeps getting values, as a long line does, may take this many timeouts in all.
 const TIMEOUTS_IN_ALL: u32 = 6;
@@ -43,7 +43,7 @@ pub struct App {
     tables: ArcSwap<Tables>,
     /// Counts the calls of [`App::use_tables`].
     changes: AtomicU64,
-    advice: Arc<Advice>,
+    advice: Arc<TableAdvice>,
     cache: Mutex<Cache>,
     misses: AtomicU64,
     /// By [`Weight`].
@@ -93,10 +93,10 @@ impl App {
         })
     }
 
-    pub fn advice_for(&self, audience: Audience) -> Arc<Advice> {
+    pub fn advice_for(&self, audience: Audience) -> Arc<TableAdvice> {
         match audience {
             Audience::ThisMachine => self.advice.clone(),
-            Audience::Anyone => Arc::new(Advice {
+            Audience::Anyone => Arc::new(TableAdvice {
                 flags: String::new(),
                 with_cure: Box::new(super::reply::without_paths),
             }),

@@ -88,7 +88,7 @@ impl Shared {
 
     async fn deliver_to_page(&self, uri: &Uri, audience: Audience, answer: Answer) -> Response {
         let refused = |refusal: Refusal| {
-            let problem = explorer::Problem::new(&refusal, &self.app.advice_for(audience));
+            let problem = explorer::ProblemView::new(&refusal, &self.app.advice_for(audience));
             (refusal.status(), Reply::json(&problem))
         };
         let answer = self.deliver(uri, answer).await;
@@ -106,7 +106,7 @@ pub fn api_route<T: serde::Serialize + 'static>(
             let wants_cbor = accepted.any(|types| types.to_str().is_ok_and(|it| it.contains(CBOR)));
             let encode = if wants_cbor { Reply::cbor } else { Reply::json };
             let answer = async {
-                let game = query::<lichess::Question>(&uri)?.game()?;
+                let game = query::<lichess::ApiQuery>(&uri)?.game()?;
                 let work = move |inquiry: &Inquiry| Ok(encode(&handler(inquiry, &game)?));
                 let key = CacheKey::new(&uri, wants_cbor, Audience::Anyone);
                 shared.app.recall(key, Weight::Api, work).await

@@ -13,13 +13,13 @@ use endbase_folder::Folder;
 
 use super::reply::{is_fault, without_paths};
 use super::visitor::Audience;
-use super::{Advice, lanes};
+use super::{TableAdvice, lanes};
 
 /// It notes when the tables last answered, and fails once nobody waits for the reply. Its errors
 /// name no file unless the audience may see that, so a handler can quote them.
 pub struct Inquiry {
     tables: Arc<Tables>,
-    pub advice: Arc<Advice>,
+    pub advice: Arc<TableAdvice>,
     audience: Audience,
     last_answer: Mutex<Instant>,
     has_met_fault: AtomicBool,
@@ -40,7 +40,7 @@ impl Drop for Waiting {
 impl Inquiry {
     pub fn new(
         tables: Arc<Tables>,
-        advice: Arc<Advice>,
+        advice: Arc<TableAdvice>,
         audience: Audience,
         max_rankings: usize,
     ) -> Self {

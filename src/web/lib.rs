@@ -33,7 +33,7 @@ pub struct Config {
     pub folders: Vec<PathBuf>,
     /// The names under which it may be reached, besides this machine's own and any address.
     pub host_names: Vec<String>,
-    pub advice: Arc<Advice>,
+    pub advice: Arc<TableAdvice>,
     /// The memory for finished answers.
     pub cache_bytes: usize,
     /// How long a request waits for the tables' next value.
@@ -41,7 +41,7 @@ pub struct Config {
 }
 
 /// How the page tells its user to make a table where this server finds it.
-pub struct Advice {
+pub struct TableAdvice {
     /// What follows `endbase generate ENDING`.
     pub flags: String,
     /// Adds those flags to the command in an error.

@@ -5,10 +5,12 @@ mod ebt;
 mod layer_table;
 mod racy;
 mod source;
+mod stored;
 pub mod syzygy;
 
 pub use description::Description;
 pub use ebt::*;
-pub use layer_table::{Blanks, LayerTable, Orientation, StoredDistance, StoredOutcome};
+pub use layer_table::LayerTable;
 pub use racy::Racy;
 pub use source::{FileId, Item, PAGE_BYTES, PageSource, Part, ReadAt};
+pub use stored::{Blanks, Orientation, StoredDistance, StoredOutcome};

@@ -6,7 +6,7 @@ use crate::{CLOCK_LIMIT, Color, Position, RankedMove, Value, Wdl};
 pub(super) const SOME_DAY: u32 = 1 << 20;
 
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub(super) struct Standing {
     pub position: Position,
     /// Who wins without the fifty-move rule.
     pub winner: Color,
@@ -22,7 +22,7 @@ fn dtz_range(value: &Value) -> Option<[u32; 2]> {
     Some([one.min(other), one.max(other)])
 }
 
-impl Entry {
+impl Standing {
     /// `None` for a draw.
     pub fn new(position: &Position, value: &Value) -> Option<Self> {
         let dtm = value.dtm.map(i32::unsigned_abs);

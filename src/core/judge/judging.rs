@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::entry::{Entry, SOME_DAY};
+use super::entry::{SOME_DAY, Standing};
 use super::history::{FiftyMoveRule, History};
 use super::lookups::{Lookups, played};
-use super::race::{Goal, NEVER, Race};
+use super::race::{Aim, NEVER, Race};
 use super::repeated::Repeated;
 use super::verdict::{Doubt, JudgedMove, Verdict};
 use crate::{CLOCK_LIMIT, Layers, Move, Position, RankedMove, Result, Tablebase, Value, Wdl};
@@ -53,15 +53,15 @@ impl<'a> Judge<'a> {
             repeated: Repeated::default(),
             is_stale: true,
             mate_effort: MATE_EFFORT,
-            zeroing: Race::new(Goal::Zeroing),
-            mating: Race::new(Goal::Mate(rule)),
+            zeroing: Race::new(Aim::Zeroing),
+            mating: Race::new(Aim::Mate(rule)),
         };
         judge.with_rule(rule)
     }
 
     /// The same under `rule`.
     pub fn with_rule(mut self, rule: FiftyMoveRule) -> Self {
-        (self.rule, self.mating) = (rule, Race::new(Goal::Mate(rule)));
+        (self.rule, self.mating) = (rule, Race::new(Aim::Mate(rule)));
         self.mating.allow(self.mate_effort);
         self
     }
@@ -113,7 +113,7 @@ impl<'a> Judge<'a> {
         let position = *self.history.current();
         let verdict = match self.history.occurrences(&position) {
             3.. => Verdict::proved(Wdl::Draw),
-            _ => self.weigh(Entry::new(&position, &value), Seeking::Mate)?,
+            _ => self.weigh(Standing::new(&position, &value), Seeking::Mate)?,
         };
         Ok((value, verdict))
     }
@@ -137,7 +137,7 @@ impl<'a> Judge<'a> {
         let (value, position) = (self.begin()?, *self.history.current());
         let moves = self.lookups.read(&position, Layers::ALL)?;
         let moves = Vec::from_iter(played(&position, &moves));
-        let whole = self.weigh(Entry::new(&position, &value), Seeking::Mate)?;
+        let whole = self.weigh(Standing::new(&position, &value), Seeking::Mate)?;
         let mut has_best = false;
         for (ranked, after) in &moves {
             if !has_best || is_wanted(ranked.mv) {
@@ -188,7 +188,7 @@ impl<'a> Judge<'a> {
         after: &Position,
         seeking: Seeking,
     ) -> Result<Verdict> {
-        let entry = Entry::after(ranked, after).filter(|_| !self.repeated.contains(after));
+        let entry = Standing::after(ranked, after).filter(|_| !self.repeated.contains(after));
         let is_late = self.rule == FiftyMoveRule::Applies
             && self.history.current().clock() >= CLOCK_LIMIT
             && !ranked.checkmate;
@@ -199,7 +199,7 @@ impl<'a> Judge<'a> {
         Ok(verdict.for_mover())
     }
 
-    fn too_late(&self, entry: &Entry) -> Verdict {
+    fn too_late(&self, entry: &Standing) -> Verdict {
         let sign = if entry.is_winners_turn() { 1 } else { -1 };
         let dtm = self.repeated.unspoiled_dtm(entry);
         Verdict {
@@ -209,7 +209,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn weigh(&mut self, entry: Option<Entry>, seeking: Seeking) -> Result<Verdict> {
+    fn weigh(&mut self, entry: Option<Standing>, seeking: Seeking) -> Result<Verdict> {
         let Some(entry) = entry else {
             return Ok(Verdict::proved(Wdl::Draw));
         };
@@ -269,7 +269,7 @@ impl<'a> Judge<'a> {
             (Wdl::Win, Some(mate)) => [Some(i32::MIN), Some(mate), dtz],
             (Wdl::Win, None) => {
                 // A way round a repetition is longer than the table's.
-                let quiet = Entry::after(ranked, &judged.after).filter(|_| !ranked.zeroing);
+                let quiet = Standing::after(ranked, &judged.after).filter(|_| !ranked.zeroing);
                 let proved = quiet.map(|entry| self.zeroing.bounds(&entry, &self.repeated).most);
                 let plies = proved.map(|plies| plies.min(NO_LIMIT) as i32 + 1);
                 [plies.or(Some(value.wdl.zeroing_dtz())), dtz, dtm]

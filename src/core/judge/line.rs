@@ -1,17 +1,17 @@
 //! Best play for both sides, one checked move at a time.
 
-use super::entry::Entry;
+use super::entry::Standing;
 use super::judging::Judge;
 use super::lookups::{contradiction, played};
 use crate::{Error, Layer, Layers, Move, Position, Result, Tablebase, Wdl};
 
 /// How the next move is found.
 #[derive(Clone, Copy)]
-enum Guide {
+enum Steering {
     /// By a new verdict on every move.
     Verdicts,
     /// By the search that proved a mate in so many plies from this entry.
-    Proof(Entry, u32),
+    Proof(Standing, u32),
     /// By DTM, which has so many plies left and nothing in its way.
     Dtm(u32),
     Ended,
@@ -19,7 +19,7 @@ enum Guide {
 
 struct BestPlay<'a> {
     judge: Judge<'a>,
-    guide: Guide,
+    guide: Steering,
 }
 
 impl<'a> Judge<'a> {
@@ -29,7 +29,7 @@ impl<'a> Judge<'a> {
     pub fn line(self) -> impl Iterator<Item = Result<Move>> + use<'a> {
         BestPlay {
             judge: self,
-            guide: Guide::Verdicts,
+            guide: Steering::Verdicts,
         }
     }
 
@@ -41,43 +41,43 @@ impl<'a> Judge<'a> {
         let known = judge.lookups.known(&position, Layers::ALL);
         let entry = known.and_then(|moves| {
             let (ranked, after) = played(&position, &moves).find(|(it, _)| it.mv == mv)?;
-            Entry::after(ranked, &after).filter(|_| !judge.is_stale)
+            Standing::after(ranked, &after).filter(|_| !judge.is_stale)
         });
         let proved = entry.and_then(|entry| judge.mate_guide(entry));
         let guide = match judge.play(mv) && judge.history.finish(judge.rule).is_none() {
-            true => proved.unwrap_or(Guide::Verdicts),
-            false => Guide::Ended,
+            true => proved.unwrap_or(Steering::Verdicts),
+            false => Steering::Ended,
         };
         BestPlay { judge, guide }
     }
 
     /// The guide to a mate from `entry`, if one is proved.
-    fn mate_guide(&mut self, entry: Entry) -> Option<Guide> {
+    fn mate_guide(&mut self, entry: Standing) -> Option<Steering> {
         let by_table = self.mating.table_bounds(&entry, &self.repeated).exact();
         let by_search = self.mating.bounds(&entry, &self.repeated).exact();
-        (by_table.map(Guide::Dtm)).or(by_search.map(|plies| Guide::Proof(entry, plies)))
+        (by_table.map(Steering::Dtm)).or(by_search.map(|plies| Steering::Proof(entry, plies)))
     }
 }
 
 impl BestPlay<'_> {
-    fn step(&mut self) -> Result<Option<(Move, Guide)>> {
+    fn step(&mut self) -> Result<Option<(Move, Steering)>> {
         let judge = &mut self.judge;
         let position = *judge.history.current();
         match self.guide {
-            Guide::Ended | Guide::Dtm(0) => Ok(None),
-            Guide::Dtm(plies) => {
+            Steering::Ended | Steering::Dtm(0) => Ok(None),
+            Steering::Dtm(plies) => {
                 let mv = towards_mate(judge.lookups.tables, &position, plies as i32)?;
-                Ok(Some((mv, Guide::Dtm(plies - 1))))
+                Ok(Some((mv, Steering::Dtm(plies - 1))))
             }
-            Guide::Proof(entry, plies) => {
+            Steering::Proof(entry, plies) => {
                 let best = judge.mating.best_move(&entry, plies);
                 let step = best.and_then(|(mv, next)| Some((mv, judge.mate_guide(next)?)));
                 step.map(Some).ok_or_else(|| contradiction(&position))
             }
-            Guide::Verdicts if judge.history.finish(judge.rule).is_some() => Ok(None),
-            Guide::Verdicts => {
+            Steering::Verdicts if judge.history.finish(judge.rule).is_some() => Ok(None),
+            Steering::Verdicts => {
                 let (value, verdict) = judge.assess()?;
-                let entry = Entry::new(&position, &value);
+                let entry = Standing::new(&position, &value);
                 if let Some(guide) = entry.and_then(|entry| judge.mate_guide(entry)) {
                     self.guide = guide;
                     return self.step();
@@ -91,7 +91,7 @@ impl BestPlay<'_> {
                     let is_final = best.zeroing || best.verdict.mate.is_some();
                     has_distance || (is_final && best.verdict.outcome == Wdl::Win)
                 });
-                Ok(next.map(|best| (best.mv, Guide::Verdicts)))
+                Ok(next.map(|best| (best.mv, Steering::Verdicts)))
             }
         }
     }
@@ -102,7 +102,7 @@ impl Iterator for BestPlay<'_> {
 
     fn next(&mut self) -> Option<Result<Move>> {
         let step = self.step();
-        self.guide = Guide::Ended;
+        self.guide = Steering::Ended;
         step.transpose().map(|step| {
             let (mv, guide) = step?;
             self.judge.play(mv);

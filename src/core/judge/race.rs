@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::entry::{Entry, SOME_DAY};
+use super::entry::{SOME_DAY, Standing};
 use super::history::{FiftyMoveRule, identity};
 use super::lookups::{Halt, Lookups, contradiction, played};
 use super::repeated::Repeated;
@@ -29,7 +29,7 @@ const LARGE_LOOKUP: u64 = 25;
 
 /// What the winner is racing for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Goal {
+pub(super) enum Aim {
     /// A capture, pawn move or mate that keeps the win, counted as DTZ counts it.
     Zeroing,
     /// Mate, with the clock running if the rule applies.
@@ -65,7 +65,7 @@ enum Target {
 
 #[derive(Clone)]
 struct Node {
-    entry: Entry,
+    entry: Standing,
     bounds: Bounds,
     /// Empty until the position's moves are read. A winner's has only the moves that may win.
     edges: Box<[(Move, Target)]>,
@@ -73,7 +73,7 @@ struct Node {
 
 #[derive(Clone)]
 pub(super) struct Race {
-    goal: Goal,
+    goal: Aim,
     nodes: Vec<Node>,
     numbers: HashMap<Setup, u32>,
     steps_left: u64,
@@ -81,7 +81,7 @@ pub(super) struct Race {
 
 impl Race {
     /// A race that has no effort to spend yet.
-    pub fn new(goal: Goal) -> Self {
+    pub fn new(goal: Aim) -> Self {
         Self {
             goal,
             nodes: Vec::new(),
@@ -101,17 +101,17 @@ impl Race {
     }
 
     /// What the tables alone prove.
-    pub fn table_bounds(&self, entry: &Entry, repeated: &Repeated) -> Bounds {
+    pub fn table_bounds(&self, entry: &Standing, repeated: &Repeated) -> Bounds {
         let dtm = repeated.unspoiled_dtm(entry);
         let (least, most) = match self.goal {
-            Goal::Zeroing => {
+            Aim::Zeroing => {
                 let by_dtz = (!repeated.may_spoil_dtz(entry)).then_some(entry.dtz[1]);
                 let by_dtm = dtm.map(|dtm| if dtm <= CLOCK_LIMIT { dtm } else { SOME_DAY });
                 (entry.dtz[0], by_dtz.into_iter().chain(by_dtm).min())
             }
-            Goal::Mate(FiftyMoveRule::Ignored) => (entry.dtm.unwrap_or(1), dtm),
-            Goal::Mate(_) if entry.dtz[0] > entry.plies_left() => (NEVER, None),
-            Goal::Mate(_) => {
+            Aim::Mate(FiftyMoveRule::Ignored) => (entry.dtm.unwrap_or(1), dtm),
+            Aim::Mate(_) if entry.dtz[0] > entry.plies_left() => (NEVER, None),
+            Aim::Mate(_) => {
                 let fits = |&dtm: &u32| dtm <= entry.plies_left();
                 (entry.dtm.unwrap_or(1), dtm.filter(fits))
             }
@@ -120,16 +120,16 @@ impl Race {
         Bounds { least, most }
     }
 
-    fn key(&self, entry: &Entry) -> Setup {
+    fn key(&self, entry: &Standing) -> Setup {
         let mut key = identity(&entry.position);
-        if self.goal == Goal::Mate(FiftyMoveRule::Applies) {
+        if self.goal == Aim::Mate(FiftyMoveRule::Applies) {
             key.clock = entry.position.clock();
         }
         key
     }
 
     /// The number of the node for `entry`. An entry may tell more than an earlier one did.
-    fn node(&mut self, entry: &Entry, repeated: &Repeated) -> u32 {
+    fn node(&mut self, entry: &Standing, repeated: &Repeated) -> u32 {
         let (bounds, fresh) = (self.table_bounds(entry, repeated), self.nodes.len() as u32);
         let number = *self.numbers.entry(self.key(entry)).or_insert(fresh);
         if number == fresh {
@@ -161,14 +161,14 @@ impl Race {
     }
 
     /// What is known of `entry` with no further search.
-    pub fn bounds(&mut self, entry: &Entry, repeated: &Repeated) -> Bounds {
+    pub fn bounds(&mut self, entry: &Standing, repeated: &Repeated) -> Bounds {
         let number = self.node(entry, repeated);
         self.bounds_of(Target::Node(number))
     }
 
     /// The best move from `entry`, whose distance a search has found to be `plies`, and the entry
     /// that it leads to.
-    pub fn best_move(&self, entry: &Entry, plies: u32) -> Option<(Move, Entry)> {
+    pub fn best_move(&self, entry: &Standing, plies: u32) -> Option<(Move, Standing)> {
         let node = &self.nodes[*self.numbers.get(&self.key(entry))? as usize];
         node.edges.iter().find_map(|&(mv, target)| match target {
             Target::Node(next) if self.bounds_of(target).exact() == plies.checked_sub(1) => {
@@ -182,7 +182,7 @@ impl Race {
     /// takes, or until it has to give up.
     pub fn run(
         &mut self,
-        entry: &Entry,
+        entry: &Standing,
         allowance: u32,
         repeated: &Repeated,
         lookups: &mut Lookups,
@@ -267,7 +267,7 @@ impl Run<'_, '_> {
             let depth = self.race.bounds_of(Target::Node(root)).least;
             if depth > allowance {
                 return Ok(());
-            } else if self.race.goal == Goal::Zeroing {
+            } else if self.race.goal == Aim::Zeroing {
                 self.slack = allowance - depth;
             }
             self.has_grown = false;
@@ -327,9 +327,9 @@ impl Run<'_, '_> {
         let entry = self.race.nodes[number as usize].entry;
         let is_large = entry.position.piece_count() > FEW_PIECES;
         let (has_guide, layers, cost) = match self.race.goal {
-            Goal::Zeroing => (entry.has_dtz, Layers::DTZ, 1),
-            Goal::Mate(_) if is_large => (entry.dtm.is_some(), Layers::ALL, LARGE_LOOKUP),
-            Goal::Mate(_) => (entry.dtm.is_some(), Layers::ALL, 1),
+            Aim::Zeroing => (entry.has_dtz, Layers::DTZ, 1),
+            Aim::Mate(_) if is_large => (entry.dtm.is_some(), Layers::ALL, LARGE_LOOKUP),
+            Aim::Mate(_) => (entry.dtm.is_some(), Layers::ALL, 1),
         };
         if !has_guide || self.race.nodes.len() >= MAX_NODES {
             return Err(Halt::GaveUp);
@@ -343,7 +343,7 @@ impl Run<'_, '_> {
         };
         let mut edges = Vec::new();
         for (ranked, after) in played(&entry.position, &moves) {
-            let target = match Entry::after(ranked, &after) {
+            let target = match Standing::after(ranked, &after) {
                 Some(next) if next.winner == entry.winner => self.target(&next),
                 _ if entry.is_winners_turn() => continue,
                 _ => return Err(Halt::Failed(contradiction(&entry.position))),
@@ -358,10 +358,10 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    fn target(&mut self, next: &Entry) -> Target {
+    fn target(&mut self, next: &Standing) -> Target {
         if self.repeated.contains(&next.position) {
             Target::End(NEVER)
-        } else if self.race.goal != Goal::Zeroing || next.position.clock() > 0 {
+        } else if self.race.goal != Aim::Zeroing || next.position.clock() > 0 {
             Target::Node(self.race.node(next, self.repeated))
         } else if next.dtz[0] > CLOCK_LIMIT {
             Target::End(CLOCK_LIMIT)

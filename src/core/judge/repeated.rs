@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use super::entry::Entry;
+use super::entry::Standing;
 use super::history::{History, identity};
 use crate::{Color, Layers, Piece, Position, Result, Role, Setup, Tablebase};
 
@@ -13,7 +13,7 @@ use crate::{Color, Layers, Piece, Position, Result, Role, Setup, Tablebase};
 pub(super) struct Repeated {
     positions: HashSet<Setup>,
     /// Those of them that are won or lost.
-    entries: Vec<Entry>,
+    entries: Vec<Standing>,
 }
 
 impl Repeated {
@@ -22,7 +22,7 @@ impl Repeated {
         for position in history.repeated() {
             repeated.positions.insert(identity(&position));
             let value = tables.probe(&position, layers)?;
-            repeated.entries.extend(Entry::new(&position, &value));
+            repeated.entries.extend(Standing::new(&position, &value));
         }
         Ok(repeated)
     }
@@ -36,17 +36,17 @@ impl Repeated {
     }
 
     /// Whether the winner may meet one of them by following DTZ from `entry`.
-    pub fn may_spoil_dtz(&self, entry: &Entry) -> bool {
+    pub fn may_spoil_dtz(&self, entry: &Standing) -> bool {
         self.lies_ahead(entry, entry.dtz[1], |it| it.dtz[0])
     }
 
     /// The DTM of `entry`, if the winner meets none of them by following it.
-    pub fn unspoiled_dtm(&self, entry: &Entry) -> Option<u32> {
+    pub fn unspoiled_dtm(&self, entry: &Standing) -> Option<u32> {
         let is_clear = |&dtm: &u32| !self.lies_ahead(entry, dtm, |it| it.dtm.unwrap_or(1));
         entry.dtm.filter(is_clear)
     }
 
-    fn lies_ahead(&self, from: &Entry, distance: u32, least: impl Fn(&Entry) -> u32) -> bool {
+    fn lies_ahead(&self, from: &Standing, distance: u32, least: impl Fn(&Standing) -> u32) -> bool {
         self.entries.iter().any(|to| {
             to.winner == from.winner
                 && least(to) < distance

@@ -6,7 +6,8 @@ use crate::format::{
     Blanks, DecodedBlocks, LayerTable, Orientation, PageSource, StoredDistance, Stream,
 };
 use crate::{
-    CLOCK_LIMIT, Error, ErrorKind, Layer, Material, Move, Position, Result, RoundedDtz, Value, Wdl,
+    CLOCK_LIMIT, Error, ErrorKind, Layer, Layers, Material, Move, Position, Result, RoundedDtz,
+    Value, Wdl,
 };
 
 /// Signed plies. The truth is one of the two, and `far` is `near` or one ply further.
@@ -285,5 +286,28 @@ fn may_set_dtz(wdl: Wdl, outcome: Wdl, best: Option<Distance>) -> bool {
             best.is_none_or(|best| best.near.unsigned_abs() <= CLOCK_LIMIT)
         }
         _ => true,
+    }
+}
+
+impl<S: PageSource> Prober<'_, S> {
+    /// See [`super::Tablebase::probe`].
+    pub fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
+        let wdl = self.wdl(position)?;
+        let distances = Distances::new(*self);
+        let [dtz, dtm] = [Layer::Dtz, Layer::Dtm].map(|layer| match layers.contains(layer) {
+            true => distances.of(layer, position, wdl),
+            false => Ok(None),
+        });
+        let checkmate = wdl == Wdl::Loss && position.clock() > 0 && position.is_checkmate();
+        let clock = if checkmate { 0 } else { position.clock() };
+        Ok(value(wdl, dtz?, dtm?, clock))
+    }
+
+    /// See [`super::Tablebase::mates_within`].
+    pub fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
+        match self.wdl(position)? {
+            Wdl::Draw => Ok(Some(false)),
+            wdl => Distances::new(*self).mates_within(position, wdl, plies),
+        }
     }
 }

@@ -2,10 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use super::distances::Distances;
-use super::{Catalog, ranking};
+use super::Catalog;
 use crate::format::{DecodedBlocks, PageSource, Signs, StoredOutcome, Stream};
-use crate::{Layer, Layers, Material, Position, RankedMove, Result, Setup, Value, Wdl};
+use crate::{Layer, Layers, Material, Position, Result, Setup, Value, Wdl};
 
 /// Answers for the endings and layers that a prober's own catalog lacks.
 pub type Elsewhere<'a> = &'a (dyn Fn(&Position, Layers) -> Result<Value> + Sync);
@@ -145,31 +144,5 @@ impl<'a, S: PageSource> Prober<'a, S> {
                 self.wdl(&Position::try_from(setup)?)
             }),
         }
-    }
-
-    /// See [`super::Tablebase::probe`].
-    pub fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
-        let wdl = self.wdl(position)?;
-        let distances = Distances::new(*self);
-        let [dtz, dtm] = [Layer::Dtz, Layer::Dtm].map(|layer| match layers.contains(layer) {
-            true => distances.of(layer, position, wdl),
-            false => Ok(None),
-        });
-        let checkmate = wdl == Wdl::Loss && position.clock() > 0 && position.is_checkmate();
-        let clock = if checkmate { 0 } else { position.clock() };
-        Ok(super::distances::value(wdl, dtz?, dtm?, clock))
-    }
-
-    /// See [`super::Tablebase::mates_within`].
-    pub fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
-        match self.wdl(position)? {
-            Wdl::Draw => Ok(Some(false)),
-            wdl => Distances::new(*self).mates_within(position, wdl, plies),
-        }
-    }
-
-    /// See [`super::Tablebase::moves`].
-    pub fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
-        ranking::rank_moves(*self, position, layers)
     }
 }

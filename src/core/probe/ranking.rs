@@ -32,7 +32,7 @@ fn standing(value: &Value) -> Option<i32> {
     value.category.map(|known| 2 * known as i32).or(hidden)
 }
 
-pub(super) fn rank_moves<S: PageSource>(
+fn rank_moves<S: PageSource>(
     prober: Prober<S>,
     position: &Position,
     layers: Layers,
@@ -77,4 +77,11 @@ pub(super) fn rank_moves<S: PageSource>(
         )
     });
     Ok(moves)
+}
+
+impl<S: PageSource> Prober<'_, S> {
+    /// See [`super::Tablebase::moves`].
+    pub fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
+        rank_moves(*self, position, layers)
+    }
 }

@@ -24,7 +24,7 @@ pub struct CheckProgress {
     pub file_bytes: u64,
 }
 
-pub(super) enum Verdict {
+pub(super) enum CheckOutcome {
     Pending,
     Sealed(Seal),
     /// It does not match its checksum.
@@ -52,7 +52,7 @@ pub(super) struct Check {
     pub leftovers: Mutex<Leftovers>,
     /// Held while a pass has the file open.
     pub reading: Mutex<()>,
-    verdict: Mutex<Verdict>,
+    verdict: Mutex<CheckOutcome>,
     ended: Condvar,
     has_whole_seal: AtomicBool,
 }
@@ -62,7 +62,7 @@ fn pending() -> Error {
 }
 
 impl Check {
-    pub fn new(opened: &OpenedFile, file: &SyzygyFile, verdict: Verdict) -> Self {
+    pub fn new(opened: &OpenedFile, file: &SyzygyFile, verdict: CheckOutcome) -> Self {
         Self {
             path: opened.path.clone(),
             identity: opened.identity,
@@ -80,43 +80,43 @@ impl Check {
     pub fn seal(&self) -> Result<Seal> {
         let mut verdict = lock(&self.verdict);
         match &*verdict {
-            Verdict::Sealed(seal) => Ok(seal.clone()),
-            Verdict::Pending => Err(pending()),
-            Verdict::Failed(_, when) if when.elapsed() > FAILURE_MEMORY => {
-                *verdict = Verdict::Pending;
+            CheckOutcome::Sealed(seal) => Ok(seal.clone()),
+            CheckOutcome::Pending => Err(pending()),
+            CheckOutcome::Failed(_, when) if when.elapsed() > FAILURE_MEMORY => {
+                *verdict = CheckOutcome::Pending;
                 Err(pending())
             }
-            Verdict::Refused(error) | Verdict::Failed(error, _) => Err(error.clone()),
-            Verdict::Withdrawn => Err(Error::unavailable("its drive was ejected")),
+            CheckOutcome::Refused(error) | CheckOutcome::Failed(error, _) => Err(error.clone()),
+            CheckOutcome::Withdrawn => Err(Error::unavailable("its drive was ejected")),
         }
     }
 
     pub fn is_sealed(&self) -> bool {
-        matches!(*lock(&self.verdict), Verdict::Sealed(_))
+        matches!(*lock(&self.verdict), CheckOutcome::Sealed(_))
     }
 
     pub fn is_pending(&self) -> bool {
-        matches!(*lock(&self.verdict), Verdict::Pending)
+        matches!(*lock(&self.verdict), CheckOutcome::Pending)
     }
 
     pub fn has_failed(&self) -> bool {
         matches!(
             *lock(&self.verdict),
-            Verdict::Failed(..) | Verdict::Withdrawn
+            CheckOutcome::Failed(..) | CheckOutcome::Withdrawn
         )
     }
 
     pub fn refusal(&self) -> Option<Error> {
         match &*lock(&self.verdict) {
-            Verdict::Refused(error) => Some(error.clone()),
+            CheckOutcome::Refused(error) => Some(error.clone()),
             _ => None,
         }
     }
 
     /// Ends the check, if it is pending.
-    pub fn end(&self, result: Verdict) {
+    pub fn end(&self, result: CheckOutcome) {
         let mut verdict = lock(&self.verdict);
-        if matches!(*verdict, Verdict::Pending) {
+        if matches!(*verdict, CheckOutcome::Pending) {
             *verdict = result;
         }
         self.ended.notify_all();
@@ -124,7 +124,7 @@ impl Check {
 
     pub fn await_end(&self, until: Instant) {
         let left = until.saturating_duration_since(Instant::now());
-        let is_pending = |it: &mut Verdict| matches!(it, Verdict::Pending);
+        let is_pending = |it: &mut CheckOutcome| matches!(it, CheckOutcome::Pending);
         drop((self.ended).wait_timeout_while(lock(&self.verdict), left, is_pending));
     }
 
@@ -141,7 +141,7 @@ impl Check {
             _ => {
                 self.has_whole_seal.store(false, Relaxed);
                 self.done_bytes.store(0, Relaxed);
-                *lock(&self.verdict) = Verdict::Pending;
+                *lock(&self.verdict) = CheckOutcome::Pending;
                 Err(pending())
             }
         }

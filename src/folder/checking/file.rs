@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use endbase_core::format::{PAYLOAD_BYTES, Part, ReadAt, TableFile};
 use endbase_core::{Error, Layer, Material, Result};
 
-use super::check::{Check, CheckProgress, Verdict};
+use super::check::{Check, CheckOutcome, CheckProgress};
 use super::queue::{BRIEF_WAIT, Queue};
 use super::{CheckEvent, is_pending, lock};
 use crate::{Format, Identity, OpenedFile};
@@ -178,7 +178,7 @@ impl CheckedFile {
     /// Calls off its check, and waits until that has closed the file.
     pub fn withdraw(&self) {
         if let Some(check) = &self.check {
-            check.end(Verdict::Withdrawn);
+            check.end(CheckOutcome::Withdrawn);
             drop(lock(&check.reading));
         }
     }

@@ -17,7 +17,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 pub use check::CheckProgress;
-use check::{Check, Verdict};
+use check::{Check, CheckOutcome};
 use endbase_core::{ErrorKind, Result};
 pub use file::{CheckWait, CheckedFile, ContentId};
 pub use keeper::CheckEvent;
@@ -85,7 +85,7 @@ impl Checker {
                 let known = known.filter(|it| opened.seal.is_none() && !it.has_failed());
                 let check = known.unwrap_or_else(|| {
                     let seal = opened.seal.clone().or_else(|| self.keeper.find(file));
-                    let verdict = seal.map_or(Verdict::Pending, Verdict::Sealed);
+                    let verdict = seal.map_or(CheckOutcome::Pending, CheckOutcome::Sealed);
                     Arc::new(Check::new(&opened, file, verdict))
                 });
                 let mut checks = lock(&self.checks);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use endbase_core::format::ReadAt;
 use endbase_core::{Error, Result};
 
-use super::check::{Check, Verdict};
+use super::check::{Check, CheckOutcome};
 use super::keeper::Keeper;
 use super::lock;
 use crate::lock::Lock;
@@ -114,7 +114,7 @@ impl Pass {
     }
 
     /// Notes the chunk if it is whole, and gives the verdict if that was the last.
-    pub fn digest(&mut self, check: &Check, keeper: &Keeper) -> Option<Verdict> {
+    pub fn digest(&mut self, check: &Check, keeper: &Keeper) -> Option<CheckOutcome> {
         if self.bytes_to_pause() > 0 {
             return None;
         }
@@ -128,7 +128,7 @@ impl Pass {
         if let Some((_lock, notes)) = self.lock.take() {
             let _ = std::fs::remove_file(notes);
         }
-        Some(kept.map_or_else(Verdict::Refused, Verdict::Sealed))
+        Some(kept.map_or_else(CheckOutcome::Refused, CheckOutcome::Sealed))
     }
 }
 

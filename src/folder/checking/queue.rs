@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use endbase_core::Error;
 
-use super::check::{Check, CheckProgress, Verdict};
+use super::check::{Check, CheckOutcome, CheckProgress};
 use super::keeper::Keeper;
 use super::pass::{Begun, Pass};
 use super::{is_pending, lock};
@@ -152,7 +152,7 @@ impl Queue {
         }
         if let Err(error) = self.rouse(&mut state) {
             let error = Error::from(error).at("cannot start a thread to check it");
-            check.end(Verdict::Failed(error, Instant::now()));
+            check.end(CheckOutcome::Failed(error, Instant::now()));
         }
     }
 
@@ -234,7 +234,7 @@ impl Queue {
             None => match Pass::begin(check, &self.keeper, is_wanted) {
                 Begun::Pass(pass) => *pass,
                 Begun::Sealed(seal) => {
-                    check.end(Verdict::Sealed(seal));
+                    check.end(CheckOutcome::Sealed(seal));
                     return true;
                 }
                 Begun::Elsewhere => return false,
@@ -250,7 +250,7 @@ impl Queue {
         lock(&self.state).piece_since = None;
         let verdict = match read {
             Ok(()) => pass.digest(check, &self.keeper),
-            Err(error) => Some(Verdict::Failed(error, Instant::now())),
+            Err(error) => Some(CheckOutcome::Failed(error, Instant::now())),
         };
         match verdict {
             Some(verdict) => check.end(verdict),

@@ -41,7 +41,7 @@ pub enum CopyEvent<'a> {
     },
 }
 
-type Listener<'a> = &'a dyn Fn(CopyEvent);
+type OnCopyEvent<'a> = &'a dyn Fn(CopyEvent);
 
 /// Why a copy did not finish. Only the last can come after something was written.
 #[derive(Debug, thiserror::Error)]
@@ -73,7 +73,7 @@ pub fn copy(
     endings: Vec<Material>,
     layers: Option<Layers>,
     target: &Path,
-    hear: Listener,
+    hear: OnCopyEvent,
 ) -> Result<CopyTotals, CopyError> {
     let wanted = wanted(source, endings, layers)?;
     let failure = |doing: &str, error: std::io::Error| {
@@ -162,7 +162,7 @@ fn check_room<'a>(
 }
 
 /// The SHA-256 of the table at `path`, if all of it is sound.
-fn check(path: &Path, name: &str, hear: Listener) -> Result<String> {
+fn check(path: &Path, name: &str, hear: OnCopyEvent) -> Result<String> {
     let bytes = fs::metadata(path)?.len();
     hear(CopyEvent::Checking { name, bytes });
     checked_digest(path, |bytes| hear(CopyEvent::Advanced(bytes)))

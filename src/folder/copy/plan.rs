@@ -8,7 +8,7 @@ use endbase_core::{Error, ErrorKind, Layers, Material, Result};
 use super::image::Image;
 use super::survey::{Present, files_of};
 use super::transfer::{Content, Transfer};
-use super::{Listener, check};
+use super::{OnCopyEvent, check};
 use crate::writing::is_taken;
 use crate::{Folder, Format, has_syzygy_name, space};
 
@@ -30,7 +30,7 @@ impl Plan {
         layers: Layers,
         target: &Path,
         present: &[Present],
-        hear: Listener,
+        hear: OnCopyEvent,
     ) -> Result<Self> {
         let found = files_of(ending, present);
         let digest = |file: &Present| check(&target.join(&file.name), &file.name, hear);

@@ -9,7 +9,7 @@ use endbase_core::format::{PAGE_BYTES, ReadAt, TableFile};
 use endbase_core::{Error, ErrorKind, Layers, Result};
 
 use super::image::Image;
-use super::{CopyEvent, Listener, check};
+use super::{CopyEvent, OnCopyEvent, check};
 use crate::manifest::Manifest;
 use crate::writing::{Workshop, set_aside};
 use crate::{RegularFile, Sealing, seal_name};
@@ -48,7 +48,7 @@ impl Transfer {
     }
 
     /// Writes the file, reads it back, gives it its name and lists it.
-    pub fn run(&self, target: &Path, workshop: &Workshop, hear: Listener) -> Result<()> {
+    pub fn run(&self, target: &Path, workshop: &Workshop, hear: OnCopyEvent) -> Result<()> {
         let (partial, path) = (self.partial_path(target), target.join(&self.name));
         let unwritable = |error: std::io::Error| {
             Error::from(error).at(format_args!("cannot write {}", path.display()))
@@ -100,7 +100,7 @@ impl Transfer {
         Ok(())
     }
 
-    fn announce(&self, bytes: u64, hear: Listener) {
+    fn announce(&self, bytes: u64, hear: OnCopyEvent) {
         let name = &self.name;
         hear(CopyEvent::Writing { name, bytes });
     }
@@ -109,7 +109,7 @@ impl Transfer {
         &self,
         image: &Image,
         mut file: &File,
-        hear: Listener,
+        hear: OnCopyEvent,
         unwritable: impl Fn(std::io::Error) -> Error,
     ) -> Result<u64> {
         // A page's checksum covers its file's content ID, so another table's pages never count.
@@ -136,7 +136,7 @@ impl Transfer {
         &self,
         source: &Path,
         mut file: &File,
-        hear: Listener,
+        hear: OnCopyEvent,
         unwritable: impl Fn(std::io::Error) -> Error,
     ) -> Result<u64> {
         self.announce(self.file_bytes(), hear);

@@ -36,13 +36,13 @@ pub struct Games<R> {
     /// A token that starts before this is whole.
     settled: usize,
     is_at_end: bool,
-    progress: Progress,
+    progress: Splitting,
     line: u64,
     follows_cr: bool,
 }
 
 #[derive(Default)]
-struct Progress {
+struct Splitting {
     has_event: bool,
     has_fen: bool,
     has_moves: bool,
@@ -61,7 +61,7 @@ impl<R: Read> Games<R> {
             scanned: 0,
             settled: 0,
             is_at_end: false,
-            progress: Progress::default(),
+            progress: Splitting::default(),
             line: 1,
             follows_cr: false,
         }
@@ -80,7 +80,7 @@ impl<R: Read> Games<R> {
                 };
                 self.progress.is_too_long = true;
                 if has_ended {
-                    self.progress = Progress::default();
+                    self.progress = Splitting::default();
                 }
                 if self.scanned > self.start {
                     return Ok(Some(self.take(part)));

@@ -65,7 +65,7 @@ impl GameTree {
         let is_game = |game: &GameText| {
             tokens(&game.bytes).any(|token| matches!(token.kind, Kind::Tag | Kind::Move))
         };
-        texts.filter(is_game).map(|game| Reader::read(&game))
+        texts.filter(is_game).map(|game| TreeBuilder::read(&game))
     }
 
     /// Whether reading failed before the first move.
@@ -112,7 +112,7 @@ struct Place {
 
 /// The main line or a variation.
 #[derive(Default)]
-struct Branch {
+struct OpenLine {
     before: Option<Place>,
     now: Place,
     preface: String,
@@ -120,11 +120,11 @@ struct Branch {
     is_broken: bool,
 }
 
-struct Reader<'a> {
+struct TreeBuilder<'a> {
     text: &'a GameText,
     tree: GameTree,
-    branch: Branch,
-    outer: Vec<Branch>,
+    branch: OpenLine,
+    outer: Vec<OpenLine>,
 }
 
 fn nag(sign: &str) -> Option<u8> {
@@ -140,12 +140,12 @@ fn name_and_value(tag: &str) -> (String, String) {
     (name.to_owned(), value)
 }
 
-impl<'a> Reader<'a> {
+impl<'a> TreeBuilder<'a> {
     fn read(text: &'a GameText) -> GameTree {
         let mut reader = Self {
             text,
             tree: GameTree::default(),
-            branch: Branch::default(),
+            branch: OpenLine::default(),
             outer: Vec::new(),
         };
         if let Err((offset, why)) = reader.set_up() {
@@ -208,11 +208,11 @@ impl<'a> Reader<'a> {
         let word = String::from_utf8_lossy(&self.text.bytes[token.span.clone()]);
         match token.kind {
             Kind::StartVariation => {
-                let Branch { before, now, .. } = &self.branch;
-                let variation = Branch {
+                let OpenLine { before, now, .. } = &self.branch;
+                let variation = OpenLine {
                     now: before.as_ref().unwrap_or(now).clone(),
                     is_broken: self.branch.is_broken,
-                    ..Branch::default()
+                    ..OpenLine::default()
                 };
                 (self.outer).push(std::mem::replace(&mut self.branch, variation));
             }

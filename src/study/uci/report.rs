@@ -16,8 +16,8 @@ pub fn score_words(graded: &GradedMove, shows_wdl: bool) -> String {
 }
 
 /// A whole line for `moves`, the first of which is `graded`. `rank` counts from 1.
-pub fn info(rank: usize, graded: &GradedMove, moves: &[Move], effort: &Effort) -> String {
-    let Effort {
+pub fn info(rank: usize, graded: &GradedMove, moves: &[Move], effort: &SearchFigures) -> String {
+    let SearchFigures {
         depth,
         hits,
         milliseconds,
@@ -32,7 +32,7 @@ pub fn info(rank: usize, graded: &GradedMove, moves: &[Move], effort: &Effort) -
 
 /// What the lines of one report have in common.
 #[derive(Clone, Copy)]
-pub struct Effort {
+pub struct SearchFigures {
     pub depth: usize,
     pub hits: usize,
     pub milliseconds: u128,

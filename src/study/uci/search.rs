@@ -6,7 +6,7 @@ use endbase_core::judge::GradedMove;
 use endbase_core::{Color, Move};
 
 use super::commands::Go;
-use super::report::{self, Effort};
+use super::report::{self, SearchFigures};
 use super::shortlist::Shortlist;
 
 /// How much longer the tables get once the program wants a move now.
@@ -175,7 +175,7 @@ impl Search {
             return Vec::new();
         }
         (self.has_news, self.next_report) = (false, now + REPORT_INTERVAL);
-        let effort = Effort {
+        let effort = SearchFigures {
             depth: self.lines.first().map_or(0, |(_, moves)| moves.len()),
             hits: self.lines.iter().map(|(_, moves)| moves.len()).sum(),
             milliseconds: self.started.elapsed().as_millis(),

@@ -6,7 +6,7 @@
 use endbase_core::Move;
 use endbase_core::judge::{FiftyMoveRule, GradedMove, History};
 
-use super::report::{self, Effort};
+use super::report::{self, SearchFigures};
 
 pub struct Shortlist {
     history: History,
@@ -69,7 +69,7 @@ impl Shortlist {
 
     /// What the program gets in place of the engine's `info` or `bestmove` with these words.
     pub fn amend(&mut self, words: &[&str], shows_wdl: bool) -> Vec<String> {
-        let effort = Effort {
+        let effort = SearchFigures {
             depth: 1,
             hits: self.moves.len(),
             milliseconds: 0,

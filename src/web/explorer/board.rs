@@ -6,16 +6,16 @@ use endbase_study::{FiftyMoveRule, History};
 use serde::Serialize;
 use shakmaty::Position as _;
 
-use super::replay::Question;
-use super::views::{Problem, Step, Verdict};
+use super::replay::ReplayQuery;
+use super::views::{ProblemView, StepView, VerdictView};
 use crate::inquiry::Inquiry;
 use crate::reply::{Refusal, Reply, is_uncovered};
 
 #[derive(Serialize)]
 struct LegalMove {
     #[serde(flatten)]
-    step: Step,
-    verdict: Option<Verdict>,
+    step: StepView,
+    verdict: Option<VerdictView>,
 }
 
 #[derive(Serialize)]
@@ -25,13 +25,13 @@ struct PositionView {
     check: Option<String>,
     finish: Option<String>,
     is_zugzwang: bool,
-    verdict: Option<Verdict>,
+    verdict: Option<VerdictView>,
     moves: Vec<LegalMove>,
-    problem: Option<Problem>,
+    problem: Option<ProblemView>,
 }
 
 /// Whatever the tables lack, the reply has the legal moves.
-pub fn position(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+pub fn position(inquiry: &Inquiry, question: ReplayQuery) -> Result<Reply, Refusal> {
     // The board takes no move until it has this reply.
     let (study, replay) = (question.study(inquiry).hurried(), question.end()?);
     let (game, history) = (&replay.game, replay.history());
@@ -40,8 +40,8 @@ pub fn position(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal>
     let ranking = answered().and_then(|history| {
         let reports = study.move_reports(history, Layers::ALL)?.into_iter();
         Ok(Vec::from_iter(reports.map(|report| LegalMove {
-            step: Step::new(history.current(), report.mv, false),
-            verdict: Verdict::of_move(&report),
+            step: StepView::new(history.current(), report.mv, false),
+            verdict: VerdictView::of_move(&report),
         })))
     });
     let is_zugzwang = answered().and_then(|history| study.is_zugzwang(history.current()));
@@ -49,7 +49,7 @@ pub fn position(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal>
     let lasts = errors.into_iter().flatten().all(is_uncovered);
     let problem = ranking.as_ref().err().cloned();
     let unranked = |mv| LegalMove {
-        step: Step::in_full_game(game, Some(mv)),
+        step: StepView::in_full_game(game, Some(mv)),
         verdict: None,
     };
     let (history, king) = (history.ok(), game.board().king_of(game.turn()));
@@ -61,32 +61,32 @@ pub fn position(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal>
         is_zugzwang: is_zugzwang == Ok(true),
         verdict: assessed
             .ok()
-            .map(|(_, it)| Verdict::of_position(&it, it.position.turn())),
+            .map(|(_, it)| VerdictView::of_position(&it, it.position.turn())),
         moves: ranking.unwrap_or_else(|_| game.legal_moves().into_iter().map(unranked).collect()),
-        problem: problem.map(|error| Problem::new(&error.into(), &inquiry.advice)),
+        problem: problem.map(|error| ProblemView::new(&error.into(), &inquiry.advice)),
     };
     Ok(Reply::json(&view).lasting(lasts))
 }
 
 #[derive(Serialize)]
 struct LineView {
-    steps: Vec<Step>,
+    steps: Vec<StepView>,
     note: Option<String>,
 }
 
-pub fn line(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+pub fn line(inquiry: &Inquiry, question: ReplayQuery) -> Result<Reply, Refusal> {
     let line = question
         .study(inquiry)
         .line_in(question.end()?.history()?)?;
     let steps = line.steps.iter();
     Ok(Reply::json(&LineView {
-        steps: Vec::from_iter(steps.map(|it| Step::new(&it.before, it.mv, it.only))),
+        steps: Vec::from_iter(steps.map(|it| StepView::new(&it.before, it.mv, it.only))),
         note: line.note,
     }))
 }
 
 /// The same line as a game of its own.
-pub fn pgn(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+pub fn pgn(inquiry: &Inquiry, question: ReplayQuery) -> Result<Reply, Refusal> {
     let line = question
         .study(inquiry)
         .line_in(question.end()?.history()?)?;
@@ -97,14 +97,14 @@ pub fn pgn(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
 }
 
 #[derive(Serialize)]
-struct MapSquare {
+struct SquareView {
     square: String,
     fen: Position,
     /// For the side that owns the piece.
-    verdict: Verdict,
+    verdict: VerdictView,
 }
 
-pub fn map(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+pub fn map(inquiry: &Inquiry, question: ReplayQuery) -> Result<Reply, Refusal> {
     let (study, replay) = (question.study(inquiry), question.end()?);
     let position = *replay.history()?.current();
     let from = (question.square.as_ref()).and_then(|name| name.parse::<Square>().ok());
@@ -123,20 +123,20 @@ pub fn map(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
             true => study.assess(replay.history()?, layers)?,
             false => study.assess(&History::new(it.position), layers)?,
         };
-        Ok(MapSquare {
+        Ok(SquareView {
             square: it.square.to_string(),
             fen: it.position,
-            verdict: Verdict::of_position(&assessed, piece.color),
+            verdict: VerdictView::of_position(&assessed, piece.color),
         })
     });
     Ok(Reply::json(&views.collect::<Result<Vec<_>>>()?))
 }
 
 /// The defence's reply, or a hint.
-pub fn best(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+pub fn best(inquiry: &Inquiry, question: ReplayQuery) -> Result<Reply, Refusal> {
     let replay = question.end()?;
     let history = replay.history()?;
     let choice = question.study(inquiry).best_move(history)?;
-    let step = choice.map(|choice| Step::new(history.current(), choice.mv, false));
+    let step = choice.map(|choice| StepView::new(history.current(), choice.mv, false));
     Ok(Reply::json(&step))
 }

@@ -19,7 +19,7 @@ const ZUGZWANGS_AT_ONCE: usize = 24;
 const LONGEST_OF_EACH_KIND: usize = 3;
 
 #[derive(Deserialize)]
-pub struct Question {
+pub struct EndingQuery {
     #[serde(default)]
     name: String,
     /// The step at which a search goes on.
@@ -29,7 +29,7 @@ pub struct Question {
     hardest: bool,
 }
 
-impl Question {
+impl EndingQuery {
     fn ending(&self) -> Result<Material, Refusal> {
         match self
             .name
@@ -57,7 +57,7 @@ struct EndingList<'a> {
 }
 
 /// Those at hand, and those that could be made.
-pub fn endings(inquiry: &Inquiry, _: Question) -> Result<Reply, Refusal> {
+pub fn endings(inquiry: &Inquiry, _: EndingQuery) -> Result<Reply, Refusal> {
     let possible = Material::all_up_to(MAX_GENERATED_PIECES).into_iter();
     let mut all: BTreeMap<_, _> = possible.map(|name| (name, (Layers::NONE, 0))).collect();
     all.extend((inquiry.endings()?.iter()).map(|info| (info.ending, (info.layers, info.bytes))));
@@ -130,7 +130,7 @@ fn longest(ending: Material, metric: Layer, depths: &Depths) -> Vec<Example> {
     examples
 }
 
-pub fn ending(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+pub fn ending(inquiry: &Inquiry, question: EndingQuery) -> Result<Reply, Refusal> {
     let name = question.ending()?;
     let statistics = inquiry.statistics(name)?;
     let outcomes = name.sides().iter().filter_map(|&turn| {
@@ -172,7 +172,7 @@ fn zugzwang(study: Study, fen: Position) -> Result<Example> {
     Ok(Example { fen, words })
 }
 
-pub fn zugzwangs(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+pub fn zugzwangs(inquiry: &Inquiry, question: EndingQuery) -> Result<Reply, Refusal> {
     let study = Study::new(inquiry);
     let folder = inquiry.folder();
     let (folder, ending) = (folder.as_deref(), question.ending()?);
@@ -190,7 +190,7 @@ pub fn zugzwangs(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal
 }
 
 /// A position to play out.
-pub fn practice(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+pub fn practice(inquiry: &Inquiry, question: EndingQuery) -> Result<Reply, Refusal> {
     let (study, ending) = (Study::new(inquiry), question.ending()?);
     let start = match question.hardest {
         true => study.hardest_win(ending)?,

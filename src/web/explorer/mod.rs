@@ -15,4 +15,4 @@ pub use endings::{ending, endings, practice, zugzwangs};
 pub use pasted::open;
 pub use review::review;
 pub use train::{exercises, solutions};
-pub use views::Problem;
+pub use views::ProblemView;

@@ -6,15 +6,15 @@ use endbase_study::notation::{
 };
 use serde::{Deserialize, Serialize, Serializer as _};
 
-use super::replay::Replay;
-use super::views::Step;
+use super::replay::GameSoFar;
+use super::views::StepView;
 use crate::inquiry::Inquiry;
 use crate::reply::{Refusal, Reply};
 
 const MAX_GAMES: usize = 5000;
 
 #[derive(Deserialize)]
-pub struct Question {
+pub struct PastedQuery {
     /// The board's position, in which the text may be moves.
     #[serde(default)]
     fen: String,
@@ -22,7 +22,7 @@ pub struct Question {
 
 #[derive(Serialize)]
 struct Typed {
-    steps: Vec<Step>,
+    steps: Vec<StepView>,
 }
 
 #[derive(Serialize)]
@@ -33,7 +33,7 @@ struct OpenedGame {
 }
 
 fn played(fen: &str, words: impl Iterator<Item = impl AsRef<str>>) -> Result<Typed, Refusal> {
-    let mut replay = Replay::new(fen)?;
+    let mut replay = GameSoFar::new(fen)?;
     let steps = words.map(|word| Ok(replay.play(word.as_ref())?.step()));
     let steps = steps.collect::<Result<_, Refusal>>()?;
     Ok(Typed { steps })
@@ -60,7 +60,7 @@ fn typed(fen: &str, text: &str) -> Option<Result<Typed, Refusal>> {
 
 /// Moves for the board, or a list of games. Each opens at its first position that the tables
 /// cover, or else at its last.
-pub fn open(inquiry: &Inquiry, question: Question, text: &str) -> Result<Reply, Refusal> {
+pub fn open(inquiry: &Inquiry, question: PastedQuery, text: &str) -> Result<Reply, Refusal> {
     if let Some(moves) = typed(&question.fen, text) {
         return Ok(Reply::json(&moves?));
     }

@@ -9,12 +9,12 @@ use serde::Deserialize;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position as _};
 
-use super::views::Step;
+use super::views::StepView;
 use crate::inquiry::Inquiry;
 use crate::reply::Refusal;
 
 #[derive(Deserialize)]
-pub struct Question {
+pub struct ReplayQuery {
     fen: String,
     /// In UCI, with spaces between them.
     #[serde(default)]
@@ -31,7 +31,7 @@ pub struct Question {
     pub merits: bool,
 }
 
-impl Question {
+impl ReplayQuery {
     pub fn study<'a>(&self, tables: &'a Inquiry) -> Study<'a> {
         Study::new(tables).with_rule(match self.rule {
             Some(false) => FiftyMoveRule::Ignored,
@@ -39,8 +39,8 @@ impl Question {
         })
     }
 
-    pub fn start(&self) -> Result<Replay> {
-        Replay::new(&self.fen)
+    pub fn start(&self) -> Result<GameSoFar> {
+        GameSoFar::new(&self.fen)
     }
 
     pub fn moves(&self) -> Result<impl Iterator<Item = &str>, Refusal> {
@@ -52,7 +52,7 @@ impl Question {
     }
 
     /// The game after all its moves.
-    pub fn end(&self) -> Result<Replay, Refusal> {
+    pub fn end(&self) -> Result<GameSoFar, Refusal> {
         let mut replay = self.start()?;
         for word in self.moves()? {
             replay.play(word)?;
@@ -61,26 +61,26 @@ impl Question {
     }
 }
 
-pub struct Replay {
+pub struct GameSoFar {
     pub game: Chess,
     /// The part of the game that a table could hold.
     history: Option<History>,
 }
 
 /// A move, or a pass, with the position before it.
-pub struct Played(Chess, Option<shakmaty::Move>);
+pub struct PlayedMove(Chess, Option<shakmaty::Move>);
 
-impl Played {
+impl PlayedMove {
     pub fn for_tables(&self) -> Option<Move> {
         self.1.map(table_move)
     }
 
-    pub fn step(&self) -> Step {
-        Step::in_full_game(&self.0, self.1)
+    pub fn step(&self) -> StepView {
+        StepView::in_full_game(&self.0, self.1)
     }
 }
 
-impl Replay {
+impl GameSoFar {
     pub fn new(fen: &str) -> Result<Self> {
         // This reader has the better words for what is wrong with a position.
         let may_castle = match read_board(fen) {
@@ -103,7 +103,7 @@ impl Replay {
         self.history.as_ref().ok_or_else(|| uncovered(pieces))
     }
 
-    pub fn play(&mut self, word: &str) -> Result<Played, Refusal> {
+    pub fn play(&mut self, word: &str) -> Result<PlayedMove, Refusal> {
         // Reading UCI alone is much quicker, and the page writes nothing else.
         let uci = word.parse::<UciMove>().ok();
         let (mv, after) = match uci.and_then(|uci| uci.to_move(&self.game).ok()) {
@@ -119,6 +119,6 @@ impl Replay {
         if !goes_on.is_some_and(|(history, mv)| history.play(table_move(mv))) {
             self.history = table_position(&after).map(History::new);
         }
-        Ok(Played(std::mem::replace(&mut self.game, after), mv))
+        Ok(PlayedMove(std::mem::replace(&mut self.game, after), mv))
     }
 }

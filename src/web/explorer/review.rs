@@ -7,8 +7,8 @@ use endbase_study::notation::{full_game, result_tag};
 use endbase_study::{History, Mistake, MistakeKind, Study};
 use serde::Serialize;
 
-use super::replay::{Question, Replay};
-use super::views::{Problem, Step, outcome_name};
+use super::replay::{GameSoFar, ReplayQuery};
+use super::views::{ProblemView, StepView, outcome_name};
 use crate::inquiry::Inquiry;
 use crate::reply::{Refusal, Reply, is_uncovered};
 
@@ -21,7 +21,7 @@ struct MistakeView {
     nag: &'static str,
     cost: String,
     words: String,
-    best: Step,
+    best: StepView,
 }
 
 impl MistakeView {
@@ -30,7 +30,7 @@ impl MistakeView {
             is_serious: mistake.changes_result() || mistake.kind == MistakeKind::RisksResult,
             nag: mistake.nag(),
             words: mistake.to_string(),
-            best: Step::new(before, mistake.best_move, false),
+            best: StepView::new(before, mistake.best_move, false),
             cost: mistake.cost,
         }
     }
@@ -43,13 +43,13 @@ struct Review {
     is_judged: bool,
     mistake: Option<MistakeView>,
     merit: Option<String>,
-    problem: Option<Problem>,
+    problem: Option<ProblemView>,
 }
 
 #[derive(Serialize)]
 struct Reviews {
     start: String,
-    steps: Vec<Step>,
+    steps: Vec<StepView>,
     reviews: Vec<Review>,
 }
 
@@ -91,12 +91,12 @@ impl Reviewer<'_> {
         answer
     }
 
-    fn review(&mut self, played: Option<(History, Move)>, after: &Replay) -> Review {
+    fn review(&mut self, played: Option<(History, Move)>, after: &GameSoFar) -> Review {
         let mut review = Review::default();
         if let Some((before, mv)) = played
             && let Err(error) = self.ask(|it| it.judge(&before, mv, &mut review))
         {
-            review.problem = Some(Problem::new(&error.into(), &self.inquiry.advice));
+            review.problem = Some(ProblemView::new(&error.into(), &self.inquiry.advice));
         }
         if let Ok(after) = after.history() {
             let finish = after.finish(self.study.rule());
@@ -108,7 +108,7 @@ impl Reviewer<'_> {
 }
 
 /// Names every move from `from` on, and judges as many of them as there is time for.
-pub fn review(inquiry: &Inquiry, question: Question) -> Result<Reply, Refusal> {
+pub fn review(inquiry: &Inquiry, question: ReplayQuery) -> Result<Reply, Refusal> {
     let (mut replay, started) = (question.start()?, Instant::now());
     let mut reviewer = Reviewer {
         inquiry,

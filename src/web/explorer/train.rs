@@ -13,7 +13,7 @@ const EXERCISES_IN_A_SET: usize = 10;
 const MAX_EXERCISES_IN_A_FILE: usize = 64;
 
 #[derive(Deserialize)]
-pub struct Wish {
+pub struct SetQuery {
     name: String,
     level: Level,
     task: Option<Task>,
@@ -21,7 +21,7 @@ pub struct Wish {
 }
 
 /// A random set. It is short or empty where the ending has too few.
-pub fn exercises(inquiry: &Inquiry, wish: Wish) -> Result<Reply, Refusal> {
+pub fn exercises(inquiry: &Inquiry, wish: SetQuery) -> Result<Reply, Refusal> {
     let ending: Material = wish.name.parse().map_err(Refusal::bad_request)?;
     let sample = RandomExercises::new(Study::new(inquiry), ending, wish.seed)?;
     let sample = sample.of_level(Some(wish.level)).of_task(wish.task);
@@ -30,13 +30,13 @@ pub fn exercises(inquiry: &Inquiry, wish: Wish) -> Result<Reply, Refusal> {
 }
 
 #[derive(Deserialize)]
-pub struct Set {
+pub struct ExerciseSet {
     /// FENs, with commas between them.
     set: String,
 }
 
 /// A set as PGN, with the solutions.
-pub fn solutions(inquiry: &Inquiry, Set { set }: Set) -> Result<Reply, Refusal> {
+pub fn solutions(inquiry: &Inquiry, ExerciseSet { set }: ExerciseSet) -> Result<Reply, Refusal> {
     if set.split(',').count() > MAX_EXERCISES_IN_A_FILE {
         let message = format!("a set may have at most {MAX_EXERCISES_IN_A_FILE} exercises");
         return Err(Refusal::BadRequest(message));

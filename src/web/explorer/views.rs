@@ -8,17 +8,17 @@ use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position as _};
 
-use crate::Advice;
+use crate::TableAdvice;
 use crate::reply::Refusal;
 
 #[derive(Serialize)]
-pub struct Problem {
+pub struct ProblemView {
     kind: &'static str,
     message: String,
 }
 
-impl Problem {
-    pub fn new(refusal: &Refusal, advice: &Advice) -> Self {
+impl ProblemView {
+    pub fn new(refusal: &Refusal, advice: &TableAdvice) -> Self {
         let message = match refusal {
             Refusal::Tables(error) => (advice.with_cure)(error.clone()).to_string(),
             _ => refusal.to_string(),
@@ -29,7 +29,7 @@ impl Problem {
 }
 
 #[derive(Serialize)]
-pub struct Verdict {
+pub struct VerdictView {
     words: String,
     outcome: &'static str,
     mate: Option<u32>,
@@ -50,7 +50,7 @@ pub fn outcome_name(verdict: &judge::Verdict, is_reversed: bool) -> &'static str
     }
 }
 
-impl Verdict {
+impl VerdictView {
     fn new(words: String, value: &Value, verdict: &judge::Verdict, is_reversed: bool) -> Self {
         // The tables' distance may lead through a position that the game cannot repeat.
         let is_true = |_: &i32| verdict.is_clear_of_repetition && verdict.outcome != Wdl::Draw;
@@ -84,7 +84,7 @@ impl Verdict {
 }
 
 #[derive(Serialize)]
-pub struct Step {
+pub struct StepView {
     uci: String,
     san: String,
     number: String,
@@ -93,7 +93,7 @@ pub struct Step {
     is_only: bool,
 }
 
-impl Step {
+impl StepView {
     pub fn new(before: &Position, mv: Move, is_only: bool) -> Self {
         Self {
             uci: mv.to_string(),

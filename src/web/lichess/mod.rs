@@ -16,7 +16,7 @@ use shakmaty::{CastlingMode, Chess, PositionError};
 use super::reply::Refusal;
 
 #[derive(Deserialize)]
-pub struct Question {
+pub struct ApiQuery {
     fen: String,
     /// No table here has DTC, but a bad value is still refused.
     #[serde(rename = "dtc")]
@@ -31,7 +31,7 @@ enum Dtc {
     Always,
 }
 
-impl Question {
+impl ApiQuery {
     pub fn game(&self) -> Result<Chess, Refusal> {
         let fen: Fen = self.fen.parse().map_err(Refusal::bad_request)?;
         fen.into_position(CastlingMode::Standard)

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use byteorder::{ByteOrder, LE};
 
-use super::codec::Codec;
-use super::{FileId, PAGE_BYTES, PAYLOAD_BYTES, Page, Part, Stream, check_page, seal_page};
+use super::codec_number::Codec;
+use super::{Extent, FileId, PAGE_BYTES, PAYLOAD_BYTES, Page, Part, Stream, check_page, seal_page};
 use crate::chess::{Color, Material};
 use crate::index::Layout;
 use crate::{Error, Layer, Layers, Result};
@@ -25,31 +25,6 @@ const KIND_STREAM: u16 = 1;
 const KIND_STATISTICS: u16 = 2;
 /// A reader that does not know the section must refuse the file.
 const FLAG_REQUIRED: u16 = 1;
-
-/// A range of the file's payload bytes, counted as if the checksums were not there.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Extent {
-    pub offset: u64,
-    pub len: u64,
-}
-
-impl Extent {
-    /// The pages that hold it.
-    pub fn pages(&self) -> Range<u64> {
-        let (first, payload) = (self.offset / PAYLOAD_BYTES as u64, PAYLOAD_BYTES as u64);
-        match self.len {
-            0 => first..first,
-            len => first..(self.offset + len).div_ceil(payload),
-        }
-    }
-
-    /// The part of page `number`'s payload that belongs to it.
-    pub fn within(&self, number: u64) -> Range<usize> {
-        let start = number * PAYLOAD_BYTES as u64;
-        let clip = |offset: u64| offset.saturating_sub(start).min(PAYLOAD_BYTES as u64) as usize;
-        clip(self.offset)..clip(self.offset + self.len)
-    }
-}
 
 /// Where the depth statistics of one distance layer lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,10 +6,13 @@
 
 mod block_cache;
 pub mod codec;
+mod codec_number;
 mod decoded;
+mod extent;
 mod file;
 mod header;
 mod index_parts;
+mod index_reading;
 mod page;
 mod page_index;
 mod records;
@@ -20,8 +23,9 @@ pub mod varint;
 mod writer;
 
 pub use decoded::DecodedBlocks;
+pub use extent::Extent;
 pub use file::{Fault, MemoryTable, TableFile};
-pub use header::{Extent, FORMAT_VERSION, Header, MAX_GUIDE_BYTES, StatisticsSection};
+pub use header::{FORMAT_VERSION, Header, MAX_GUIDE_BYTES, StatisticsSection};
 pub use page::{PAYLOAD_BYTES, Page, Payload, check_page, seal_page};
 pub use page_index::{Guide, PageSpan};
 pub use records::{MAX_RECORD_BYTES, RecordWriter};

@@ -158,6 +158,27 @@ impl<'a> Guide<'a> {
     }
 }
 
+impl Stream {
+    /// Calls `read` on its guide, in the form that `source` has.
+    #[inline(always)]
+    pub fn with_guide<R>(
+        &self,
+        source: &impl PageSource,
+        mut read: impl FnMut(&Guide) -> R,
+    ) -> Result<R> {
+        let is_head = source.parts_indexes() && self.is_long();
+        source.with_item(
+            if is_head {
+                self.head_item()
+            } else {
+                self.guide_item()
+            },
+            #[inline(always)]
+            |bytes| read(&Guide::either(self, bytes, is_head)),
+        )
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

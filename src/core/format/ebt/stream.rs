@@ -1,13 +1,13 @@
-//! One layer for one side to move, and reading its cells from any source of pages.
+//! One layer for one side to move, and the items that its bytes are read as.
 
 use std::fmt;
 use std::ops::Range;
 
-use super::codec::{self, Codec};
-use super::{Extent, FileId, Guide, Item, PAGE_BYTES, PAYLOAD_BYTES, PageSource, Part};
+use super::codec_number::Codec;
+use super::{Extent, FileId, Item, PAGE_BYTES, PAYLOAD_BYTES, Part};
 use crate::chess::Color;
 use crate::index::{BLOCK_CELLS, Layout, Placement, REGIONS};
-use crate::{Layer, Position, Result};
+use crate::{Layer, Position};
 
 /// The values of a block's cells. Cells that are not live hold anything.
 pub type Block = [u16; BLOCK_CELLS];
@@ -94,25 +94,6 @@ impl Stream {
         Some(Extent { offset, len })
     }
 
-    /// Calls `read` on its guide, in the form that `source` has.
-    #[inline(always)]
-    pub fn with_guide<R>(
-        &self,
-        source: &impl PageSource,
-        mut read: impl FnMut(&Guide) -> R,
-    ) -> Result<R> {
-        let is_head = source.parts_indexes() && self.is_long();
-        source.with_item(
-            if is_head {
-                self.head_item()
-            } else {
-                self.guide_item()
-            },
-            #[inline(always)]
-            |bytes| read(&Guide::either(self, bytes, is_head)),
-        )
-    }
-
     /// The payload of page `number` of the file.
     #[inline(always)]
     pub fn page_item(&self, number: u64) -> Item {
@@ -133,37 +114,6 @@ impl Stream {
     #[inline]
     pub fn leaves_out_captures(&self) -> bool {
         self.codec.is_guided() && self.layer == Layer::Dtm
-    }
-
-    /// The value of one live cell. It allocates nothing in a WDL stream.
-    #[inline]
-    pub fn read_cell(&self, source: &impl PageSource, placement: &Placement) -> Result<u16> {
-        // The error goes round the source, since a nested result is copied byte by byte.
-        let mut failure = None;
-        let cell = self.with_guide(
-            source,
-            #[inline(always)]
-            |guide| {
-                let cell = codec::read_cell(source, self, guide, placement);
-                failure = None;
-                cell.unwrap_or_else(|error| {
-                    failure = Some(error);
-                    0
-                })
-            },
-        )?;
-        failure.map_or(Ok(cell), Err)
-    }
-
-    pub fn read_block(
-        &self,
-        source: &impl PageSource,
-        block: u64,
-        values: &mut Block,
-    ) -> Result<()> {
-        self.with_guide(source, |guide| {
-            codec::read_block(source, self, guide, block, values)
-        })?
     }
 }
 

@@ -65,14 +65,14 @@ pub(super) fn ensure(holds: bool, rule: &'static str) -> Result<()> {
 }
 
 /// Reads on in whole pages, and in few reads, since the head's length shows only at its end.
-struct Reader<'a, R> {
+struct HeadReader<'a, R> {
     file: &'a R,
     size: u64,
     bytes: Vec<u8>,
     at: usize,
 }
 
-impl<R: ReadAt> Reader<'_, R> {
+impl<R: ReadAt> HeadReader<'_, R> {
     fn take(&mut self, len: usize) -> Result<&[u8]> {
         let (start, known) = (self.at, self.bytes.len());
         self.at += len;
@@ -204,7 +204,7 @@ impl<R: ReadAt> Reader<'_, R> {
 
 impl Head {
     pub fn read(file: &impl ReadAt) -> Result<Self> {
-        let mut reader = Reader {
+        let mut reader = HeadReader {
             file,
             size: file.size()?,
             bytes: Vec::new(),

@@ -9,7 +9,7 @@ use endbase_core::format::codec::network::bearing;
 use endbase_core::with_kernels;
 
 /// The files and ranks by which each inner piece is moved.
-type Step = [[i8; 2]; 2];
+type Shifts = [[i8; 2]; 2];
 
 /// Calls `visit` with each cell that is not void, its neighbours, and the axes' least penalties.
 #[inline(always)]
@@ -67,7 +67,7 @@ pub(in crate::pack) fn with_priors(blocks: &[Block]) -> [Axis<FIXED>; 2] {
 }
 
 /// Steps to earlier cells: one piece moved anywhere, or both moved a little.
-fn candidate_steps() -> Vec<Step> {
+fn candidate_steps() -> Vec<Shifts> {
     let within = |reach: i8| {
         (-reach..=reach).flat_map(move |files| (-reach..=reach).map(move |ranks| [files, ranks]))
     };
@@ -87,7 +87,7 @@ fn candidate_steps() -> Vec<Step> {
     single.chain(both).collect()
 }
 
-fn stepped(cell: usize, step: &Step) -> Option<usize> {
+fn stepped(cell: usize, step: &Shifts) -> Option<usize> {
     let mut moved = 0;
     for (square, [files, ranks]) in [cell / 64, cell % 64].into_iter().zip(*step) {
         let file = (square % 8).wrapping_add_signed(files.into());

@@ -6,78 +6,45 @@ pub mod guided;
 pub mod lz4;
 pub mod network;
 pub mod outcome;
+mod shape;
 pub mod simd;
 
+pub use super::codec_number::Codec;
 use super::records::with_record;
 use super::{Block, Guide, PageSource, Stream};
 use crate::index::{BLOCK_CELLS, Placement};
 use crate::{Error, Layer, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Codec {
-    /// Every cell has the value in the model, and there are no pages.
-    Constant = 0,
-    Lz4 = 1,
-    /// A network and its exceptions, for WDL.
-    Outcome = 2,
-    /// A context model and an arithmetic coder, for distances.
-    Context = 3,
-    /// The same for the cells that WDL calls decided, with the block before as context too.
-    Guided = 4,
-    /// Guided DTM at half its resolution. A search of two plies finds the rest.
-    Halved = 5,
-    /// As `Outcome`, with a network for each square of the lead pawn.
-    Regional = 6,
-}
-
-impl Codec {
-    pub fn from_number(number: u16) -> Option<Self> {
-        [
-            Self::Constant,
-            Self::Lz4,
-            Self::Outcome,
-            Self::Context,
-            Self::Guided,
-            Self::Halved,
-            Self::Regional,
-        ]
-        .get(usize::from(number))
-        .copied()
+impl Stream {
+    /// The value of one live cell. It allocates nothing in a WDL stream.
+    #[inline]
+    pub fn read_cell(&self, source: &impl PageSource, placement: &Placement) -> Result<u16> {
+        // The error goes round the source, since a nested result is copied byte by byte.
+        let mut failure = None;
+        let cell = self.with_guide(
+            source,
+            #[inline(always)]
+            |guide| {
+                let cell = read_cell(source, self, guide, placement);
+                failure = None;
+                cell.unwrap_or_else(|error| {
+                    failure = Some(error);
+                    0
+                })
+            },
+        )?;
+        failure.map_or(Ok(cell), Err)
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Constant => "constant",
-            Self::Lz4 => "lz4",
-            Self::Outcome => "outcome",
-            Self::Context => "context",
-            Self::Guided => "guided",
-            Self::Halved => "halved",
-            Self::Regional => "regional",
-        }
-    }
-
-    /// Whether its blocks are decoded with WDL's help.
-    #[inline(always)]
-    pub fn is_guided(self) -> bool {
-        matches!(self, Self::Guided | Self::Halved)
-    }
-
-    /// Whether its pages hold the exceptions to a network's ranking of the outcomes.
-    #[inline(always)]
-    pub fn has_ribbons(self) -> bool {
-        matches!(self, Self::Outcome | Self::Regional)
-    }
-
-    /// Whether a stream of `layer` may use it.
-    pub fn serves(self, layer: Layer) -> bool {
-        match self {
-            Self::Constant | Self::Lz4 => true,
-            Self::Outcome | Self::Regional => layer == Layer::Wdl,
-            Self::Context | Self::Guided => layer != Layer::Wdl,
-            Self::Halved => layer == Layer::Dtm,
-        }
+    pub fn read_block(
+        &self,
+        source: &impl PageSource,
+        block: u64,
+        values: &mut Block,
+    ) -> Result<()> {
+        self.with_guide(source, |guide| {
+            read_block(source, self, guide, block, values)
+        })?
     }
 }
 
@@ -89,7 +56,7 @@ fn constant(guide: &Guide) -> Result<u16> {
 }
 
 #[inline]
-pub(super) fn read_cell(
+fn read_cell(
     source: &impl PageSource,
     stream: &Stream,
     guide: &Guide,

@@ -7,7 +7,7 @@ use std::mem::transmute;
 
 use super::Kernels;
 use crate::format::Racy;
-use crate::format::codec::network::{
+use crate::format::codec::shape::{
     Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, LineInputs,
     LineScores, MAX_POSITION_ROWS, OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Shape,
     Sums, UNIT_SHIFT,

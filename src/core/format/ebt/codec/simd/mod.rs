@@ -11,7 +11,7 @@ mod avx512;
 mod neon;
 mod plain;
 
-use super::network::{
+use super::shape::{
     Activity, BEARINGS, LineInputs, LineScores, MAX_POSITION_ROWS, Row, Scores, Shape, Sums,
 };
 use crate::format::Racy;

@@ -2,7 +2,7 @@
 
 use super::Kernels;
 use crate::format::Racy;
-use crate::format::codec::network::{
+use crate::format::codec::shape::{
     Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, MAX_POSITION_ROWS,
     MAX_WIDTH, OUTPUT_BIASES, OUTPUT_SHIFT, Row, Scores, Shape, Sums, UNIT_MAX, UNIT_SHIFT,
 };

@@ -10,7 +10,7 @@ use network::{add_rows, line_scores, scores};
 
 use super::{Kernels, ROW_TERMS, row_terms};
 use crate::format::Racy;
-use crate::format::codec::network::{
+use crate::format::codec::shape::{
     Activity, LineInputs, LineScores, MAX_POSITION_ROWS, Row, Scores, Shape, Sums,
 };
 use crate::index::Squares;

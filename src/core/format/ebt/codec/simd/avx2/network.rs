@@ -7,7 +7,7 @@ use std::mem::transmute;
 
 use crate::chess::squares_of;
 use crate::format::Racy;
-use crate::format::codec::network::{
+use crate::format::codec::shape::{
     Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, LineInputs,
     LineScores, OUTPUT_BIASES, OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Sums, UNIT_MAX,
     UNIT_SHIFT,

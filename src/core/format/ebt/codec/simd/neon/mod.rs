@@ -9,7 +9,7 @@ use std::mem::transmute;
 
 use super::{Kernels, ROW_TERMS, row_terms};
 use crate::format::Racy;
-use crate::format::codec::network::{Activity, MAX_POSITION_ROWS, Row, Scores, Shape, Sums};
+use crate::format::codec::shape::{Activity, MAX_POSITION_ROWS, Row, Scores, Shape, Sums};
 use crate::index::Squares;
 use crate::processor::Neon;
 

@@ -5,7 +5,7 @@ use std::arch::asm;
 use std::mem::transmute;
 
 use crate::format::Racy;
-use crate::format::codec::network::{
+use crate::format::codec::shape::{
     Activity, HIDDEN, HIDDEN_BIASES, HIDDEN_MAX, HIDDEN_SHIFT, HIDDEN_WEIGHTS, OUTPUT_BIASES,
     OUTPUT_SHIFT, OUTPUT_WEIGHTS, Row, Scores, Sums, UNIT_MAX, UNIT_SHIFT,
 };
