@@ -20,8 +20,14 @@ wait "$gaviota"
 
 cargo test --workspace --test generate -- --ignored
 
+# The second writer makes the kit's later cases again, byte for byte.
+"$ENDBASE" generate KBBvKN --effort quick --dir "$work/by snakemake"
+mkdir "$work/trained" "$work/kit"
+cp format-tests/files/{guided/{KNvK,KRvKN},halved/KRvK,regional/KPvK}.ebt "$work/trained"
+PYTHONPATH=format-tests python -B tests/spec/second_writer "$work/by snakemake" "$work/trained" "$work/kit"
+for case in "$work"/kit/*; do diff --recursive --brief "$case" "format-tests/files/${case##*/}"; done
+
 if [ -n "${ENDBASE_REFERENCE:-}" ]; then
-    "$ENDBASE" generate KBBvKN --effort quick --dir "$work/by snakemake"
     ENDBASE_TABLES="$work/by snakemake" ENDBASE_ONE_IN=17 \
         cargo test --workspace --test oracles -- --ignored --nocapture
 fi

@@ -4,7 +4,7 @@ Usage: python tests/spec/second_writer TABLES TRAINED OUT, with format-tests/ on
 
 TABLES has every ending of up to four pieces, and KBBvKN. TRAINED has KRvKN at default effort,
 KRvK at max, and KPvK's WDL with regions.
-The kit is frozen, so this runs only to try out a new case.
+CI compares what this makes with the kit, which is frozen.
 """
 
 import sys
