@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{anyhow, ensure};
-use endbase_core::{Layers, Material};
+use endbase_core::{Layer, Layers, Material};
 use endbase_folder::Folder;
 use endbase_folder::copy::{CopyError, CopyEvent, copy};
 use endbase_folder::manifest::MANIFEST;
 use indicatif::ProgressBar;
 
-use super::terminal::{self, bytes, counted, list};
+use super::endings::{self, EndingArg};
+use super::terminal::{self, bytes, counted, list, parse_size, short_list};
 
 /// Put endings on a drive, with the smaller ones that they need
 ///
@@ -22,14 +23,21 @@ use super::terminal::{self, bytes, counted, list};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   endbase copy KRPvKR --from tables --to /media/usb/tables
-  endbase copy --pieces 5 --layers wdl,dtz --from tables --to /media/usb/tables")]
+  endbase copy --pieces 5 --layers wdl,dtz --from tables --to /media/usb/tables
+  endbase copy --from tables --to /media/usb/tables --fit")]
 pub struct Args {
-    /// Such as KRPvKR [default: all that are there]
+    /// Endings such as KRPvKR, FENs, or files of games or positions [default: all that are there]
     #[arg(value_name = "ENDING")]
-    endings: Vec<Material>,
+    endings: Vec<EndingArg>,
     /// Copy every ending of up to this many pieces
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(3..=7))]
     pieces: Option<u8>,
+    /// Copy the N endings of six pieces that games reach most often
+    #[arg(long, value_name = "N")]
+    commonest: Option<usize>,
+    /// Copy only the most useful endings and layers that the drive has room for. With a size, such as 60G, the folder's tables also stay within that
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    fit: Option<Option<u64>>,
     /// Such as wdl,dtz [default: all that are there]
     #[arg(long)]
     layers: Option<Layers>,
@@ -47,7 +55,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         endings(&args, &source)?,
         RefCell::new(ProgressBar::hidden()),
     );
-    let copied = copy(&source, endings, args.layers, &args.to, &|event| {
+    let fit = args.fit.map(|size| size.unwrap_or(u64::MAX));
+    let copied = copy(&source, endings, args.layers, fit, &args.to, &|event| {
         show(event, &bar)
     });
     drop(bar);
@@ -60,13 +69,28 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         args.to.display(),
         totals.kept,
     )?;
+    for layer in Layer::ALL {
+        let lacking = totals.left_out.iter().filter(|(_, it)| it.contains(layer));
+        let lacking = Vec::from_iter(lacking.map(|(ending, _)| ending));
+        if !lacking.is_empty() {
+            let names = short_list(lacking);
+            writeln!(
+                io::stdout(),
+                "Left out for lack of space: the {layer} of {names}."
+            )?;
+        }
+    }
     terminal::warn_of_needs(&[&args.to]);
     Ok(ExitCode::SUCCESS)
 }
 
 /// The endings that were asked for, without those that they lead to.
 fn endings(args: &Args, source: &Folder) -> anyhow::Result<Vec<Material>> {
-    let mut endings = args.endings.clone();
+    let is_there = |ending| !source.catalog().layers(ending).is_empty();
+    let mut endings = Vec::from_iter(endings::resolve(&args.endings, is_there)?);
+    if let Some(count) = args.commonest {
+        endings.extend(endings::commonest(count)?);
+    }
     if let Some(pieces) = args.pieces {
         endings.extend(Material::all_up_to(pieces.into()));
     } else if endings.is_empty() {
@@ -121,18 +145,13 @@ fn explain(error: CopyError, args: &Args) -> anyhow::Error {
                 true => ending.to_string(),
                 false => format!("{ending} ({layers})"),
             };
-            let mut names = Vec::from_iter(lacking.iter().map(name));
-            if names.len() > 12 {
-                let others = names.split_off(10).len();
-                names.push(format!("{others} others"));
-            }
             anyhow!(
                 "the source lacks {}: name another folder with --from, or run `endbase generate`",
-                list(names)
+                short_list(lacking.iter().map(name))
             )
         }
         CopyError::NoRoom { needed, free } => anyhow!(
-            "the tables need {} more, and {} has {} free: choose fewer endings or --layers",
+            "the tables need {} more, and {} has {} free: choose fewer endings or --layers, or add --fit",
             bytes(needed),
             args.to.display(),
             bytes(free)

@@ -3,6 +3,7 @@
 mod annotate;
 mod copy;
 mod eject;
+mod endings;
 mod find;
 #[cfg(feature = "generate")]
 mod generate;

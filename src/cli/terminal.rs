@@ -96,6 +96,16 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     }
 }
 
+/// A [`list`] that counts the items after the tenth, if there are many.
+pub fn short_list(items: impl IntoIterator<Item = impl Display>) -> String {
+    let mut names = Vec::from_iter(items.into_iter().map(|item| item.to_string()));
+    if names.len() > 12 {
+        let others = names.split_off(10).len();
+        names.push(format!("{others} others"));
+    }
+    list(names)
+}
+
 /// `text` in lines that fit a terminal.
 pub fn wrapped(text: &str) -> String {
     let mut lines = vec![String::new()];

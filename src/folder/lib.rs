@@ -23,6 +23,7 @@ mod shelf;
 pub mod space;
 pub mod starter;
 mod system;
+pub mod usefulness;
 mod user;
 pub mod writing;
 

@@ -10,7 +10,6 @@ mod parts;
 mod plan;
 mod repack;
 pub mod solve;
-mod usefulness;
 
 pub use estimate::Estimate;
 pub use limits::{Shortfall, check_memory, check_space};
@@ -18,4 +17,3 @@ pub use making::{Builder, Progress};
 pub use memory::default_memory;
 pub use plan::{MAX_GENERATED_PIECES, Request, Step, own_tables};
 pub use repack::{Repack, RepackError, Rewrite};
-pub use usefulness::commonest;

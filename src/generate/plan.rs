@@ -7,9 +7,9 @@ use endbase_core::format::FileId;
 use endbase_core::probe::Catalog;
 pub use endbase_core::probe::MAX_GENERATED_PIECES;
 use endbase_core::{Error, Layers, Material, Result};
-use endbase_folder::Folder;
+use endbase_folder::{Folder, usefulness};
 
-use super::{Estimate, usefulness};
+use super::Estimate;
 use crate::pack::Effort;
 
 /// Tables to make.

@@ -1,6 +1,7 @@
 //! The commands that read tables, run as people run them.
 
 mod annotate;
+mod choosing;
 mod copy;
 mod damage;
 mod fuzzing;

@@ -6,8 +6,9 @@ use std::num::NonZeroUsize;
 use anyhow::{Context, bail, ensure};
 use endbase_core::{Layers, Material};
 use endbase_generate::pack::Effort;
-use endbase_generate::{MAX_GENERATED_PIECES, Request, commonest, default_memory};
+use endbase_generate::{MAX_GENERATED_PIECES, Request, default_memory};
 
+use crate::endings::{self, EndingArg};
 use crate::terminal::parse_size;
 
 #[derive(clap::Args)]
@@ -34,9 +35,9 @@ impl MachineArgs {
 
 #[derive(clap::Args)]
 pub struct RequestArgs {
-    /// Endings, such as KRPvKR
+    /// Endings such as KRPvKR, FENs, or files of games or positions, for the endings that they reach
     #[arg(value_name = "ENDING", required_unless_present_any = ["pieces", "commonest", "fit"])]
-    endings: Vec<Material>,
+    endings: Vec<EndingArg>,
     /// Every ending of up to N pieces, kings included
     #[arg(long, value_name = "N")]
     pieces: Option<usize>,
@@ -69,15 +70,10 @@ impl RequestArgs {
             endings = Material::all_up_to(pieces);
         }
         if let Some(count) = self.commonest {
-            let all = commonest();
-            ensure!(
-                (1..=all.len()).contains(&count),
-                "--commonest {count}: name a number from 1 to {}",
-                all.len()
-            );
-            endings.extend(&all[..count]);
+            endings.extend(endings::commonest(count)?);
         }
-        for &ending in &self.endings {
+        let can_be_made = |ending: Material| ending.piece_count() <= MAX_GENERATED_PIECES;
+        for ending in endings::resolve(&self.endings, can_be_made)? {
             match ending.piece_count() {
                 2 => bail!("{ending} needs no table: bare kings are a draw"),
                 pieces if pieces > MAX_GENERATED_PIECES => {

@@ -1,18 +1,20 @@
 //! Putting endings in another folder, with the smaller ones that they need.
 
+mod fit;
 mod image;
 mod plan;
 mod survey;
 mod transfer;
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use endbase_core::{Error, Layers, Material, Result};
+use fit::Room;
+pub use fit::Selection;
 use plan::Plan;
 use survey::{Present, survey};
-use transfer::Transfer;
+use transfer::{Transfer, partial_path};
 
 use super::check::checked_digest;
 use super::manifest::Manifest;
@@ -53,6 +55,8 @@ pub enum CopyError {
     Lacking(Vec<(Material, Layers)>),
     #[error("the tables need {needed} bytes more, and {free} are free")]
     NoRoom { needed: u64, free: u64 },
+    #[error("no table fits in that space")]
+    NothingFits,
     #[error(transparent)]
     Failed(#[from] Error),
 }
@@ -64,30 +68,45 @@ pub struct CopyTotals {
     pub bytes: u64,
     /// The files that were there and intact.
     pub kept: usize,
+    /// What there was no room for.
+    pub left_out: Selection,
 }
 
 /// Copies `layers`, or all that are there, of `endings` and of those that they lead to. Run again,
 /// it resumes and repairs.
+///
+/// With `fit` it copies only the most useful of them that the drive has room for, and that keep
+/// the folder's tables within so many bytes.
 pub fn copy(
     source: &Folder,
     endings: Vec<Material>,
     layers: Option<Layers>,
+    fit: Option<u64>,
     target: &Path,
     hear: OnCopyEvent,
 ) -> Result<CopyTotals, CopyError> {
-    let wanted = wanted(source, endings, layers)?;
+    let (mut wanted, mut totals) = (wanted(source, endings, layers)?, CopyTotals::default());
     let failure = |doing: &str, error: std::io::Error| {
         Error::from(error).at(format_args!("cannot {doing} {}", target.display()))
     };
     fs::create_dir_all(target).map_err(|error| failure("make the folder", error))?;
     Manifest::check(target)?;
     let mut present = survey(target, &[])?;
+    if let Some(limit) = fit {
+        let room = Room::new(source, target, &present, limit);
+        (wanted, totals.left_out) = room
+            .map_err(|error| failure("measure", error))?
+            .choose(&wanted);
+        if wanted.is_empty() {
+            return Err(CopyError::NothingFits);
+        }
+    }
     let plan_for =
         |ending, present: &[_]| Plan::new(source, ending, wanted[&ending], target, present, hear);
     let plans: Result<Vec<_>> = wanted.keys().map(|&it| plan_for(it, &present)).collect();
     let plans = plans?;
     check_room(plans.iter().flat_map(|plan| &plan.transfers), target)?;
-    let (mut totals, mut kept) = (CopyTotals::default(), Vec::new());
+    let mut kept = Vec::new();
     for mut plan in plans {
         if !plan.transfers.is_empty() {
             let ending = plan.ending;
@@ -116,13 +135,13 @@ fn wanted(
     source: &Folder,
     endings: Vec<Material>,
     layers: Option<Layers>,
-) -> Result<BTreeMap<Material, Layers>, CopyError> {
+) -> Result<Selection, CopyError> {
     let catalog = source.catalog();
     let is_too_large = |ending: &&Material| ending.piece_count() > endbase_core::index::MAX_PIECES;
     if let Some(&large) = endings.iter().find(is_too_large) {
         return Err(catalog.why_absent(large).into());
     }
-    let (mut wanted, mut lacking) = (BTreeMap::new(), Vec::new());
+    let (mut wanted, mut lacking) = (Selection::new(), Vec::new());
     for ending in Material::with_successors(endings) {
         let present = catalog.layers(ending);
         let absent = layers.unwrap_or(present).without(present);
@@ -152,7 +171,7 @@ fn check_room<'a>(
         space::check_file_size(folder, size).map_err(|error| {
             Error::from(error).at(format_args!("{} would have {size} bytes", transfer.name))
         })?;
-        let begun = fs::metadata(transfer.partial_path(folder)).map_or(0, |it| it.len());
+        let begun = fs::metadata(partial_path(folder, &transfer.name)).map_or(0, |it| it.len());
         needed = needed.saturating_add(size.saturating_sub(begun));
     }
     match space::free_bytes(folder).map_err(|error| Error::from(error).at_path(folder))? {

@@ -10,7 +10,7 @@ use super::survey::{Present, files_of};
 use super::transfer::{Content, Transfer};
 use super::{OnCopyEvent, check};
 use crate::writing::is_taken;
-use crate::{Folder, Format, has_syzygy_name, space};
+use crate::{Folder, Format, space};
 
 /// What has to be done for one ending.
 pub(super) struct Plan {
@@ -39,12 +39,9 @@ impl Plan {
         for file in source.opened().filter(|file| file.ending() == ending) {
             let offered = needed.without(needed.without(file.description().layers()));
             needed = needed.without(offered);
-            // Our own layer is worth adding to Syzygy's, and not the other way round.
-            let is_as_good =
-                |there: &Present| file.is_syzygy() || !has_syzygy_name(Path::new(&there.name));
             let intact = checked
                 .iter()
-                .filter(|(there, digest)| digest.is_ok() && is_as_good(there));
+                .filter(|(there, digest)| digest.is_ok() && there.is_as_good_as(file));
             let layers = intact.fold(offered, |layers, (there, _)| layers.without(there.layers));
             if layers.is_empty() {
                 continue;
@@ -71,7 +68,9 @@ impl Plan {
                 let is_replaceable = |(there, digest): &(&Present, Result<String>)| {
                     let is_alike = match &own_name {
                         Some(name) => there.name.eq_ignore_ascii_case(name),
-                        None => is_as_good(there) && there.layers.without(layers).is_empty(),
+                        None => {
+                            there.is_as_good_as(file) && there.layers.without(layers).is_empty()
+                        }
                     };
                     is_alike
                         && (digest.as_ref())

@@ -22,6 +22,13 @@ pub(super) struct Present {
     pub layers: Layers,
 }
 
+impl Present {
+    /// Our own layer is worth adding to Syzygy's, and not the other way round.
+    pub fn is_as_good_as(&self, file: &OpenedFile) -> bool {
+        file.is_syzygy() || !has_syzygy_name(Path::new(&self.name))
+    }
+}
+
 /// The tables in `folder` whose names a manifest can hold as they are. Those that `known` has
 /// unchanged are not opened again.
 pub(super) fn survey(folder: &Path, known: &[Present]) -> Result<Vec<Present>> {

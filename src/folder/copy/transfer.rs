@@ -27,6 +27,12 @@ pub(super) struct Transfer {
     pub content: Content,
 }
 
+/// Where the file `name` is written. It is hidden, and not named like a table, so that no reader
+/// takes it for one.
+pub(super) fn partial_path(target: &Path, name: &str) -> PathBuf {
+    target.join(format!(".{name}.copying"))
+}
+
 impl Transfer {
     pub fn layers(&self) -> Layers {
         match &self.content {
@@ -42,14 +48,9 @@ impl Transfer {
         }
     }
 
-    /// Hidden, and not named like a table, so that no reader takes it for one.
-    pub fn partial_path(&self, target: &Path) -> PathBuf {
-        target.join(format!(".{}.copying", self.name))
-    }
-
     /// Writes the file, reads it back, gives it its name and lists it.
     pub fn run(&self, target: &Path, workshop: &Workshop, hear: OnCopyEvent) -> Result<()> {
-        let (partial, path) = (self.partial_path(target), target.join(&self.name));
+        let (partial, path) = (partial_path(target, &self.name), target.join(&self.name));
         let unwritable = |error: std::io::Error| {
             Error::from(error).at(format_args!("cannot write {}", path.display()))
         };

@@ -2,6 +2,7 @@
 
 mod lines;
 mod list;
+mod reach;
 
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -9,6 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 pub use lines::{Lines, MAX_LINE_BYTES, TextLine};
 pub use list::{Entry, PositionList};
+pub use reach::Reach;
 
 /// The first byte of gzip's signature. No text starts with it.
 const GZIP: u8 = 0x1f;

@@ -1,4 +1,4 @@
-//! Which endings of six pieces to make first.
+//! Which endings to make or copy first.
 
 use endbase_core::{Color, Material, Role};
 
@@ -26,12 +26,16 @@ fn rarity(ending: Material) -> u32 {
     white.abs_diff(black) + pieces.sum::<u32>()
 }
 
-/// Smaller endings come first, in the order in which they are solved, and then the commonest.
-pub(super) fn rank(ending: Material) -> impl Ord {
+/// Of two endings with as many pieces, games reach the one with the lower place more often.
+pub fn place(ending: Material) -> usize {
     let name = ending.to_string();
     let counted = COMMONEST.iter().position(|&common| common == name);
-    let place = || counted.unwrap_or(COMMONEST.len() + rarity(ending) as usize);
-    ((ending.piece_count() == 6).then(place), ending)
+    counted.unwrap_or(COMMONEST.len() + rarity(ending) as usize)
+}
+
+/// Smaller endings come first, in the order in which they are solved, and then the commonest.
+pub fn rank(ending: Material) -> impl Ord {
+    ((ending.piece_count() == 6).then(|| place(ending)), ending)
 }
 
 /// The endings of six pieces, the commonest first.
