@@ -1,4 +1,4 @@
-//! The codecs' speeds, and trials of their models. `docs/compression.md` says how to run it.
+//! The codecs' speeds, and trials of their models. `docs/measurements.md` says how to run it.
 
 mod speed;
 

@@ -1,4 +1,4 @@
-//! Engines on Endbase and on Fathom, side by side. `docs/engines.md` says how to run it.
+//! Engines on Endbase and on Fathom, side by side. `docs/measurements.md` says how to run it.
 
 mod slow_drive;
 mod stalls;

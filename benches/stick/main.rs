@@ -1,4 +1,4 @@
-//! Engines on a simulated USB stick. `docs/stick.md` says how to run it.
+//! Engines on a simulated USB stick. `docs/measurements.md` says how to run it.
 
 mod games;
 mod scale;

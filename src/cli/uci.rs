@@ -13,7 +13,8 @@ use super::terminal::RuleFlag;
 /// Give any UCI engine perfect endings
 ///
 /// Set this command as the engine in your chess program. In a position that the tables cover it
-/// moves at once. Elsewhere, or if the tables are slow or away, the engine plays.
+/// moves at once by the distance to mate, or else holds the engine to the moves that keep the
+/// result. Elsewhere, or if the tables are slow or away, the engine plays.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  endbase uci -- /usr/games/stockfish")]
 pub struct Args {

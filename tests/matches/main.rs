@@ -1,4 +1,4 @@
-//! Games and searches while the drive and the daemon misbehave. `docs/stockfish.md` says how to
+//! Games and searches while the drive and the daemon misbehave. `docs/testing.md` says how to
 //! run them. They mount a drive, so they need root.
 
 mod clock;
