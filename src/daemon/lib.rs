@@ -3,6 +3,7 @@
 //! No thread that talks to a client touches a drive. A *watch* per folder opens files, *readers*
 //! per device fetch pages, and everybody else waits for them with a deadline.
 
+mod address_space;
 mod answers;
 mod cache;
 mod checks;

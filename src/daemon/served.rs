@@ -5,8 +5,8 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
@@ -18,8 +18,8 @@ use endbase_core::format::{
 use endbase_core::{Error, ErrorKind, Layer, Result};
 use endbase_folder::{CheckedFile, Checker, ContentId, OpenedFile, RegularFile, open_regular};
 use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
-use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
+use super::address_space::Room;
 use super::lock;
 use super::mapping::Mapping;
 use super::metrics::Metrics;
@@ -54,30 +54,6 @@ pub(super) fn forget_pages(path: &Path, pages: Range<u64>) {
     let [offset, len] = [first, count].map(|pages| (pages * PAGE_BYTES as u64) as _);
     if let Ok(file) = open_file(path) {
         let _ = posix_fadvise(&*file, offset, len, PosixFadviseAdvice::POSIX_FADV_DONTNEED);
-    }
-}
-
-/// A file's share of the address space. Under `ulimit -v`, mappings that took all of it would leave
-/// none for memory, and the next allocation would end the process.
-struct Room(u64);
-
-static ROOM_TAKEN: AtomicU64 = AtomicU64::new(0);
-
-impl Room {
-    fn take(len: u64, cache_bytes: usize) -> Option<Self> {
-        let limit = getrlimit(Resource::RLIMIT_AS).map_or(RLIM_INFINITY, |limits| limits.0);
-        let allowed = limit.saturating_sub(cache_bytes as u64) / 8;
-        let add = |taken: u64| taken.checked_add(len).filter(|&sum| sum <= allowed);
-        ROOM_TAKEN
-            .fetch_update(Relaxed, Relaxed, add)
-            .ok()
-            .map(|_| Self(len))
-    }
-}
-
-impl Drop for Room {
-    fn drop(&mut self) {
-        ROOM_TAKEN.fetch_sub(self.0, Relaxed);
     }
 }
 

@@ -16,7 +16,7 @@ use sd_notify::NotifyState;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::listener::Listener;
-use super::{Config, Daemon, spawn};
+use super::{Config, Daemon, address_space, spawn};
 
 const TICK: Duration = Duration::from_millis(250);
 const SETTLING_TICK: Duration = Duration::from_millis(2);
@@ -81,6 +81,7 @@ pub fn serve(
     mut reload: impl FnMut() -> Result<Config, String>,
     on_ready: impl FnOnce(&Path, &[EndingInfo]),
 ) -> io::Result<()> {
+    address_space::share_heaps_if_limited();
     let listener = Listener::open(&config)?;
     let signals = Signals::register()?;
     let max_clients = connection_limit(config.max_clients)?;
