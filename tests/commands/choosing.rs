@@ -1,5 +1,6 @@
 //! Saying which endings to make or copy: by position, by file, and by the space that there is.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -13,10 +14,10 @@ const GAMES: &str = "[FEN \"8/8/4k3/8/3r4/8/3Q4/K7 w - - 0 1\"]\n\n1. Qxd4 *\n\n
                      [Event \"No ending\"]\n\n1. e4 e5 *\n\n\
                      [FEN \"8/4P3/8/8/8/k7/8/K7 b - - 0 1\"]\n\n1... Kb3 *\n";
 
-fn planned(arguments: &[&str]) -> Vec<String> {
+fn planned(arguments: &[&str]) -> BTreeSet<String> {
     let plan = run(endbase().args(["plan", "--json"]).args(arguments)).json();
     let steps = plan["steps"].as_array().unwrap().iter();
-    Vec::from_iter(steps.map(|step| step["ending"].as_str().unwrap().to_owned()))
+    BTreeSet::from_iter(steps.map(|step| step["ending"].as_str().unwrap().to_owned()))
 }
 
 #[test]
