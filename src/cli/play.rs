@@ -58,7 +58,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 fn play(args: &Args) -> anyhow::Result<ExitCode> {
     let tables = args.source.open()?;
-    let study = Study::new(&*tables).with_rule(args.rule.get());
+    let study = Study::new(&*tables).with_rule(args.rule.get()).hurried();
     let start = start(study, args)?;
     let player = match &args.side {
         Some(side) if side.eq_ignore_ascii_case("white") => Color::White,

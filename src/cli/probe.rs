@@ -65,7 +65,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         args: &args,
         study: tables
             .as_deref()
-            .map(|tables| Study::new(tables).with_rule(args.rule.get())),
+            .map(|tables| Study::new(tables).with_rule(args.rule.get()).hurried()),
         out: BufWriter::new(io::stdout().lock()),
         has_failed: false,
     };

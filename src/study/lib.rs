@@ -108,7 +108,7 @@ impl<'a> Study<'a> {
         Self { rule, ..self }
     }
 
-    /// The same with [`Judge::hurried`](crate::judge::Judge::hurried), for a user who waits.
+    /// The same with a tenth of the effort for the lengths of late mates, for a user who waits.
     pub fn hurried(mut self) -> Self {
         self.is_hurried = true;
         self
