@@ -26,7 +26,7 @@ const LOOK_INTERVAL_MS: u64 = 2000;
 ///
 /// A Syzygy file is checked whole before its first value, which a probe waits for. The seal that
 /// this gives is kept in the user's state folder, or where `ENDBASE_SEALS` says, so it happens once.
-/// An engine that may not wait uses [`Tables`](crate::Tables).
+/// An engine that may not wait uses `Tables`.
 ///
 /// ```no_run
 /// use endbase::{Folder, Layers, Tablebase};

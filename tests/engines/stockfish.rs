@@ -131,7 +131,9 @@ fn game_in_the_tables(formats: &Formats, random: &mut fastrand::Rng) -> Option<S
         let is_held = it.verdict.outcome.signum() != dtz.signum();
         // Stock takes a file's DTZ of 1 as it stands, and we know that it means 2. Nor does it
         // settle a rounded DTZ at the limit, or see a repetition that is more than a ply away.
+        // It ranks a mate in one with the other wins, and we rank it first.
         matches!(dtz, 4 | -3)
+            || it.after.is_checkmate()
             || (CLOCK_LIMIT..=CLOCK_LIMIT + 1).contains(&needed)
             || (is_held && history.occurrences(&it.after) < 2)
     };

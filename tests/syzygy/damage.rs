@@ -2,39 +2,10 @@
 
 use std::fs;
 
-use endbase::{ErrorKind, Folder, Layers, Result, Tablebase};
-use endbase_core::format::syzygy::SyzygyFile;
-use endbase_core::format::{Item, PageSource, Part, Racy, ReadAt};
+use endbase::{ErrorKind, Folder, Layers, Tablebase};
 use testkit::{assert_agrees, syzygy_tables};
 
 use crate::{KQVKR_SET, copy_of, flip_bit, run, sample};
-
-pub struct InMemory<R> {
-    file: SyzygyFile,
-    bytes: R,
-    guide: Vec<u8>,
-}
-
-impl<R: ReadAt> InMemory<R> {
-    pub fn new(file: SyzygyFile, bytes: R) -> Result<Self> {
-        let guide = file.read_part(&bytes, file.table.guide_item().part, 0, |_, _| Ok(()))?;
-        Ok(Self { file, bytes, guide })
-    }
-}
-
-impl<R: ReadAt> PageSource for InMemory<R> {
-    fn with_item<T>(&self, item: Item, mut read: impl FnMut(Racy) -> T) -> Result<T> {
-        Ok(match item.part {
-            Part::Page(_) => read(Racy::from(&self.file.read_part(
-                &self.bytes,
-                item.part,
-                0,
-                |_, _| Ok(()),
-            )?)),
-            _ => read(Racy::from(&self.guide)),
-        })
-    }
-}
 
 /// The fuzzer's target, which also damages the guide as a race in the shared cache would.
 #[test]

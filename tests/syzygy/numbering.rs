@@ -15,7 +15,7 @@ use shakmaty_syzygy::filesystem::{Filesystem, RandomAccessFile, ReadHint};
 use testkit::syzygy::{Order, codes, pawn_files, start_of_file};
 use testkit::theirs;
 
-use crate::damage::InMemory;
+use testkit::fuzz::targets::syzygy::InMemory;
 
 /// Each section has an index entry for every 128 positions, and one block of 256 values.
 #[derive(Clone)]

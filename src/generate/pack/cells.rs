@@ -13,7 +13,7 @@ pub const fn signed(number: u16, is_win: bool) -> u16 {
 
 /// The values of one layer of one ending, in any order of the pieces.
 ///
-/// A WDL cell holds its outcome's place in [`crate::Wdl::ALL`], a DTZ cell the plies, and a DTM
+/// A WDL cell holds its outcome's place in [`endbase_core::Wdl::ALL`], a DTZ cell the plies, and a DTM
 /// cell the winner's moves. A cell is [`ANY`] if it is not live and, in a distance layer, if it
 /// is drawn or in DTZ won in one ply. A checkmated cell holds 0.
 pub trait Cells: Sync {

@@ -19,7 +19,7 @@ use super::sample::{Sample, Sampled, View};
 use super::train::{self, Course, Example, Sieve, Teacher, odds};
 use super::{ANY, Effort, EncodedStream, Packing, StreamBuilder};
 
-/// The cells that hold a value, as [`crate::index::Layout::live_cells`] gives cells.
+/// The cells that hold a value, as [`endbase_core::index::Layout::live_cells`] gives cells.
 fn stored_cells(values: &Block) -> [u64; 64] {
     let lines = values.as_chunks::<64>().0;
     std::array::from_fn(|line| squares_where(&lines[line], |value| value != ANY))

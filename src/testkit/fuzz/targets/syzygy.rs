@@ -3,16 +3,24 @@
 use endbase::{Color, ErrorKind, Layer, Material, Position, Result, Setup, Square, Wdl};
 use endbase_core::format::syzygy::SyzygyFile;
 use endbase_core::format::{
-    DecodedBlocks, Description, FileId, Item, Orientation, PageSource, Part, Racy,
+    DecodedBlocks, Description, FileId, Item, Orientation, PageSource, Part, Racy, ReadAt,
 };
 
-struct Source {
+/// A Syzygy file whose pages are read unchecked.
+pub struct InMemory<R> {
     file: SyzygyFile,
-    bytes: Vec<u8>,
-    guide: Vec<u8>,
+    bytes: R,
+    pub guide: Vec<u8>,
 }
 
-impl PageSource for Source {
+impl<R: ReadAt> InMemory<R> {
+    pub fn new(file: SyzygyFile, bytes: R) -> Result<Self> {
+        let guide = file.read_part(&bytes, file.table.guide_item().part, 0, |_, _| Ok(()))?;
+        Ok(Self { file, bytes, guide })
+    }
+}
+
+impl<R: ReadAt> PageSource for InMemory<R> {
     fn with_item<T>(&self, item: Item, mut read: impl FnMut(Racy) -> T) -> Result<T> {
         Ok(match item.part {
             Part::Page(_) => read(Racy::from(&self.file.read_part(
@@ -47,10 +55,7 @@ pub fn run(bytes: &[u8]) -> bool {
         fastrand::Rng::with_seed(bytes.iter().map(|&byte| u64::from(byte)).sum()),
     );
     assert!(info.is_possible());
-    let guide = file
-        .read_part(&bytes, info.guide_item().part, 0, |_, _| Ok(()))
-        .unwrap();
-    let mut source = Source { file, bytes, guide };
+    let mut source = InMemory::new(file, bytes).unwrap();
     let table = Description::Syzygy(info).layer_table(FileId(0), info.layer);
     for round in 0..40 {
         // From here on it is what a client may see while the daemon reuses the memory.
