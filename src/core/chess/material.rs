@@ -61,6 +61,26 @@ impl Material {
         Self(packed)
     }
 
+    /// The material on a board, unless it has so many pieces that a count could overflow. A table's
+    /// board has few, and visiting each beats a portable population count.
+    #[inline(always)]
+    pub(super) fn of_few(by_role: &[u64; 6], black: u64) -> Option<Self> {
+        let (mut packed, mut pieces) = (0, 0);
+        for role in STRONGEST_FIRST {
+            let one = |color| 1u64 << Self::shift(Piece::new(color, role));
+            for square in super::squares_of(by_role[role as usize]) {
+                let is_black = black >> square & 1 == 1;
+                packed += if is_black {
+                    one(Color::Black)
+                } else {
+                    one(Color::White)
+                };
+                pieces += 1;
+            }
+        }
+        (pieces <= 15).then_some(Self(packed))
+    }
+
     /// The material of a list of pieces. Kings are taken for granted.
     pub fn of(pieces: &[Piece]) -> Self {
         Self::from_counts(|piece| pieces.iter().filter(|&&other| other == piece).count() as u32)

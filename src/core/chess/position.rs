@@ -185,8 +185,13 @@ impl Position {
     /// The pieces of each side, without their squares.
     #[inline]
     pub fn material(&self) -> Material {
-        // Few pieces stand on a table's board, and clearing bits beats a portable population count.
-        Material::from_counts(|piece| squares_of(self.board(piece)).fold(0, |count, _| count + 1))
+        Material::of_few(&self.0.by_role, self.0.by_color[Color::Black as usize])
+            .unwrap_or_else(|| self.crowded_material())
+    }
+
+    #[cold]
+    fn crowded_material(&self) -> Material {
+        Material::from_counts(|piece| self.board(piece).count_ones())
     }
 
     /// Whether the side to move is in check.
@@ -208,7 +213,7 @@ impl Position {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn king_is_attacked(&self, color: Color) -> bool {
         let king = Square::index(self.board(Piece::king(color)).trailing_zeros() as usize & 63);
         let reach = |role| attacks(Piece::new(color, role), king as u8, 0);
@@ -222,5 +227,26 @@ impl Position {
         let between = |from: u8| get_between_rays(Square::index(from.into()), king).0;
         leapers & enemies != 0
             || squares_of(in_line & enemies).any(|from| between(from) & self.occupied() == 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn material_counts_each_piece_and_never_carries_into_another() {
+        for pawns in [0, 1, 14, 15, 16, 24] {
+            let mut setup = Setup::new(Color::White);
+            setup.put(Piece::new(Color::Black, Role::Rook), Square::A8);
+            for square in 8..8 + pawns {
+                setup.put(Piece::new(Color::White, Role::Pawn), Square::index(square));
+            }
+            let material = Position(setup).material();
+            let count = |color, role| material.count(Piece::new(color, role));
+            assert_eq!(count(Color::White, Role::Pawn), pawns.min(15));
+            assert_eq!(count(Color::Black, Role::Rook), 1);
+            assert_eq!(count(Color::White, Role::Knight), 0);
+        }
     }
 }

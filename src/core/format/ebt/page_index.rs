@@ -118,7 +118,7 @@ impl<'a> Guide<'a> {
     }
 
     /// The place of the last first cell that is at most `cell`, and the cells up to the next.
-    #[inline]
+    #[inline(always)]
     fn search(&self, cell: u64) -> Result<(usize, Range<u64>)> {
         let after = self.pages_up_to(cell);
         let first_cell = |at: usize| (at < self.page_count()).then(|| self.first_cell(at));

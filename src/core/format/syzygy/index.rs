@@ -252,7 +252,7 @@ impl Numbering {
             false => lead_with_pieces(&mut squares, start),
         };
         let mut number = lead.wrapping_mul(self.factors[0]);
-        for (&len, factor) in self.groups.iter().zip(self.factors).skip(1) {
+        for (&len, &factor) in self.groups[1..].iter().zip(&self.factors[1..]) {
             let (before, rest) = squares.split_at_mut(start);
             let Some(group) = rest.get_mut(..len.into()).filter(|_| len > 0) else {
                 break;
