@@ -26,7 +26,11 @@ fn a_position_or_a_file_stands_for_the_endings_that_it_reaches() {
     assert_eq!(planned(&["k3R3/8/5K2/q7/8/8/8/8 b"]), planned(&["KQvKR"]));
     let list = "id,fen\r\n1,K3r3/8/5k2/Q7/8/8/8/8 w\r\n2,8/4P3/8/8/8/k7/8/K7 b\r\n";
     let folder = tempdir().unwrap();
-    for (name, text) in [("games.pgn", GAMES), ("positions.csv", list)] {
+    for (name, text) in [
+        ("games.pgn", GAMES),
+        ("positions.csv", list),
+        ("semicolons.csv", &list.replace(',', ";")),
+    ] {
         let path = folder.path().join(name);
         fs::write(&path, text).unwrap();
         assert_eq!(

@@ -7,11 +7,19 @@ use endbase_core::{Material, Position};
 
 use super::{PositionList, text};
 use crate::notation::full_game::table_position;
-use crate::notation::{Letters, is_position, without_title};
+use crate::notation::{Letters, looks_like_position};
 use crate::pgn;
 
 /// How much of a file's start tells a list of positions from games.
 const START_BYTES: u64 = 4096;
+
+/// Whether a board comes before any tag or comment of PGN.
+fn is_list(start: &str) -> bool {
+    let mut lines = start
+        .split(['\r', '\n'])
+        .take_while(|line| !line.trim_start().starts_with('['));
+    lines.any(|line| looks_like_position(line.split('{').next().unwrap_or_default()))
+}
 
 /// The endings in a file, and what could not be read of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,7 +38,7 @@ impl Reach {
     pub fn of(input: impl Read) -> io::Result<Self> {
         let (mut input, mut start, mut reach) = (text(input)?, Vec::new(), Self::default());
         input.by_ref().take(START_BYTES).read_to_end(&mut start)?;
-        let is_list = is_position(without_title(&String::from_utf8_lossy(&start)));
+        let is_list = is_list(&String::from_utf8_lossy(&start));
         let input = start.chain(input);
         match is_list {
             true => reach.read_list(input)?,
