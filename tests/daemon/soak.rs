@@ -19,6 +19,8 @@ use crate::{sample, setting};
 const CLIENTS: u64 = 64;
 /// The allocator's own ups and downs.
 const SLACK_BYTES: u64 = 2 << 20;
+/// The threads' heaps fill during the first few, so the first half must hold more than those.
+const LEAST_ROUNDS: usize = 8;
 
 /// Each kind of fault once, and then a recovery.
 fn one_round(rig: &mut Rig, load: &Load) {
@@ -75,7 +77,7 @@ fn a_soak_gives_no_wrong_value_and_no_growth() {
     let safe = sample(&["KQvK", "KRvK"], 1000, Layers::ALL);
     let (started, idle_descriptors) = (Instant::now(), rig.daemon.descriptors());
     let (mut memories, mut answered, mut failed) = (Vec::new(), 0, 0);
-    while started.elapsed() < length || memories.len() < 2 {
+    while started.elapsed() < length || memories.len() < LEAST_ROUNDS {
         let load = Load::with_clients(
             &rig.daemon,
             &exposed,
