@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use endbase::{Folder, Layers, Material, Position, Tablebase};
-use testkit::daemon::Daemon;
+use testkit::daemon::{Daemon, eventually};
 use testkit::library::{Board, FAILED, Fathom, RootMoves};
 use testkit::random_position;
 use testkit::samples::{Formats, syzygy};
@@ -64,7 +65,12 @@ fn assert_same_result(ours: u32, theirs: u32, position: &Position) {
 }
 
 fn compare_root(ours: &Fathom, stock: &Fathom, position: &Position, random: &mut fastrand::Rng) {
+    // Fathom's root probes are not for several threads, and two tests come here.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let board = Board::from(position);
+    // An engine stops waiting for a daemon that a busy machine holds up.
+    eventually("the pages have come", || ours.root(&board).0 != FAILED);
     let by_move = |all: Vec<u32>| -> BTreeMap<u32, u32> {
         all.into_iter()
             .map(|word| (word & MOVE_BITS, word))
@@ -73,7 +79,10 @@ fn compare_root(ours: &Fathom, stock: &Fathom, position: &Position, random: &mut
     let [(best, all), (their_best, their_all)] = [ours, stock].map(|each| each.root(&board));
     assert_ne!(their_best, FAILED, "{position}");
     let (all, their_all) = (by_move(all), by_move(their_all));
-    assert!(all.keys().eq(their_all.keys()), "{position}");
+    assert!(
+        all.keys().eq(their_all.keys()),
+        "{position}: {all:x?}, Fathom {their_all:x?}"
+    );
     if all.is_empty() {
         assert_eq!(best, their_best, "{position}");
     } else {
@@ -115,6 +124,7 @@ pub fn compare_answers(load: impl FnOnce(&Path) -> Fathom) {
         for count in 0..WDL_POSITIONS {
             let position = sample(ending, &mut random).with_clock(0);
             let board = Board::from(&position);
+            eventually("the page has come", || ours.wdl(&board) != FAILED);
             assert_eq!(ours.wdl(&board), stock.wdl(&board), "{position}");
             let is_rare = position.en_passant().is_some() || !position.has_move();
             with_en_passant += usize::from(position.en_passant().is_some());
