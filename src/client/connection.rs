@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use endbase_core::Error;
+use endbase_core::error::Details;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{self, MsgFlags};
@@ -63,23 +64,49 @@ fn time_to_wait(minds_silence: bool, heard: Instant, deadline: Instant) -> io::R
     Ok(time_left(deadline)?.min(quiet))
 }
 
-/// Says what went wrong with the daemon at `socket`, and what to do.
+/// What listens is not a daemon of this protocol.
+fn foreign(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, cause)
+}
+
+/// A refusal that ends the connection. A daemon of this protocol gives one only when it is busy.
+fn parting(refusal: Refusal) -> io::Error {
+    match refusal.status {
+        Status::BUSY => io::Error::other(refusal),
+        _ => foreign(refusal),
+    }
+}
+
+/// Says what went wrong with the daemon at `socket`, and what to do. The error has an `io_kind`:
+/// `ConnectionRefused` if nobody listens, and `InvalidData` if something else does.
 pub(super) fn unreachable(socket: &Path, cause: &io::Error) -> Error {
     let socket = socket.display();
-    match cause.kind() {
-        ErrorKind::NotFound | ErrorKind::ConnectionRefused => {
-            Error::unavailable(format!("no daemon listens at {socket}"))
-                .with_advice("start one with `endbase serve`")
-        }
-        ErrorKind::PermissionDenied => {
-            Error::unavailable(format!("this user may not connect to {socket}"))
-                .with_advice("join the socket's group")
-        }
-        ErrorKind::TimedOut => {
-            Error::unavailable(format!("the daemon at {socket} did not answer in time"))
-        }
-        _ => Error::unavailable(format!("the daemon at {socket}: {cause}")),
-    }
+    let io_kind = match cause.kind() {
+        ErrorKind::NotFound => ErrorKind::ConnectionRefused,
+        kind => kind,
+    };
+    let (message, advice) = match io_kind {
+        ErrorKind::ConnectionRefused => (
+            format!("no daemon listens at {socket}"),
+            Some("start one with `endbase serve`"),
+        ),
+        ErrorKind::PermissionDenied => (
+            format!("this user may not connect to {socket}"),
+            Some("join the socket's group"),
+        ),
+        ErrorKind::TimedOut => (
+            format!("the daemon at {socket} did not answer in time"),
+            None,
+        ),
+        _ => (format!("the daemon at {socket}: {cause}"), None),
+    };
+    let details = Details {
+        message,
+        advice: advice.map(str::to_owned),
+        io_kind: Some(io_kind),
+        ..Details::default()
+    };
+    Error::detailed(endbase_core::ErrorKind::StorageUnavailable, details)
 }
 
 pub(super) struct Connection {
@@ -129,7 +156,7 @@ impl Connection {
         };
         let (lowest, highest) = (PROTOCOL_VERSION, PROTOCOL_VERSION);
         let greeting = connection.call(&Request::Hello { lowest, highest }, deadline)?;
-        greeting.map_err(io::Error::other)?;
+        greeting.map_err(parting)?;
         connection.set_options(waiting != Waiting::Patient, deadline)?;
         connection.minds_silence = connection.options.progress;
         Ok(connection)
@@ -142,7 +169,7 @@ impl Connection {
             error_fields: true,
         };
         let reply = self.call(&Request::Options(wanted), deadline)?;
-        if let Reply::Options(options) = reply.map_err(io::Error::other)? {
+        if let Reply::Options(options) = reply.map_err(parting)? {
             self.options = options;
         }
         Ok(())
@@ -171,11 +198,11 @@ impl Connection {
                 return match ((frame.tag, frame.kind) == (self.tag, kind), frame.status) {
                     (true, Status::OK) => Reply::decode(kind, self.options, body)
                         .map(Ok)
-                        .map_err(io::Error::other),
+                        .map_err(foreign),
                     (true, Status::WORKING) => continue,
                     (true, _) => Ok(Err(refusal())),
-                    (false, Status::OK) => Err(io::Error::other("it answered another request")),
-                    (false, _) => Err(io::Error::other(refusal())),
+                    (false, Status::OK) => Err(foreign("it answered another request")),
+                    (false, _) => Err(parting(refusal())),
                 };
             }
             self.receive(kind, deadline)?;
@@ -206,7 +233,7 @@ impl Connection {
 
     fn receive(&mut self, kind: Kind, deadline: Instant) -> io::Result<()> {
         if (self.inbox.peek()).is_some_and(|frame| frame.length > MAX_REPLY_BYTES) {
-            return Err(io::Error::other("it does not speak the Endbase protocol"));
+            return Err(foreign("it does not speak the Endbase protocol"));
         }
         let heard = Instant::now();
         loop {

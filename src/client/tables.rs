@@ -64,6 +64,14 @@ impl Tables {
         TablesOptions::default()
     }
 
+    /// Adds a daemon, which need not be running yet, to tables that have none.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_daemon(self, client: Client) -> Self {
+        self.0.daemon.get_or_init(|| client);
+        self
+    }
+
     /// The client, once a socket has been found.
     pub fn daemon(&self) -> Option<&Client> {
         self.0.daemon.get()

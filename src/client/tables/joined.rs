@@ -1,6 +1,7 @@
 //! Completing the daemon's answer from folders. A move may lead from either into the other.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::time::{Duration, Instant};
 
 use endbase_core::{
@@ -21,9 +22,12 @@ impl Joined<'_> {
     /// Whether the folders may be read after this answer of the daemon. If its drive is slow or
     /// hangs, they may lie on that very drive, and nothing bounds a read of them.
     fn may_add<T>(&self, answer: &Result<T>) -> bool {
-        match answer.as_ref().map_err(|error| error.kind()) {
-            Err(ErrorKind::NotYet) => false,
-            Err(ErrorKind::StorageUnavailable) => self.client.is_unreachable(),
+        match answer.as_ref().map_err(|it| (it.kind(), it.io_kind())) {
+            Err((ErrorKind::NotYet, _)) => false,
+            // The client's thread may not have noticed yet that nobody listens.
+            Err((ErrorKind::StorageUnavailable, reason)) => {
+                reason == Some(io::ErrorKind::ConnectionRefused) || self.client.is_unreachable()
+            }
             _ => true,
         }
     }
