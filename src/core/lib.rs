@@ -15,7 +15,8 @@ mod serializing;
 mod value;
 
 pub use chess::{
-    Color, Material, Move, ParseMaterialError, Piece, Position, Role, Setup, Square, position_text,
+    Castling, Color, Material, Move, ParseMaterialError, Piece, Position, Role, Setup, Square,
+    position_text,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use format::{Depths, SideDepths, Statistics};

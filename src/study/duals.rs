@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use endbase_core::judge::identity;
-use endbase_core::{Layers, Position, RankedMove, Result, Role, Setup};
+use endbase_core::{Layers, Position, RankedMove, Result, Role};
 
 use super::{MoveReport, Study};
 
@@ -34,10 +34,10 @@ struct WayBack<'a> {
     study: Study<'a>,
     line: &'a [Position],
     /// The first ply at which the main line has each position.
-    plies: HashMap<Setup, usize>,
+    plies: HashMap<Position, usize>,
     is_win: bool,
-    known: HashMap<Setup, Successors>,
-    path: Vec<Setup>,
+    known: HashMap<Position, Successors>,
+    path: Vec<Position>,
     last_ply: usize,
     visits: usize,
 }

@@ -39,7 +39,7 @@ impl Study<'_> {
                 let Some(position) = next.filter(|next| next.material().ending() == ending) else {
                     break;
                 };
-                let fresh = Position::try_from(identity(&position))?;
+                let fresh = identity(&position);
                 if self.category(&fresh)? == Wdl::Win {
                     return Ok(Some(fresh));
                 }

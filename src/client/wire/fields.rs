@@ -138,6 +138,7 @@ pub(super) fn encode_position(position: &Position) -> [u8; POSITION_BYTES] {
     }
     bytes[64] = setup.turn as u8;
     bytes[65] = setup.en_passant.map_or(NO_SQUARE, |square| square as u8);
+    bytes[66] = u8::from(!position.castling().is_empty());
     bytes[68..].copy_from_slice(&setup.clock.to_le_bytes());
     bytes
 }

@@ -3,8 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Color, MAX_PIECES, Piece, Position, Role, Setup, Square};
+use super::{Castling, Color, MAX_PIECES, Piece, Position, Role, Setup, Square};
 use crate::{Error, ErrorKind, Result};
+
+const CHESS960: &str =
+    "castling as in Chess960 is not covered: write - for the rights if they are gone";
 
 /// The text of a position on one line of a file, or `None` for a blank line or a comment.
 pub fn position_text(line: &str) -> Option<&str> {
@@ -69,11 +72,11 @@ fn read_board(field: &str, setup: &mut Setup) -> Result<()> {
     Ok(())
 }
 
-/// Whether a right in `field` could ever be used.
+/// The letters in `field` whose rights could ever be used.
 ///
 /// Board editors leave `KQkq` on any position. So a right needs king and rook on their usual
 /// squares, unless it names a file or every right in the field fits Chess960.
-fn may_castle(field: &str, position: &Position) -> bool {
+fn usable_rights(field: &str, position: &Position) -> Vec<char> {
     let fits = |letter: char, chess960: bool| {
         let (color, rank) = match letter.is_ascii_uppercase() {
             true => (Color::White, 0),
@@ -92,11 +95,27 @@ fn may_castle(field: &str, position: &Position) -> bool {
     };
     let rights = || field.chars().filter(char::is_ascii_alphabetic);
     let chess960 = rights().all(|letter| fits(letter, true));
-    rights().any(|letter| fits(letter, chess960))
+    rights().filter(|&letter| fits(letter, chess960)).collect()
+}
+
+/// The rights that `letters` give, unless one of them is only Chess960's.
+fn standard_rights(letters: &[char], position: &Position) -> Option<Castling> {
+    let corner = |letter: &char| {
+        let file = match letter.to_ascii_lowercase() {
+            'k' | 'h' => 7,
+            'q' | 'a' => 0,
+            _ => return None,
+        };
+        Some(1 << (file + if letter.is_ascii_uppercase() { 0 } else { 56 }))
+    };
+    let rooks = (letters.iter()).try_fold(0, |rooks, letter| Some(rooks | corner(letter)?))?;
+    let rights = Castling::from_rooks(rooks);
+    (position.with_castling(rights).castling() == rights).then_some(rights)
 }
 
 /// Dropping the rights is no cure where there are too many `pieces`.
-fn castling_error(pieces: usize) -> Error {
+#[cold]
+pub fn castling_error(pieces: usize) -> Error {
     let message = match pieces > MAX_PIECES {
         true => Error::too_many_pieces(pieces, MAX_PIECES).to_string(),
         false => "tables do not cover castling: write - for the rights if they are gone".into(),
@@ -237,7 +256,7 @@ impl<'a> Fields<'a> {
     pub fn fen(&self) -> String {
         let rights = self.castling.replace('-', "");
         let rights = if rights.is_empty() { "-" } else { &rights };
-        Position(self.setup)
+        Position::trusting(self.setup)
             .to_string()
             .replacen(" - ", &format!(" {rights} "), 1)
     }
@@ -247,7 +266,17 @@ impl<'a> Fields<'a> {
         Position::try_from(self.setup)
     }
 
+    /// A position for tables, in which nobody may castle.
     pub fn position(&self) -> Result<Position> {
+        let position = self.position_with_castling()?;
+        match position.castling().is_empty() {
+            true => Ok(position),
+            false => Err(castling_error(position.piece_count())),
+        }
+    }
+
+    /// A position that keeps its rights, if it has few enough pieces to be solved.
+    pub fn position_with_castling(&self) -> Result<Position> {
         if !self.moves.is_empty() {
             return Err(bad(match self.says_moves {
                 true => "moves follow the position: give the position after them",
@@ -258,9 +287,12 @@ impl<'a> Fields<'a> {
             }));
         }
         let position = self.board()?;
-        match may_castle(self.castling, &position) {
-            true => Err(castling_error(position.piece_count())),
-            false => Ok(position),
+        let letters = usable_rights(self.castling, &position);
+        match standard_rights(&letters, &position) {
+            Some(Castling::NONE) => Ok(position),
+            _ if position.piece_count() > MAX_PIECES => Err(castling_error(position.piece_count())),
+            Some(rights) => Ok(position.with_castling(rights)),
+            None => Err(Error::new(ErrorKind::CastlingRights, CHESS960)),
         }
     }
 }
@@ -342,7 +374,8 @@ impl fmt::Display for Position {
             move_number,
             ..
         } = self.setup();
-        write!(f, "{board}{turn} - {passed} {clock} {move_number}")
+        let rights = self.castling();
+        write!(f, "{board}{turn} {rights} {passed} {clock} {move_number}")
     }
 }
 
@@ -434,6 +467,24 @@ mod tests {
         for board in ["6k1/8/8/8/8/8/8/2K2R2", "6k1/8/8/8/8/8/8/4KR2"] {
             let position: Position = format!("{board} w KQkq").parse().unwrap();
             assert_eq!(position.to_string(), format!("{board} w - - 0 1"));
+        }
+    }
+
+    #[test]
+    fn standard_rights_are_kept_on_request_and_chess960s_never() {
+        for (fen, rights) in [
+            ("r3k2r/8/8/8/8/8/8/R3K2R w qkQK", Some("KQkq")),
+            ("r3k3/8/8/8/8/8/8/4K2R w KQkq", Some("Kq")),
+            ("r3k3/8/8/8/8/8/8/4K2R w Ha", Some("Kq")),
+            ("r3k3/8/8/8/8/8/8/4K2R w q", Some("q")),
+            ("r3k3/8/8/8/8/8/8/4K2R w k", Some("-")),
+            ("4k3/8/8/8/8/8/8/R3K1R1 w KQ", None),
+            ("4k3/8/8/8/8/8/8/3K3R w H", None),
+        ] {
+            let position = Fields::read(fen).unwrap().position_with_castling().ok();
+            let written = position.map(|it| it.to_string());
+            let field = written.as_ref().and_then(|it| it.split(' ').nth(2));
+            assert_eq!(field, rights, "{fen}");
         }
     }
 

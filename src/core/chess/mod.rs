@@ -1,6 +1,7 @@
 //! Positions, material and moves.
 
 mod attacks;
+mod castling;
 pub mod fen;
 mod material;
 mod moves;
@@ -8,6 +9,7 @@ mod piece;
 mod position;
 
 pub use attacks::{attacking_squares, attacks, between, legal_pairs, squares_of, squares_where};
+pub use castling::Castling;
 pub use cozy_chess::{Color, Move, Piece as Role, Square};
 pub use fen::position_text;
 pub use material::{MAX_PIECES, Material, ParseMaterialError};

@@ -62,6 +62,11 @@ impl Position {
                 }
             }
         }
+        if !self.castling().is_empty() {
+            for (mv, after) in self.castling_moves() {
+                visit(mv, &after)?;
+            }
+        }
         ControlFlow::Continue(())
     }
 
@@ -189,7 +194,13 @@ impl Position {
     }
 
     #[inline]
-    fn moved(&self, piece: Piece, from: u8, to: u8, promotion: Option<Role>) -> Position {
+    pub(super) fn moved(
+        &self,
+        piece: Piece,
+        from: u8,
+        to: u8,
+        promotion: Option<Role>,
+    ) -> Position {
         let us = piece.color;
         let mut taken = self.occupied() & 1 << to;
         if piece.is_pawn() && self.en_passant() == Some(square(to)) {
@@ -208,7 +219,10 @@ impl Position {
         };
         let double_push = piece.is_pawn() && from.abs_diff(to) == 16;
         setup.en_passant = double_push.then(|| square((from + to) / 2));
-        let mut after = Position(setup);
+        let mut after = Position::trusting(setup);
+        if !self.castling().is_empty() {
+            after = after.with_castling(self.castling());
+        }
         if double_push {
             after.drop_idle_en_passant();
         }
@@ -219,6 +233,7 @@ impl Position {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Castling;
 
     fn perft(position: &Position, depth: u32) -> usize {
         let successors = position.successors();
@@ -239,6 +254,32 @@ mod tests {
             ("n1n5/PPPk4/8/8/8/8/4Kppp/5N1N b", 4, 182_838),
         ] {
             assert_eq!(perft(&fen.parse().unwrap(), depth), leaves, "{fen}");
+        }
+    }
+
+    /// The counts are those of the Chess Programming Wiki's positions 2, 4 and 5.
+    #[test]
+    fn published_move_counts_hold_with_castling() {
+        for (board, rooks, leaves) in [
+            (
+                "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w",
+                u64::MAX,
+                97_862,
+            ),
+            (
+                "r3k2r/Pppp1ppp/1b3nbN/nP6/BBP1P3/q4N2/Pp1P2PP/R2Q1RK1 w",
+                u64::MAX,
+                9_467,
+            ),
+            (
+                "rnbq1k1r/pp1Pbppp/2p5/8/2B5/8/PPP1NnPP/RNBQK2R w",
+                0xff,
+                62_379,
+            ),
+        ] {
+            let position: Position = board.parse().unwrap();
+            let position = position.with_castling(Castling::from_rooks(rooks));
+            assert_eq!(perft(&position, 3), leaves, "{board}");
         }
     }
 }

@@ -1,8 +1,8 @@
-//! A legal position without castling rights.
+//! A legal position.
 
 use cozy_chess::{get_between_rays, get_bishop_rays, get_rook_rays};
 
-use super::{Color, Material, Piece, Role, Square, attacks, squares_of};
+use super::{Castling, Color, Material, Piece, Role, Square, attacks, squares_of};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const BACK_RANKS: u64 = 0xff00_0000_0000_00ff;
@@ -60,7 +60,7 @@ impl Setup {
     }
 }
 
-/// A position that tables can answer, given few enough pieces.
+/// A position that tables can answer, given few enough pieces and no castling rights.
 ///
 /// It has one king a side, no pawn on a back rank, and the side that is not to move is not in
 /// check. It need not be reachable in a game.
@@ -71,7 +71,7 @@ impl Setup {
 /// # Ok::<(), endbase::Error>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Position(pub(super) Setup);
+pub struct Position(pub(super) Setup, pub(super) Castling);
 
 impl TryFrom<Setup> for Position {
     type Error = Error;
@@ -80,7 +80,7 @@ impl TryFrom<Setup> for Position {
     #[inline(always)]
     fn try_from(setup: Setup) -> Result<Self> {
         let illegal = |why: &'static str| Err(Error::new(ErrorKind::IllegalPosition, why));
-        let mut position = Self(setup);
+        let mut position = Self::trusting(setup);
         let [white, black] = setup.by_color;
         let (mut any, mut twice) = (0, white & black);
         for board in setup.by_role {
@@ -110,7 +110,7 @@ impl Position {
     #[inline]
     #[doc(hidden)]
     pub fn trusting(setup: Setup) -> Self {
-        Self(setup)
+        Self(setup, Castling::NONE)
     }
 
     /// Its bitboards and counters.
@@ -140,6 +140,11 @@ impl Position {
     /// The same position, `clock` plies after the last capture or pawn move.
     pub fn with_clock(mut self, clock: u32) -> Self {
         self.0.clock = clock;
+        self
+    }
+
+    pub(crate) fn without_counters(mut self) -> Self {
+        (self.0.clock, self.0.move_number) = (0, 1);
         self
     }
 
@@ -242,7 +247,7 @@ mod tests {
             for square in 8..8 + pawns {
                 setup.put(Piece::new(Color::White, Role::Pawn), Square::index(square));
             }
-            let material = Position(setup).material();
+            let material = Position::trusting(setup).material();
             let count = |color, role| material.count(Piece::new(color, role));
             assert_eq!(count(Color::White, Role::Pawn), pawns.min(15));
             assert_eq!(count(Color::Black, Role::Rook), 1);

@@ -73,12 +73,8 @@ pub enum FinishReason {
 }
 
 /// What must be equal for two positions to count as a repetition.
-pub fn identity(position: &Position) -> Setup {
-    Setup {
-        clock: 0,
-        move_number: 1,
-        ..*position.setup()
-    }
+pub fn identity(position: &Position) -> Position {
+    position.without_counters()
 }
 
 /// Whether `color` has anything to mate with, given the worst defence.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::history::identity;
-use crate::{Error, ErrorKind, Layers, Position, RankedMove, Result, Setup, Tablebase};
+use crate::{Error, ErrorKind, Layers, Position, RankedMove, Result, Tablebase};
 
 /// Why a search ended with no answer.
 pub(super) enum Halt {
@@ -19,7 +19,7 @@ pub(super) struct Lookups<'a> {
     /// The distances that may be read.
     pub layers: Layers,
     pub is_time_up: &'a dyn Fn() -> bool,
-    known: HashMap<Setup, (Layers, Rc<[RankedMove]>)>,
+    known: HashMap<Position, (Layers, Rc<[RankedMove]>)>,
 }
 
 impl<'a> Lookups<'a> {

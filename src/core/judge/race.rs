@@ -11,7 +11,7 @@ use super::entry::{SOME_DAY, Standing};
 use super::history::{FiftyMoveRule, identity};
 use super::lookups::{Halt, Lookups, contradiction, played};
 use super::repeated::Repeated;
-use crate::{CLOCK_LIMIT, Layers, Move, Result, Setup};
+use crate::{CLOCK_LIMIT, Layers, Move, Position, Result};
 
 /// The distance of a win that cannot be forced.
 pub(super) const NEVER: u32 = u32::MAX;
@@ -75,7 +75,7 @@ struct Node {
 pub(super) struct Race {
     goal: Aim,
     nodes: Vec<Node>,
-    numbers: HashMap<Setup, u32>,
+    numbers: HashMap<Position, u32>,
     steps_left: u64,
 }
 
@@ -120,12 +120,12 @@ impl Race {
         Bounds { least, most }
     }
 
-    fn key(&self, entry: &Standing) -> Setup {
-        let mut key = identity(&entry.position);
-        if self.goal == Aim::Mate(FiftyMoveRule::Applies) {
-            key.clock = entry.position.clock();
+    fn key(&self, entry: &Standing) -> Position {
+        let key = identity(&entry.position);
+        match self.goal {
+            Aim::Mate(FiftyMoveRule::Applies) => key.with_clock(entry.position.clock()),
+            _ => key,
         }
-        key
     }
 
     /// The number of the node for `entry`. An entry may tell more than an earlier one did.

@@ -7,11 +7,11 @@ use std::collections::HashSet;
 
 use super::entry::Standing;
 use super::history::{History, identity};
-use crate::{Color, Layers, Piece, Position, Result, Role, Setup, Tablebase};
+use crate::{Color, Layers, Piece, Position, Result, Role, Tablebase};
 
 #[derive(Clone, Default)]
 pub(super) struct Repeated {
-    positions: HashSet<Setup>,
+    positions: HashSet<Position>,
     /// Those of them that are won or lost.
     entries: Vec<Standing>,
 }

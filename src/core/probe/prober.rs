@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::Catalog;
+use crate::chess::fen::castling_error;
 use crate::format::{DecodedBlocks, PageSource, Signs, StoredOutcome, Stream};
 use crate::{Layer, Layers, Material, Position, Result, Setup, Value, Wdl};
 
@@ -65,6 +66,9 @@ impl<'a, S: PageSource> Prober<'a, S> {
     /// The outcome with the clock at 0. An answer costs no allocation.
     #[inline]
     pub fn wdl(&self, position: &Position) -> Result<Wdl> {
+        if !position.castling().is_empty() {
+            return self.outcome_with_castling(position);
+        }
         let wdl = match self.stored_outcome(position)? {
             StoredOutcome::Final(wdl) => wdl,
             StoredOutcome::UnlessCapture(wdl) => self.with_captures(position, wdl, Wdl::Win)?,
@@ -83,6 +87,15 @@ impl<'a, S: PageSource> Prober<'a, S> {
             None => self
                 .outcome_without_table(position)
                 .map(StoredOutcome::Final),
+        }
+    }
+
+    /// No table has it, but what was solved may.
+    #[cold]
+    fn outcome_with_castling(&self, position: &Position) -> Result<Wdl> {
+        match self.elsewhere {
+            Some(ask) => Ok(ask(position, Layers::WDL)?.wdl),
+            None => Err(castling_error(position.piece_count())),
         }
     }
 
