@@ -145,6 +145,13 @@ impl Error {
         self.kind
     }
 
+    /// Whether it says only that no table at hand covers the position.
+    #[doc(hidden)]
+    pub fn is_absence(&self) -> bool {
+        use ErrorKind::{CastlingRights, MissingTable, TooManyPieces};
+        matches!(self.kind, CastlingRights | MissingTable | TooManyPieces)
+    }
+
     /// What went wrong, in words for people.
     pub fn message(&self) -> Cow<'_, str> {
         match &self.cause {

@@ -1,7 +1,7 @@
 //! A position and its moves as they stand in a game.
 
 use endbase_core::judge::{History, Judge, Verdict};
-use endbase_core::{Layers, Position, Result, Value};
+use endbase_core::{Layers, Position, Result, Value, Wdl};
 
 use super::words::{game_over, in_game};
 use super::{MoveReport, Study};
@@ -27,6 +27,17 @@ impl Assessment {
             value,
             verdict,
         })
+    }
+
+    /// Whether somebody wins, with the fifty-move rule or without, and there is no DTM.
+    pub fn lacks_dtm(&self) -> bool {
+        self.verdict.outcome != Wdl::Draw && self.value.dtm.is_none() && self.position.has_move()
+    }
+
+    /// Whether somebody wins, and the clock leaves it open how soon the mate comes.
+    pub fn lacks_dtm50(&self) -> bool {
+        let Verdict { outcome, mate, .. } = self.verdict;
+        outcome.points() != 0 && mate.is_none() && self.verdict.mate_without_rule.is_some()
     }
 
     /// Such as `White mates in 35` or `Draw by repetition`.

@@ -141,7 +141,17 @@ impl Study<'_> {
     }
 
     pub(super) fn mistake(self, mut judge: Judge, mv: Move) -> Result<Option<Mistake>> {
-        let moves = judge.rank(|other| other == mv)?;
+        let mut moves = judge.rank(|other| other == mv)?;
+        let played = moves.iter().find(|judged| judged.mv == mv);
+        let lacks_mate =
+            |best: &JudgedMove| best.verdict.mate.is_none() && best.value.dtm.is_some();
+        // Only a mistake is worth solving the position's mate for.
+        if played.is_some_and(|played| lacks_mate(&moves[0]) && cost(&moves[0], played).is_some())
+            && self.tables.late_mates().is_some()
+            && judge.verdict()?.mate.is_some()
+        {
+            moves = judge.rank(|other| other == mv)?;
+        }
         self.mistake_among(&mut judge, moves, mv)
     }
 

@@ -245,6 +245,10 @@ impl Study<'_> {
             played.moves.push(best.mv);
             advance(&mut game, best.mv)?;
         }
+        // A mate's length may be solved before its line is.
+        if (verdict.mate).is_some_and(|mate| mate.unsigned_abs() as usize != played.moves.len()) {
+            (played.metric, played.note) = (Layer::Dtz, Some(DETOUR));
+        }
         Ok(played)
     }
 

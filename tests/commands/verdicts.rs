@@ -372,7 +372,7 @@ fn a_study_that_was_not_checked_is_named_and_fails() {
         (
             "4k2r/8/8/8/8/8/8/4K3 w k - 0 1",
             "1. Kd2",
-            "may still castle at move 1",
+            "do not cover castling",
         ),
         (
             "4k3/pppp4/8/8/8/8/PPPP4/4K3 w - - 0 1",

@@ -8,6 +8,7 @@ use super::lookups::{Lookups, played};
 use super::race::{Aim, NEVER, Race};
 use super::repeated::Repeated;
 use super::verdict::{Doubt, JudgedMove, Verdict};
+use crate::probe::LateMates;
 use crate::{CLOCK_LIMIT, Layers, Move, Position, RankedMove, Result, Tablebase, Value, Wdl};
 
 /// The positions that one question may read to find results.
@@ -37,6 +38,8 @@ pub struct Judge<'a> {
     pub(super) repeated: Repeated,
     /// Whether `repeated`, and so all that the races know, is behind the game.
     pub(super) is_stale: bool,
+    /// Whether the position's mate is one of the [`LateMates`], so that its moves' may be too.
+    is_solved: bool,
     mate_effort: u32,
     zeroing: Race,
     pub(super) mating: Race,
@@ -52,6 +55,7 @@ impl<'a> Judge<'a> {
             lookups: Lookups::new(tables),
             repeated: Repeated::default(),
             is_stale: true,
+            is_solved: false,
             mate_effort: MATE_EFFORT,
             zeroing: Race::new(Aim::Zeroing),
             mating: Race::new(Aim::Mate(rule)),
@@ -111,11 +115,17 @@ impl<'a> Judge<'a> {
     pub fn assess(&mut self) -> Result<(Value, Verdict)> {
         let value = self.begin()?;
         let position = *self.history.current();
-        let verdict = match self.history.occurrences(&position) {
-            3.. => Verdict::proved(Wdl::Draw),
-            _ => self.weigh(Standing::new(&position, &value), Seeking::Mate)?,
-        };
-        Ok((value, verdict))
+        if self.history.occurrences(&position) >= 3 {
+            return Ok((value, Verdict::proved(Wdl::Draw)));
+        }
+        let entry = Standing::new(&position, &value);
+        let verdict = self.weigh_position(entry)?;
+        match entry.and_then(|entry| self.late_mates(&entry)) {
+            Some(mates) if verdict.mate.is_none() && mates.seek(&position)? => {
+                Ok((value, self.weigh_position(entry)?))
+            }
+            _ => Ok((value, verdict)),
+        }
     }
 
     /// Every legal move, best first, as if nobody claimed a repetition that has happened.
@@ -137,7 +147,8 @@ impl<'a> Judge<'a> {
         let (value, position) = (self.begin()?, *self.history.current());
         let moves = self.lookups.read(&position, Layers::ALL)?;
         let moves = Vec::from_iter(played(&position, &moves));
-        let whole = self.weigh(Standing::new(&position, &value), Seeking::Mate)?;
+        let whole = self.weigh_position(Standing::new(&position, &value))?;
+        let solved_best = self.solved_best(&moves, whole)?;
         let mut has_best = false;
         for (ranked, after) in &moves {
             if !has_best || is_wanted(ranked.mv) {
@@ -152,6 +163,9 @@ impl<'a> Judge<'a> {
                 false => Seeking::Nothing,
             };
             let mut verdict = self.weigh_move(ranked, &after, seeking)?;
+            if solved_best == Some(ranked.mv) {
+                (verdict.mate, verdict.doubt) = (whole.mate, None);
+            }
             if whole.category() == Some(Wdl::Loss) {
                 verdict.doubt = None;
             }
@@ -180,6 +194,50 @@ impl<'a> Judge<'a> {
         }
         self.zeroing.allow(RESULT_EFFORT);
         Ok(value)
+    }
+
+    /// What may know the mate from `entry`, if the clock alone keeps DTM from being it.
+    fn late_mates(&self, entry: &Standing) -> Option<&'a dyn LateMates> {
+        let mates = self.lookups.tables.late_mates()?;
+        let bounds = self.mating.table_bounds(entry, &self.repeated);
+        let is_open = entry.dtm.is_some() && bounds.least != NEVER && bounds.most == NEVER;
+        (is_open && self.rule == FiftyMoveRule::Applies && self.repeated.is_empty())
+            .then_some(mates)
+    }
+
+    /// Signed plies, where the mate is solved and comes in time.
+    fn solved_mate(&self, entry: &Standing) -> Result<Option<i32>> {
+        let mates = self.late_mates(entry);
+        let plies = mates.map_or(Ok(None), |mates| mates.plies(&entry.position))?;
+        Ok(plies.filter(|&plies| plies != 0))
+    }
+
+    /// The line of the position's mate, if it is one of the [`LateMates`].
+    pub(super) fn solved_line(&self) -> Result<Option<Vec<Move>>> {
+        let mates = self.lookups.tables.late_mates().filter(|_| self.is_solved);
+        mates.map_or(Ok(None), |mates| mates.line(self.history.current()))
+    }
+
+    /// The first move of that line, where none of `moves` is known to be as good as the `whole`.
+    fn solved_best(
+        &mut self,
+        moves: &[(&RankedMove, Position)],
+        whole: Verdict,
+    ) -> Result<Option<Move>> {
+        if !self.is_solved {
+            return Ok(None);
+        }
+        for (ranked, after) in moves {
+            if self.weigh_move(ranked, after, Seeking::Nothing)?.mate == whole.mate {
+                return Ok(None);
+            }
+        }
+        Ok(self.solved_line()?.and_then(|line| line.first().copied()))
+    }
+
+    fn weigh_position(&mut self, entry: Option<Standing>) -> Result<Verdict> {
+        self.is_solved = (entry.map_or(Ok(None), |entry| self.solved_mate(&entry))?).is_some();
+        self.weigh(entry, Seeking::Mate)
     }
 
     fn weigh_move(
@@ -213,6 +271,15 @@ impl<'a> Judge<'a> {
         let Some(entry) = entry else {
             return Ok(Verdict::proved(Wdl::Draw));
         };
+        if self.is_solved
+            && let Some(plies) = self.solved_mate(&entry)?
+        {
+            return Ok(Verdict {
+                outcome: Wdl::from_dtz(plies.signum()),
+                mate: Some(plies),
+                ..self.too_late(&entry)
+            });
+        }
         let allowance = match self.rule {
             FiftyMoveRule::Applies => entry.plies_left(),
             FiftyMoveRule::Ignored => NO_LIMIT,

@@ -14,12 +14,15 @@ enum Steering {
     Proof(Standing, u32),
     /// By DTM, which has so many plies left and nothing in its way.
     Dtm(u32),
+    /// By the line that was solved.
+    Solved,
     Ended,
 }
 
 struct BestPlay<'a> {
     judge: Judge<'a>,
     guide: Steering,
+    solved: std::vec::IntoIter<Move>,
 }
 
 impl<'a> Judge<'a> {
@@ -27,10 +30,7 @@ impl<'a> Judge<'a> {
     /// given whole. The line ends with the game, in a position that is a plain draw, or where a
     /// move cannot be proved.
     pub fn line(self) -> impl Iterator<Item = Result<Move>> + use<'a> {
-        BestPlay {
-            judge: self,
-            guide: Steering::Verdicts,
-        }
+        BestPlay::new(self, Steering::Verdicts)
     }
 
     /// The [`Judge::line`] that follows `mv`, starting with the reply.
@@ -48,7 +48,7 @@ impl<'a> Judge<'a> {
             true => proved.unwrap_or(Steering::Verdicts),
             false => Steering::Ended,
         };
-        BestPlay { judge, guide }
+        BestPlay::new(judge, guide)
     }
 
     /// The guide to a mate from `entry`, if one is proved.
@@ -59,12 +59,21 @@ impl<'a> Judge<'a> {
     }
 }
 
-impl BestPlay<'_> {
+impl<'a> BestPlay<'a> {
+    fn new(judge: Judge<'a>, guide: Steering) -> Self {
+        Self {
+            judge,
+            guide,
+            solved: Vec::new().into_iter(),
+        }
+    }
+
     fn step(&mut self) -> Result<Option<(Move, Steering)>> {
         let judge = &mut self.judge;
         let position = *judge.history.current();
         match self.guide {
             Steering::Ended | Steering::Dtm(0) => Ok(None),
+            Steering::Solved => Ok(self.solved.next().map(|mv| (mv, Steering::Solved))),
             Steering::Dtm(plies) => {
                 let mv = towards_mate(judge.lookups.tables, &position, plies as i32)?;
                 Ok(Some((mv, Steering::Dtm(plies - 1))))
@@ -80,6 +89,9 @@ impl BestPlay<'_> {
                 let entry = Standing::new(&position, &value);
                 if let Some(guide) = entry.and_then(|entry| judge.mate_guide(entry)) {
                     self.guide = guide;
+                    return self.step();
+                } else if let Some(line) = judge.solved_line()? {
+                    (self.guide, self.solved) = (Steering::Solved, line.into_iter());
                     return self.step();
                 } else if verdict.outcome == Wdl::Draw {
                     return Ok(None);

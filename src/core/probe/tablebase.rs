@@ -1,3 +1,4 @@
+use super::LateMates;
 use crate::format::Statistics;
 use crate::{Layers, Material, Position, RankedMove, Result, Value, Wdl};
 
@@ -51,6 +52,12 @@ pub trait Tablebase: Send + Sync {
     #[doc(hidden)]
     fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
         Ok(self.probe(position, Layers::DTM)?.mates_within(plies))
+    }
+
+    /// What has been solved of the mates that the tables' DTM leaves open.
+    #[doc(hidden)]
+    fn late_mates(&self) -> Option<&dyn LateMates> {
+        None
     }
 
     /// The endings at hand, smallest first.

@@ -22,7 +22,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read, Write};
 
 use composition::Composition;
-use endbase_core::{CLOCK_LIMIT, Error, ErrorKind, Material, Result};
+use endbase_core::{CLOCK_LIMIT, Error, ErrorKind, Material, Position, Result};
 
 use super::notation::Letters;
 pub use super::pgn::Problem;
@@ -74,6 +74,9 @@ pub struct Tally {
     pub bad_variations: u64,
     /// The endings whose moves could not be judged for want of a table.
     pub missing: BTreeSet<Material>,
+    /// For each ending, the first position that could not be judged for want of a table or for
+    /// its castling rights.
+    pub unjudged: BTreeMap<Material, Position>,
     /// Any other failures of the tables.
     pub faults: BTreeSet<String>,
 }
@@ -94,9 +97,13 @@ impl Tally {
     }
 
     fn note_failure(&mut self, played: &TableMove, error: &Error) {
+        let ending = played.position.material().ending();
+        if error.is_absence() {
+            self.unjudged.entry(ending).or_insert(played.position);
+        }
         match error.kind() {
-            ErrorKind::TooManyPieces => false,
-            ErrorKind::MissingTable => self.missing.insert(played.position.material().ending()),
+            ErrorKind::MissingTable => self.missing.insert(ending),
+            _ if error.is_absence() => false,
             _ => self.faults.len() < Self::MAX_FAULTS && self.faults.insert(error.to_string()),
         };
     }

@@ -83,7 +83,11 @@ pub fn passed(position: &Position) -> Option<Position> {
         en_passant: None,
         ..*position.setup()
     };
-    setup.try_into().ok()
+    let passed = Position::try_from(setup).ok()?;
+    Some(match position.castling().is_empty() {
+        true => passed,
+        false => passed.with_castling(position.castling()),
+    })
 }
 
 #[inline]

@@ -1,6 +1,6 @@
 //! The result with one piece on each square.
 
-use endbase_core::{Layers, Position, Result, Setup, Square, Value};
+use endbase_core::{Error, Layers, Position, Result, Setup, Square, Value};
 
 use crate::Study;
 
@@ -18,7 +18,8 @@ pub struct MapSquare {
 
 impl Study<'_> {
     /// Each legal position that differs from `position` at most in where the piece on `from`
-    /// stands. It is empty if no piece does.
+    /// stands. It is empty if no piece does. Where `position` was solved, it leaves out the squares
+    /// that were not.
     pub fn piece_map(self, position: &Position, from: Square) -> Result<Vec<MapSquare>> {
         let Some(piece) = position.piece_on(from) else {
             return Ok(Vec::new());
@@ -37,7 +38,8 @@ impl Study<'_> {
             }
             position.piece_on(square).is_none().then_some(())?;
             setup.put(piece, square);
-            Some((square, setup.try_into().ok()?))
+            let placed = Position::try_from(setup).ok()?;
+            Some((square, placed.with_castling(position.castling())))
         };
         let (squares, positions): (Vec<_>, Vec<_>) =
             Square::ALL.into_iter().filter_map(placed).unzip();
@@ -50,6 +52,10 @@ impl Study<'_> {
             })
         };
         let places = squares.into_iter().zip(positions);
-        places.zip(values).map(described).collect()
+        let is_unsolved = |((square, _), value): &((Square, _), Result<Value>)| {
+            *square != from && value.as_ref().is_err_and(Error::is_absence)
+        };
+        let solved = places.zip(values).filter(|it| !is_unsolved(it));
+        solved.map(described).collect()
     }
 }

@@ -2,7 +2,9 @@
 
 use endbase_core::chess::MAX_PIECES;
 use endbase_core::chess::fen::Fields;
-use endbase_core::{Color, Error, ErrorKind, Move, Position, Result, Role, Setup, Square};
+use endbase_core::{
+    Castling, Color, Error, ErrorKind, Move, Position, Result, Role, Setup, Square,
+};
 use shakmaty::fen::Fen;
 use shakmaty::{
     Bitboard, CastlingMode, CastlingSide, Chess, EnPassantMode, Position as _, PositionError,
@@ -77,8 +79,13 @@ fn role(role: shakmaty::Role) -> Role {
 
 /// The same position for the tables, if any table could hold it.
 pub fn table_position(game: &Chess) -> Option<Position> {
+    solvable_position(game).filter(|position| position.castling().is_empty())
+}
+
+/// The same position with its rights, unless it has too many pieces or the rights are Chess960's.
+pub fn solvable_position(game: &Chess) -> Option<Position> {
     let board = game.board();
-    if board.occupied().count() > MAX_PIECES || game.castles().any() {
+    if board.occupied().count() > MAX_PIECES {
         return None;
     }
     let setup = Setup {
@@ -89,19 +96,31 @@ pub fn table_position(game: &Chess) -> Option<Position> {
         clock: game.halfmoves(),
         move_number: game.fullmoves().get(),
     };
-    Position::try_from(setup).ok()
+    let (position, rooks) = (
+        Position::try_from(setup).ok()?,
+        game.castles().castling_rights().0,
+    );
+    let position = match rooks {
+        0 => position,
+        _ => position.with_castling(Castling::from_rooks(rooks)),
+    };
+    (position.castling().rooks() == rooks).then_some(position)
 }
 
-/// The same move for the tables. In castling, the king goes to the rook.
+/// The same move for the tables. Castling is the king's move.
 pub fn table_move(mv: shakmaty::Move) -> Move {
+    let to = match mv.castling_side() {
+        Some(side) => shakmaty::Square::from_coords(side.king_to_file(), mv.to().rank()),
+        None => mv.to(),
+    };
     Move {
         from: square(mv.from().unwrap_or(mv.to())),
-        to: square(mv.to()),
+        to: square(to),
         promotion: mv.promotion().map(role),
     }
 }
 
-fn castling_side(word: &str) -> Option<CastlingSide> {
+pub(super) fn castling_side(word: &str) -> Option<CastlingSide> {
     let mut signs = word.chars().filter(|c| c.is_alphanumeric());
     match signs.try_fold(0, |rings, sign| "0Oo".contains(sign).then_some(rings + 1))? {
         2 => Some(CastlingSide::KingSide),

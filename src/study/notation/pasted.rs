@@ -8,7 +8,7 @@ use endbase_core::{Error, ErrorKind, Position, Result};
 use shakmaty::san::SanPlus;
 use shakmaty::{Chess, Position as _};
 
-use super::full_game::{self, read_full_fen, table_position};
+use super::full_game::{self, read_full_fen, solvable_position, table_position};
 use super::links::{in_link, is_link};
 use super::titles::{is_position, without_title};
 use super::{Letters, ReadError, excerpt};
@@ -86,7 +86,8 @@ fn play_through(
 }
 
 /// Reads what [`Position`] parses, and also a link to Lichess, chessdb or syzygy-tables.info. If
-/// the word `moves` and moves in SAN or UCI follow, it gives the position after them.
+/// the word `moves` and moves in SAN or UCI follow, it gives the position after them. It keeps
+/// castling rights, other than Chess960's, and tables refuse a position that has one.
 ///
 /// ```
 /// use endbase::study::notation::read_position;
@@ -105,17 +106,19 @@ pub fn read_history(text: &str) -> Result<History> {
     let text = unlinked(text)?;
     let fields = Fields::read(&text)?;
     if !fields.says_moves || fields.moves.is_empty() {
-        return fields.position().map(History::new);
+        return fields.position_with_castling().map(History::new);
     }
     let mut history = None;
-    let game = play_through(&fields, |before, _| follow(&mut history, before))?;
-    follow(&mut history, &game);
+    let game = play_through(&fields, |before, _| {
+        follow(&mut history, solvable_position(before))
+    })?;
+    follow(&mut history, solvable_position(&game));
     history.ok_or_else(|| uncovered(game.board().occupied().count()))
 }
 
-/// Adds `game` to `history`, which holds only positions that tables may cover.
-fn follow(history: &mut Option<History>, game: &Chess) {
-    match (history.as_mut(), table_position(game)) {
+/// Adds the next position to `history`, or ends it where the game has none that can be answered.
+fn follow(history: &mut Option<History>, next: Option<Position>) {
+    match (history.as_mut(), next) {
         (Some(history), Some(position)) => history.push(position),
         (_, position) => *history = position.map(History::new),
     }
@@ -125,7 +128,7 @@ fn follow(history: &mut Option<History>, game: &Chess) {
 /// rights, so that a probe gives the reason that matters.
 pub fn read_board(fen: &str) -> Result<Position> {
     let fields = Fields::read(fen)?;
-    match fields.position() {
+    match fields.position_with_castling() {
         Err(error) if error.kind() == ErrorKind::CastlingRights => {
             let board = fields.board()?;
             (board.piece_count() > MAX_PIECES)
@@ -226,7 +229,7 @@ pub fn read_uci_position(text: &str, chess960: bool) -> Result<Option<History>, 
                 game
             }
         };
-        follow(&mut history, &game);
+        follow(&mut history, table_position(&game));
     }
     Ok(history)
 }

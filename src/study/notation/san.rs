@@ -1,7 +1,9 @@
 //! Standard algebraic notation, for any position that a table covers, reachable or not.
 
 use endbase_core::{Move, Position, Role};
+use shakmaty::CastlingSide;
 
+use super::full_game::castling_side;
 use super::spelling::fitting;
 use super::{Letters, ReadError, excerpt};
 
@@ -11,6 +13,12 @@ fn letter(role: Role) -> char {
 
 fn mover(position: &Position, mv: Move) -> Option<Role> {
     position.piece_on(mv.from).map(|piece| piece.role)
+}
+
+/// The side on which `mv` castles, if it does.
+fn castles(role: Role, mv: Move) -> Option<CastlingSide> {
+    let (from, to) = (mv.from as u8, mv.to as u8);
+    (role == Role::King && from.abs_diff(to) == 2).then(|| CastlingSide::from_king_side(to > from))
 }
 
 /// The SAN of `mv`. An illegal move is given in UCI form.
@@ -26,6 +34,19 @@ pub fn san(position: &Position, mv: Move) -> String {
     let (Some(role), Some(after)) = (mover(position, mv), position.play(mv)) else {
         return mv.to_string();
     };
+    let mut text = match castles(role, mv) {
+        Some(CastlingSide::KingSide) => "O-O".to_owned(),
+        Some(CastlingSide::QueenSide) => "O-O-O".to_owned(),
+        None => spelled(position, role, mv, &after),
+    };
+    if after.is_check() {
+        text.push(if after.has_move() { '+' } else { '#' });
+    }
+    text
+}
+
+/// A move of one piece, without its mark for check.
+fn spelled(position: &Position, role: Role, mv: Move, after: &Position) -> String {
     let captures = after.piece_count() < position.piece_count();
     let mut text = match role {
         Role::Pawn if captures => mv.from.file().to_string(),
@@ -35,9 +56,6 @@ pub fn san(position: &Position, mv: Move) -> String {
     text.extend(captures.then_some('x'));
     text += &mv.to.to_string();
     text.extend(mv.promotion.map(|role| format!("={}", letter(role))));
-    if after.is_check() {
-        text.push(if after.has_move() { '+' } else { '#' });
-    }
     text
 }
 
@@ -76,6 +94,10 @@ pub fn read_move(position: &Position, text: &str) -> Result<Move, ReadError> {
     if places.is_empty() {
         places = fitting(&text.to_lowercase(), Letters::default(), &legal);
     }
+    if let Some(side) = castling_side(text) {
+        let is_meant = |&at: &usize| castles(legal[at].0, legal[at].1) == Some(side);
+        places = (0..legal.len()).filter(is_meant).collect();
+    }
     let moves: Vec<Move> = places.into_iter().map(|at| legal[at].1).collect();
     match moves[..] {
         [mv] => Ok(mv),
@@ -105,9 +127,12 @@ mod tests {
     #[test]
     fn random_games_are_written_as_shakmaty_writes_them_and_read_back() {
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..10 {
-            let mut position: Position =
-                "4k3/1P1p1p2/8/2P1P3/Q6Q/5n1n/1B4p1/Q5KB w".parse().unwrap();
+        let starts = [
+            "4k3/1P1p1p2/8/2P1P3/Q6Q/5n1n/1B4p1/Q5KB w",
+            "r3k2r/8/8/8/8/8/6p1/R3K2R w KQkq",
+        ];
+        for start in starts.repeat(6) {
+            let mut position = crate::notation::read_position(start).unwrap();
             for _ in 0..30 {
                 let theirs = read_full_fen(&position.to_string(), false).unwrap();
                 for (mv, _) in position.successors() {

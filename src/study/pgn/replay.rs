@@ -8,7 +8,7 @@ use shakmaty::{Chess, Position as _};
 use super::games::Part;
 use super::lexer::{Kind, Token, tokens};
 use super::{GameText, MAX_GAME_BYTES, Problem, line_breaks, tags};
-use crate::notation::full_game::{table_move, table_position};
+use crate::notation::full_game::{solvable_position, table_move};
 use crate::notation::{Letters, excerpt, full_game};
 
 /// How the comments that annotation writes begin.
@@ -278,7 +278,7 @@ impl<F: FnMut(&Chess, Option<shakmaty::Move>)> Replay<'_, F> {
             self.found.main_line_plies += 1;
             (self.on_main_move)(&self.branch.now, mv);
         }
-        let covered = table_position(&self.branch.now).zip(mv);
+        let covered = solvable_position(&self.branch.now).zip(mv);
         if is_in_main_line && covered.is_none() && self.found.uncovered.is_none() {
             self.found.uncovered = Some(why_uncovered(&self.branch.now));
         }
@@ -323,7 +323,7 @@ fn why_uncovered(game: &Chess) -> String {
     if pieces > MAX_PIECES {
         format!("it has {pieces} pieces at move {number}, and tables go up to {MAX_PIECES}")
     } else if game.castles().any() {
-        format!("a side may still castle at move {number}, which no table covers")
+        format!("a side may castle as in Chess960 at move {number}, which is not covered")
     } else {
         format!("move {number} is a null move")
     }

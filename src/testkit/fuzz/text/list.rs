@@ -17,7 +17,7 @@ pub fn list(input: &[u8]) {
             }
         };
         assert_eq!(read_position(&entry.text), Ok(position));
-        assert_eq!(position.to_string().parse(), Ok(position));
+        assert_eq!(read_position(&position.to_string()), Ok(position));
         if let Some(&(mv, _)) = position.successors().last() {
             assert_eq!(read_move(&position, &san(&position, mv)), Ok(mv));
         }
