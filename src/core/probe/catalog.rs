@@ -202,12 +202,12 @@ impl Catalog {
     #[cold]
     pub fn why_absent(&self, material: Material) -> Error {
         let (ending, pieces) = (material.ending(), material.piece_count());
-        if let Some(error) = self.unusable.get(&ending) {
-            return error.clone();
+        if pieces > MAX_PIECES {
+            return Error::too_many_pieces(pieces, MAX_PIECES);
         }
-        match pieces > MAX_PIECES {
-            true => Error::too_many_pieces(pieces, MAX_PIECES),
-            false => Error::missing(ending, self.entry(ending).map(|_| Layer::Wdl)),
+        match self.unusable.get(&ending) {
+            Some(error) => error.clone(),
+            None => Error::missing(ending, self.entry(ending).map(|_| Layer::Wdl)),
         }
     }
 
