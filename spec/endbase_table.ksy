@@ -100,7 +100,7 @@ types:
       required:
         value: flags & 1 != 0
       is_stream:
-        value: kind == kind::stream and layer.to_i <= 2 and codec.to_i <= 5
+        value: kind == kind::stream and layer.to_i <= 2 and codec.to_i <= 6
       is_statistics:
         value: kind == kind::statistics and (layer == layer::dtz or layer == layer::dtm)
       piece_count:
