@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from findings import Finding
 
 FILES = Path(__file__).resolve().parent / "files"
 PAGE = 4096
+ASSIGNED_CODECS = range(7)
 
 Json = dict[str, Any]
 
@@ -37,6 +39,20 @@ class Case:
     def probes(self) -> list[Json]:
         """Each with its rule."""
         return [{"rule": self.fields["rule"], **probe} for probe in self.fields["probes"]]
+
+    @cached_property
+    def codecs(self) -> set[int]:
+        """The assigned ones that its files name, and so the ones that a reader has to know."""
+        found = set()
+        for table in (FILES / self.name).iterdir():
+            if table.suffix in (".ebt", ".pages"):
+                with table.open("rb") as source:
+                    source.seek(8 if table.suffix == ".pages" else 0)
+                    header = source.read(PAGE).ljust(PAGE, b"\0")
+                entries = header[48:][: 48 * min(int.from_bytes(header[10:12], "little"), 84)]
+                sections = struct.iter_unpack("<H2xBxH40x", entries)
+                found |= {codec for kind, layer, codec in sections if kind == 1 and layer <= 2}
+        return found.intersection(ASSIGNED_CODECS)
 
     @contextmanager
     def unpacked(self) -> Iterator[Path]:

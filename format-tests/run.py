@@ -3,6 +3,7 @@
 
 Examples:
   run.py reader -- endbase probe --json - --dir
+  run.py reader --codecs 0,1,2 -- ./my-reader
   run.py verifier -- endbase verify
   run.py server /tmp/endbase.sock
 """
@@ -21,6 +22,14 @@ from findings import Finding, report
 Test = Callable[[], list[Finding]]
 
 
+def codec_numbers(text: str) -> set[int]:
+    known = {str(codec): codec for codec in file_cases.ASSIGNED_CODECS}
+    words = {word.strip() for word in text.split(",")}
+    if unknown := words - known.keys():
+        raise argparse.ArgumentTypeError(f"{min(unknown)!r} is none of {','.join(known)}")
+    return {known[word] for word in words}
+
+
 def arguments() -> argparse.Namespace:
     options = argparse.ArgumentParser(add_help=False)
     options.add_argument("--only", action="append", metavar="GLOB", help="run only these cases")
@@ -34,6 +43,13 @@ def arguments() -> argparse.Namespace:
         command = subjects.add_parser(
             subject, parents=[options], help=f"a command that gets {gets}"
         )
+        command.add_argument(
+            "--codecs",
+            type=codec_numbers,
+            default=set(file_cases.ASSIGNED_CODECS),
+            metavar="LIST",
+            help="run only the cases that need no other codecs than these, such as 0,1,2",
+        )
         command.add_argument("command", nargs="+", help=f"it gets {gets} at {{}}, or else last")
     server = subjects.add_parser("server", parents=[options], help="a server's Unix socket")
     server.add_argument("socket", help="the server has files/quick and files/r16-served")
@@ -45,7 +61,7 @@ def tests(args: argparse.Namespace) -> dict[str, Test]:
         found = transcripts.tests()
         return {name: partial(test, args.socket, args.timeout) for name, test in found.items()}
     test = file_cases.test_reader if args.subject == "reader" else file_cases.test_verifier
-    cases = file_cases.cases()
+    cases = [case for case in file_cases.cases() if case.codecs <= args.codecs]
     return {case.name: partial(test, case, args.command, args.timeout) for case in cases}
 
 
@@ -63,7 +79,7 @@ def main() -> int:
         print(f"run.py: cannot reach the {args.subject}: {error}", file=sys.stderr)
         return 2
     if not findings:
-        print(f"run.py: no case for a {args.subject} matches {args.only}", file=sys.stderr)
+        print(f"run.py: no case for a {args.subject} matches these options", file=sys.stderr)
         return 2
     return 0 if report(findings) else 1
 

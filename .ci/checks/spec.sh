@@ -2,6 +2,8 @@
 scratch=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$scratch"' EXIT
 export PYTHONPATH="$PWD/format-tests:$scratch" PYTHONDONTWRITEBYTECODE=1
+# A reader answers from the tables alone.
+export ENDBASE_SOLVED=off
 kit() { python format-tests/run.py "$@" >"$scratch/$1.txt" && tail -n 1 "$scratch/$1.txt" || { cat "$scratch/$1.txt"; return 1; }; }
 
 # What was released is frozen. If this fails, restore the kit: never update such a list or its digest.
@@ -22,7 +24,7 @@ for _ in {1..300}; do "$ENDBASE" status --socket "$scratch/socket" &>/dev/null &
 server_tests=$!
 npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$scratch" kaitai-struct-compiler@0.11.0 js-yaml@4
 
-MYPYPATH=format-tests mypy --strict --cache-dir="$scratch/mypy" format-tests/*.py tests/spec/*.py tests/fuzz/seeds.py
+MYPYPATH=format-tests mypy --strict --cache-dir="$scratch/mypy" format-tests/*.py format-tests/second_reader tests/spec/*.py tests/fuzz/seeds.py
 MYPYPATH=format-tests mypy --strict --cache-dir="$scratch/mypy" tests/spec/second_writer/*.py
 python tests/spec/check_rules.py
 python tests/spec/check_gaviota.py
@@ -34,6 +36,7 @@ NODE_PATH="$scratch/node_modules" node tests/spec/compile_ksy.cjs spec/endbase_t
 python tests/spec/check_kaitai.py "$ENDBASE" "$ENDBASE_TABLES"
 
 kit reader -- "$ENDBASE" probe --json - --dir
+kit reader --codecs 0,1,2 -- "$ENDBASE" probe --json - --dir
 kit verifier -- "$ENDBASE" verify
 kit reader -- python format-tests/reader.py
 python tests/spec/planted_readers.py

@@ -38,6 +38,9 @@ def parse(path: Path) -> tuple[Any, list[tuple[Any, Any]]]:
         seed = struct.pack("<QQ", header.content_id, 4096 * number)
         assert page.checksum == zlib.crc32(seed + page.payload), f"{path}: page {number}"
     known = [section for section in header.sections if section.is_stream or section.is_statistics]
+    for section in header.sections:
+        if section.kind == Table.Kind.stream and isinstance(section.layer, Table.Layer):
+            assert section.is_stream == (int(section.codec) in file_cases.ASSIGNED_CODECS), path
     sections = [(section, content(table, section)) for section in known]
     for section, guide in sections:
         if section.is_stream:

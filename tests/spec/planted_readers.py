@@ -3,12 +3,16 @@
 Usage: planted_readers.py [GLOB...], with format-tests/ on PYTHONPATH. A glob picks faults by
 their heading, such as 'R4 *'.
 
-A faulty reader is format-tests/reader.py with pieces of its source replaced. planted/*.txt lists
-the faults. Each has a heading with its rule, a glob of the cases to try first, and what is wrong.
-Its edits follow: the text to take out, on lines after `-`, and the text to put in, after `+`.
+A faulty reader is the second reader with pieces of its source replaced. planted/*.txt lists the
+faults. Each has a heading with its rule, a glob of the cases to try first, and what is wrong. Its
+edits follow: the text to take out, on lines after `-`, and the text to put in, after `+`.
+
+A list's line `codecs:` says which cases may catch its faults, as the runner's `--codecs` does. So a
+reader that knows only some codecs is tested as strictly as any.
 """
 
 import fnmatch
+import inspect
 import io
 import re
 import signal
@@ -16,17 +20,26 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, redirect_stderr
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 
 import file_cases
+import reader
 from file_cases import Case, Json
 
-SOURCE = (file_cases.FILES.parent / "reader.py").read_text()
+# The reader's modules, each after those that it imports.
+MODULES = [it for name, it in sys.modules.items() if name.startswith("second_reader.")] + [reader]
+SOURCES = {module.__name__: inspect.getsource(module) for module in MODULES}
 # Seconds of processor time after which a reader counts as stuck in one case.
 PATIENCE = 60
 # These show a fault that was planted badly. Any other exception is a reader that crashes.
 MISPLANTED = (NameError, AttributeError, TypeError)
+
+
+@cache
+def compiled(name: str, source: str) -> CodeType:
+    return compile(source, name, "exec")
 
 
 @dataclass(frozen=True)
@@ -35,17 +48,24 @@ class Planted:
     likeliest: str
     fault: str
     edits: list[tuple[str, str]]
+    codecs: set[int]
 
     def __str__(self) -> str:
         return f"{self.rule} {self.likeliest}: {self.fault}"
 
     def reader(self) -> ModuleType:
-        source = SOURCE
+        sources = dict(SOURCES)
         for right, wrong in self.edits:
-            assert source.count(right) == 1, f"{self}: reader.py has {right!r} not just once"
-            source = source.replace(right, wrong)
-        module = sys.modules["faulty"] = ModuleType("faulty")
-        exec(compile(source, str(self), "exec"), module.__dict__)
+            places = [name for name, text in sources.items() for _ in range(text.count(right))]
+            assert len(places) == 1, f"{self}: the reader has {right!r} not just once"
+            sources[places[0]] = sources[places[0]].replace(right, wrong)
+        module = ModuleType("")
+        for name, source in sources.items():
+            # An edit may use any name of the modules before, with no import.
+            earlier, module = vars(module), ModuleType(name)
+            vars(module).update(earlier | vars(module))
+            sys.modules[name] = module
+            exec(compiled(name, source), vars(module))
         return module
 
 
@@ -55,23 +75,25 @@ def unmarked(lines: str) -> str:
 
 def planted_faults() -> Iterator[Planted]:
     for path in sorted(Path(__file__).with_name("planted").glob("*.txt")):
-        for entry in re.split(r"\n(?=[A-Z])", path.read_text())[1:]:
+        preamble, *entries = re.split(r"\n(?=[A-Z])", path.read_text())
+        codecs = set(map(int, preamble.split("\ncodecs:")[1].split(",")))
+        for entry in entries:
             heading = re.match(r"(\w+) (\S+): (.*)", entry)
             pairs = re.findall(r"((?:^- .*\n)+)((?:^\+.*\n?)+)", entry, re.MULTILINE)
             edits = [(unmarked(right), unmarked(wrong)) for right, wrong in pairs]
             assert heading and edits, f"{path}: {entry}"
-            yield Planted(heading[1], heading[2], heading[3], edits)
+            yield Planted(heading[1], heading[2], heading[3], edits, codecs)
 
 
-def fails(reader: ModuleType, rule: str, case: Case, folder: Path) -> bool:
+def fails(faulty: ModuleType, rule: str, case: Case, folder: Path) -> bool:
     """It stops at the first wrong answer."""
     # Any probe with a category tests A10.
     probes = [one for one in case.probes if rule == one["rule"] or rule == "A10"]
     signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
     try:
-        tablebase = reader.Tablebase(folder) if probes else None
+        tablebase = faulty.Tablebase(folder) if probes else None
         for probe in probes:
-            answer: Json = reader.answer(tablebase, probe["fen"])
+            answer: Json = faulty.answer(tablebase, probe["fen"])
             findings = file_cases.judge(case.name, probe, answer)
             if any(found.fault and found.rule == rule for found in findings):
                 return True
@@ -99,10 +121,11 @@ def main(patterns: list[str]) -> int:
     with ExitStack() as stack:
         cases = [(case, stack.enter_context(case.unpacked())) for case in file_cases.cases()]
         for planted in chosen:
-            reader, likeliest = planted.reader(), planted.likeliest
-            in_turn = sorted(cases, key=lambda it: not fnmatch.fnmatch(it[0].name, likeliest))
+            faulty, likeliest = planted.reader(), planted.likeliest
+            allowed = [it for it in cases if it[0].codecs <= planted.codecs]
+            in_turn = sorted(allowed, key=lambda it: not fnmatch.fnmatch(it[0].name, likeliest))
             with redirect_stderr(io.StringIO()):
-                failed = next((it[0] for it in in_turn if fails(reader, planted.rule, *it)), None)
+                failed = next((it[0] for it in in_turn if fails(faulty, planted.rule, *it)), None)
             if failed is None:
                 print(f"The kit passes {planted}", flush=True)
                 survivors += 1

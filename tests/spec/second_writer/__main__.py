@@ -14,6 +14,7 @@ import broken_headers
 import broken_streams
 import codec_edges
 import guided
+import halved
 import invented
 import regional
 import true_cases
@@ -22,7 +23,8 @@ from excerpt import Truth
 
 def main(tables: str, trained: str, out: str) -> None:
     truth = Truth(Path(tables))
-    others = [module.make() for module in (invented, codec_edges, broken_headers, broken_streams)]
+    modules = invented, codec_edges, broken_headers, broken_streams, halved
+    others = [module.make() for module in modules]
     others.append(regional.make(Path(tables), Path(trained)))
     for cases in true_cases.make(truth), guided.make(Path(tables), Path(trained)), *others:
         for case in cases:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from draft import BLACK, OUTCOME, WHITE, Case, Draft, Section, constant, drawn, invalid, usual_order
-from reader import DTM, DTZ, WDL
+from second_reader.common import DTM, DTZ, WDL
 
 KNIGHT = "8/8/8/3k4/8/8/8/KN6 w - - 0 1"
 UNKNOWN = Section(WDL, WHITE, "", kind=0x8001)
@@ -12,6 +12,7 @@ UNKNOWN = Section(WDL, WHITE, "", kind=0x8001)
 
 def make() -> Iterator[Case]:
     yield from (*names(), *fields(), *orders(), *streams(), refused_neighbours())
+    yield from (*kings(), piece_counts())
 
 
 def position_of(ending: str) -> str:
@@ -56,6 +57,29 @@ def names() -> Iterator[Case]:
         ("fewer knights first", "KPvKN", "KNvKP"),
     ]:
         yield invalid("R4", what, position_of(name), drawn(name, usual_order(name)), ending)
+
+
+def kings() -> Iterator[Case]:
+    """The order has the kings of the name, so that R9 does not refuse the file in R4's place."""
+    for what, name, order, ending in [
+        ("no white king in name or order", "RNvK", "RNk", "KRNvK"),
+        ("no black king in name or order", "KRvN", "KRn", "KRvKN"),
+        ("two white kings in name and order", "KKNvK", "NkKK", "KNvK"),
+        ("two black kings in name and order", "KQRvKK", "KQRkk", "KQRvK"),
+    ]:
+        yield invalid("R4", what, position_of(ending), drawn(name, order), ending)
+
+
+def piece_counts() -> Case:
+    about = "Files of two and of eight pieces, in which every position is won"
+    case = Case("r04-piece-counts", "invalid", "R4", about)
+    for ending in "KvK", "KQRBvKQRB":
+        case.add(Draft(ending, [constant(WDL, WHITE, usual_order(ending), 4)]))
+    case.probes = [
+        {"fen": "6k1/8/8/8/8/8/8/K7 w - - 0 1", "wdl": 0},
+        {"fen": "5brk/6q1/8/8/8/8/1R6/KQB5 w - - 0 1", "errors": ["too-many-pieces"]},
+    ]
+    return case
 
 
 def fields() -> Iterator[Case]:
@@ -120,11 +144,18 @@ def streams() -> Iterator[Case]:
     yield invalid("R15", "WDL for Black alone", KNIGHT.replace(" w ", " b "), only_black)
 
 
-def beside_outcomes(case: Case) -> Case:
+def beside_outcomes(case: Case, ending: str = "KNvK", fen: str = KNIGHT) -> Case:
     """With WDL from a sound file, the refusal shows in the distances that are absent."""
-    case.add(Draft("KNvK", drawn().sections[:2]), "outcomes")
-    case.probes, case.verifier = [{"fen": KNIGHT, "wdl": 0, "dtz": None, "dtm": None}], None
+    case.add(Draft(ending, drawn(ending).sections[:2]), "outcomes")
+    case.probes, case.verifier = [{"fen": fen, "wdl": 0, "dtz": None, "dtm": None}], None
     return case
+
+
+def wrong_layer(what: str, ending: str, stream: Section) -> Case:
+    """The file is drawn throughout, but for a stream whose codec does not serve its layer."""
+    fen, place = position_of(ending), (stream.layer, stream.side)
+    others = [it for it in drawn(ending).sections if (it.layer, it.side) != place]
+    return beside_outcomes(invalid("R13", what, fen, Draft(ending, [stream, *others])), ending, fen)
 
 
 def refused_neighbours() -> Case:

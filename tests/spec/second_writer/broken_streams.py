@@ -23,7 +23,8 @@ from draft import (
     with_records,
 )
 from invented import network, outcomes, sure_context
-from reader import DTM, DTZ, PAGE, WDL
+from second_reader.common import DTM, DTZ, WDL
+from second_reader.container import PAGE
 
 # No move mates, stalemates or zeroes.
 ROOK = "8/8/8/3k4/8/8/8/KR6 w - - 0 1"

@@ -4,22 +4,25 @@ import random
 import struct
 from collections.abc import Iterator
 from itertools import count, islice
-from types import SimpleNamespace
-from typing import cast
 
 import chess
-import reader
 from draft import CONTEXT, LZ4, OUTCOME, WHITE, Case, Section, record_pages
 from invented import network, outcomes
-from reader import DTM, PAYLOAD, WDL
+from second_reader.cells import live_cells
+from second_reader.common import DTM, WDL
+from second_reader.container import PAYLOAD
+from second_reader.context import ContextModel
+from second_reader.network import rows_before
+from second_reader.outcome import word
 
 
 def make() -> Iterator[Case]:
     yield from (empty_records(), widest_margin(), coder_edges())
 
 
-def fen_on(order: str, squares: list[int]) -> str:
+def fen_on(order: str, squares: list[int], side: int = WHITE) -> str:
     p = chess.Board(None)
+    p.turn = side == WHITE
     p.set_piece_map(dict(zip(squares, map(chess.Piece.from_symbol, order), strict=True)))
     return p.fen()
 
@@ -42,12 +45,12 @@ def widest_margin() -> Case:
         order, ribbon = f"Kk{piece}", bytes(24)
 
         def fits(cell: int, seed: int, zeros: int = zeros, ribbon: bytes = ribbon) -> bool:
-            return reader.word(ribbon, seed, cell) % (2 << zeros) == 1 << zeros
+            return word(ribbon, seed, cell) % (2 << zeros) == 1 << zeros
 
         live = (64 * a + b for a, b in live_offsets(order))
         cell, seed = next((cell, seed) for cell in live for seed in range(256) if fits(cell, seed))
         # The first choice is overruled, and the second is not.
-        correction = next(seed for seed in count() if reader.word(ribbon, seed, cell) % 4 == 1)
+        correction = next(seed for seed in count() if word(ribbon, seed, cell) % 4 == 1)
         model = network(32, 1, [0, 0, 2000]) + struct.pack("<HBB", 0, seed, correction)
         stream = Section(WDL, WHITE, order, OUTCOME, model, [(0, bytes(PAYLOAD))])
         case.add(outcomes(f"K{piece}vK", 0, 0).with_section(0, stream))
@@ -55,21 +58,16 @@ def widest_margin() -> Case:
     return case
 
 
-def as_stream(order: str) -> reader.Stream:
-    """As much of a stream as says which cells are live."""
-    return cast(reader.Stream, SimpleNamespace(order=order, side=WHITE))
-
-
 def live_offsets(order: str) -> Iterator[tuple[int, int]]:
     """Of block 0."""
     for a in range(64):
-        yield from ((a, b) for b, _ in reader.live_cells(as_stream(order), [chess.A1], a))
+        yield from ((a, b) for b, _ in live_cells(order, WHITE, [chess.A1], a))
 
 
 def noisy_network(symbols: int, biases: list[int], dice: random.Random) -> bytes:
     head = struct.pack("<4BH10x8h", 32, 1, 1, 0, 442 + symbols, *biases, 0) + bytes(32)
     outputs = struct.pack("<128h", *(dice.randint(-40, 40) for _ in range(128)))
-    return head + outputs + dice.randbytes(16 * 32 + reader.rows_before(3) + 442 + symbols + 32)
+    return head + outputs + dice.randbytes(16 * 32 + rows_before(3) + 442 + symbols + 32)
 
 
 def coder_edges() -> Case:
@@ -93,7 +91,7 @@ def coder_edges() -> Case:
         stream = Section(DTM, WHITE, order, CONTEXT, model, record_pages({0: record}))
         case.add(outcomes(f"K{order.strip('Kk')}vK", 1, -1).plus(stream))
         outer = [chess.A2 if "P" in order else chess.A1]
-        cells = reader.ContextModel(model, 3).decode(as_stream(order), record, outer)
+        cells = ContextModel(model, 3).decode(order, WHITE, record, outer)
         for offset, number in islice((it for it in cells if it[1]), 1 if symbols == 2 else 30):
             fen = fen_on(order, [*outer, *divmod(offset, 64)])
             case.probes.append({"fen": fen, "wdl": 1, "dtm": 2 * number - 1})

@@ -4,12 +4,17 @@ import json
 import re
 import struct
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from file_cases import Json
-from reader import DTM, DTZ, HEADER, MAGIC, PAGE, PAYLOAD, SECTION, WDL
+from second_reader.answers import Tablebase
+from second_reader.common import DTM, DTZ, WDL
+from second_reader.container import HEADER, MAGIC, PAGE, PAYLOAD, SECTION
 
 CONSTANT, LZ4, OUTCOME, CONTEXT, GUIDED, HALVED, REGIONAL = range(7)
 WHITE, BLACK = 0, 1
@@ -183,6 +188,14 @@ class Case:
         else:
             numbered = (struct.pack("<Q", number) + page for number, page in pages.items())
             self.files[f"{stem}.pages"] = b"".join(numbered)
+
+    @contextmanager
+    def opened(self) -> Iterator[Tablebase]:
+        """Its files so far, in the second reader."""
+        with TemporaryDirectory() as folder:
+            for name, data in self.files.items():
+                Path(folder, name).write_bytes(data)
+            yield Tablebase(Path(folder))
 
     def save(self, out: Path) -> None:
         folder = out / self.name

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import chess
-import reader
 from draft import (
     Case,
     Draft,
@@ -16,14 +15,17 @@ from draft import (
     with_records,
 )
 from file_cases import Json
-from reader import DTM, DTZ, WDL, oriented, side_to_move
+from reader import parse
+from second_reader.answers import Tablebase, after, category, oriented, side_to_move
+from second_reader.cells import cell_of, placement, runs
+from second_reader.common import DTM, DTZ, WDL
 
 # What the other cells of a block hold: a rare outcome, and a distance that no free cell means.
 FILLER = {WDL: 1, DTZ: 77, DTM: 77}
 
 
 def successors(p: chess.Board) -> Iterator[tuple[chess.Board, bool]]:
-    return reader.after(p, p.legal_moves)
+    return after(p, p.legal_moves)
 
 
 def without_right(p: chess.Board) -> chess.Board:
@@ -42,12 +44,12 @@ def fen_of(p: chess.Board) -> str:
 
 def cell(order: str, p: chess.Board) -> int:
     """Of a position that is already oriented."""
-    pieces = [chess.Piece.from_symbol(run[0]) for run in reader.runs(order)]
+    pieces = [chess.Piece.from_symbol(run[0]) for run in runs(order)]
     squares = [x for piece in pieces for x in p.pieces(piece.piece_type, piece.color)]
-    return reader.cell_of(order, reader.placement(order, squares))
+    return cell_of(order, placement(order, squares))
 
 
-class Truth(reader.Tablebase):
+class Truth(Tablebase):
     """Beyond its tables it knows mates in one, and positions with no move but captures."""
 
     def is_beyond(self, p: chess.Board) -> bool:
@@ -79,16 +81,17 @@ class Truth(reader.Tablebase):
         return abs(plies) if layer == DTZ else (abs(plies) + 1) // 2
 
     def probe(self, p: chess.Board, rule: str) -> Json:
-        fen, p = fen_of(p), reader.parse(fen_of(p))
+        fen, p = fen_of(p), parse(fen_of(p))
         w, dtz, dtm = self.wdl(p), self.distance(DTZ, p), self.distance(DTM, p)
-        values = {"wdl": w, "dtz": dtz, "dtm": dtm, "category": reader.category(p, w, dtz)}
+        values = {"wdl": w, "dtz": dtz, "dtm": dtm, "category": category(p, w, dtz)}
         return {"fen": fen, **values, "rule": rule}
 
 
 class Cells:
     """Some cells of some endings."""
 
-    def __init__(self) -> None:
+    def __init__(self, filler: dict[int, int] = FILLER) -> None:
+        self.filler = filler
         self.numbers: dict[tuple[str, int, int], dict[int, int]] = defaultdict(dict)
 
     def set(self, layer: int, p: chess.Board, number: int) -> None:
@@ -97,11 +100,11 @@ class Cells:
 
     def stream(self, ending: str, layer: int, side: int) -> Section:
         order = usual_order(ending)
-        blocks: dict[int, list[int]] = defaultdict(lambda: [FILLER[layer]] * 4096)
+        blocks: dict[int, list[int]] = defaultdict(lambda: [self.filler[layer]] * 4096)
         for at, number in self.numbers.get((ending, layer, side), {}).items():
             blocks[at // 4096][at % 4096] = number
         if not blocks:
-            return constant(layer, side, order, FILLER[layer])
+            return constant(layer, side, order, self.filler[layer])
         records = {block: lz4_record(numbers) for block, numbers in blocks.items()}
         return with_records(layer, side, order, records)
 
@@ -129,7 +132,7 @@ class Excerpt:
 
     def keep_wdl(self, p: chess.Board) -> None:
         self.keep_cell(WDL, p)
-        for q, _ in reader.after(p, p.generate_legal_ep()):
+        for q, _ in after(p, p.generate_legal_ep()):
             self.keep_cell(WDL, q)
 
     def keep(self, layer: int, p: chess.Board) -> None:
@@ -149,7 +152,7 @@ class Excerpt:
     def drafts(self, positions: list[chess.Board]) -> list[Draft]:
         for p in positions:
             for layer in DTZ, DTM:
-                self.keep(layer, reader.parse(fen_of(p)))
+                self.keep(layer, parse(fen_of(p)))
         return list(self.cells.drafts(self.distance_sides))
 
     def case(self, name: str, rule: str, about: str, fens: list[str]) -> Case:

@@ -18,11 +18,13 @@ from draft import (
     with_records,
 )
 from excerpt import Cells, both_colours, fen_of, successors
-from reader import DTM, DTZ, WDL, after
+from second_reader.answers import after
+from second_reader.common import DTM, DTZ, WDL
 
 
 def make() -> Iterator[Case]:
     yield from (large_numbers(), pins(), two_captures(), cursed_pawn_moves())
+    yield from (large_plain_numbers(), illegal_captures())
 
 
 def outcomes(ending: str, white: int, black: int) -> Draft:
@@ -44,15 +46,26 @@ def sure_context(number: int) -> bytes:
     return network(32, 443, [-2000]) + bytes(276) + struct.pack("<H", number)
 
 
+LARGE_NUMBERS = [
+    ("Q", "constant", 65535, 32768),
+    ("R", "short record", 256, 65535),
+    ("B", "long record", 40000, 33000),
+    ("N", "context", 32768, 65535),
+]
+
+
 def large_numbers() -> Case:
     about = "Distances of 256 to 65,535 in each codec and form of record, stored and sought"
-    case = Case("large-numbers", "invented", "A1", about)
-    for piece, form, dtz, dtm in [
-        ("Q", "constant", 65535, 32768),
-        ("R", "short record", 256, 65535),
-        ("B", "long record", 40000, 33000),
-        ("N", "context", 32768, 65535),
-    ]:
+    return with_numbers(Case("large-numbers", "invented", "A1", about), LARGE_NUMBERS)
+
+
+def large_plain_numbers() -> Case:
+    about = "The part of `large-numbers` that needs only codecs 0 and 1"
+    return with_numbers(Case("large-numbers-plain", "invented", "A1", about), LARGE_NUMBERS[:3])
+
+
+def with_numbers(case: Case, tables: list[tuple[str, str, int, int]]) -> Case:
+    for piece, form, dtz, dtm in tables:
         order = f"Kk{piece}"
         draft = outcomes(f"K{piece}vK", 1, -1)
         for layer, number in (DTZ, dtz), (DTM, dtm):
@@ -102,6 +115,18 @@ def pins() -> Case:
         ("8/2q5/8/1Pp5/8/8/8/K6k w - c6", 0),  # It cannot have come from c7.
     ]:
         case.probes += [{"fen": fen_of(p), "wdl": wdl} for p in both_colours([f"{fen} 0 1"])]
+    return case
+
+
+def illegal_captures() -> Case:
+    about = "The pawn that could take en passant is pinned, so no distance depends on the capture"
+    case = Case("en-passant-illegal", "invented", "A3", about)
+    # The side to move has the stream in one ending, and its distance is sought in the other.
+    for piece, side in ("R", BLACK), ("Q", WHITE):
+        ending = f"K{piece}PvKP"
+        case.add(outcomes(ending, 1, -1).plus(constant(DTM, side, usual_order(ending), 60)))
+        for p in both_colours([f"8/8/8/KPp4{piece.lower()}/8/8/8/7k w - c6 0 1"]):
+            case.probes.append({"fen": fen_of(p), "wdl": -1, "dtm": -120})
     return case
 
 

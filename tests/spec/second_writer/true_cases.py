@@ -7,7 +7,7 @@ from dataclasses import replace
 import chess
 from draft import BLACK, LZ4, WHITE, Case, Draft, Section, constant, drawn, lz4_record, record_pages
 from excerpt import Excerpt, Truth, both_colours, cell, fen_of, successors
-from reader import WDL
+from second_reader.common import WDL
 
 UNDER_PROMOTIONS = [
     "8/5P1k/8/7K/8/8/8/8 w - - 0 1",  # Only a rook wins at once.

@@ -1,0 +1,1 @@
+"""The parts of ../reader.py. Each names the sections of the specification that it follows."""
