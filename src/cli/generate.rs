@@ -69,6 +69,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// Makes `endings` at quick effort, with all layers.
+#[cfg_attr(
+    not(target_os = "linux"),
+    expect(dead_code, reason = "`serve` calls it")
+)]
 pub fn quickly(endings: BTreeSet<Material>, dir: &Path, on_made: &dyn Fn()) -> anyhow::Result<()> {
     let request = Request {
         endings,

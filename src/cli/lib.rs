@@ -10,6 +10,8 @@ mod generate;
 mod info;
 mod line;
 mod manual;
+#[cfg(not(target_os = "linux"))]
+mod no_daemon;
 #[cfg(feature = "generate")]
 mod plan;
 mod play;
@@ -17,6 +19,7 @@ mod probe;
 #[cfg(feature = "generate")]
 mod repack;
 mod seal;
+#[cfg(target_os = "linux")]
 mod serve;
 mod stats;
 mod status;
@@ -31,6 +34,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+#[cfg(not(target_os = "linux"))]
+use no_daemon as serve;
 
 /// Chess endgame tables: make them, serve them to engines, and study them.
 #[derive(Parser)]
@@ -105,7 +110,18 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    match Cli::parse().run() {
+    if !cfg!(windows) {
+        return run_command();
+    }
+    // The first thread's stack is an eighth of what it is on other systems.
+    let builder = std::thread::Builder::new().stack_size(8 << 20);
+    let command = builder.spawn(run_command).expect("a second thread starts");
+    (command.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn run_command() -> ExitCode {
+    // The shells of Windows leave `*.ebt` to the program.
+    match Cli::parse_from(wild::args_os()).run() {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(mut error) => {

@@ -48,7 +48,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         args.settings.dir = vec![folder.context("there is no home folder: name one with --dir")?];
     }
     let config = args.resolve()?;
-    endbase_daemon::start_logging(config.log_level)?;
+    endbase_logging::start_logging(config.log_level)?;
     let folder = config.dirs.first().filter(|_| uses_data_folder).cloned();
     let starter = match folder.filter(|_| cfg!(feature = "generate")) {
         Some(folder) => {

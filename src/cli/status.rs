@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use endbase_client::Client;
-use endbase_daemon::printable;
+use endbase_logging::printable;
 use indicatif::HumanDuration;
 use serde_json::Value;
 

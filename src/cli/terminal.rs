@@ -31,7 +31,9 @@ fn variable(name: &str) -> Option<String> {
 
 impl Style {
     pub fn of_stdout() -> Self {
-        let capable = io::stdout().is_terminal() && variable("TERM").is_none_or(|t| t != "dumb");
+        let capable = io::stdout().is_terminal()
+            && variable("TERM").is_none_or(|t| t != "dumb")
+            && anstyle_query::windows::enable_ansi_colors().unwrap_or(true);
         let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
             .into_iter()
             .find_map(variable);

@@ -59,7 +59,7 @@ fn host_name(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    endbase_daemon::start_logging(args.log_level)?;
+    endbase_logging::start_logging(args.log_level)?;
     let listener = TcpListener::bind(&args.listen).with_context(|| {
         let address = &args.listen;
         format!("cannot listen on {address} (--listen takes an address and port, such as 127.0.0.1:9001)")

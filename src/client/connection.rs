@@ -2,21 +2,15 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::fs::MetadataExt;
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use endbase_core::Error;
 use endbase_core::error::Details;
-use nix::errno::Errno;
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::socket::{self, MsgFlags};
 
+use crate::system::{self, Stream, dial, is_squatted, receive_with_descriptor};
 use crate::wire::{
-    Inbox, Kind, MAX_REPLY_BYTES, Options, PROTOCOL_VERSION, Refusal, Reply, Request, Status, dial,
-    is_squatted, receive_with_descriptor,
+    Inbox, Kind, MAX_REPLY_BYTES, Options, PROTOCOL_VERSION, Refusal, Reply, Request, Status,
 };
 
 /// A daemon that promised to say that it is working, and says nothing for so long, is taken to have
@@ -44,7 +38,7 @@ pub(super) enum Waiting {
 }
 
 fn inode(socket: &Path) -> Option<(u64, u64)> {
-    socket.metadata().ok().map(|it| (it.dev(), it.ino()))
+    socket.metadata().ok().as_ref().map(system::inode)
 }
 
 fn time_left(deadline: Instant) -> io::Result<Duration> {
@@ -80,6 +74,9 @@ fn parting(refusal: Refusal) -> io::Error {
 /// Says what went wrong with the daemon at `socket`, and what to do. The error has an `io_kind`:
 /// `ConnectionRefused` if nobody listens, and `InvalidData` if something else does.
 pub(super) fn unreachable(socket: &Path, cause: &io::Error) -> Error {
+    if !system::HAS_DAEMON {
+        return system::needs_linux();
+    }
     let socket = socket.display();
     let io_kind = match cause.kind() {
         ErrorKind::NotFound => ErrorKind::ConnectionRefused,
@@ -110,7 +107,7 @@ pub(super) fn unreachable(socket: &Path, cause: &io::Error) -> Error {
 }
 
 pub(super) struct Connection {
-    stream: UnixStream,
+    stream: Stream,
     pub socket: PathBuf,
     inode: Option<(u64, u64)>,
     minds_silence: bool,
@@ -209,23 +206,23 @@ impl Connection {
         }
     }
 
-    /// Sends without raising SIGPIPE, which a host program in C may not ignore.
     pub fn send(&mut self, request: &Request, deadline: Instant) -> io::Result<()> {
         self.tag = self.tag.wrapping_add(1);
         self.outbox.clear();
         request.encode(self.tag, &mut self.outbox);
         let (mut rest, started) = (&self.outbox[..], Instant::now());
         while !rest.is_empty() {
-            let flags = MsgFlags::MSG_NOSIGNAL | MsgFlags::MSG_DONTWAIT;
-            match socket::send(self.stream.as_raw_fd(), rest, flags) {
+            match system::send_some(&self.stream, rest) {
                 Ok(sent) => rest = &rest[sent..],
-                Err(Errno::EAGAIN | Errno::EINTR) => {
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+                {
                     let time = time_to_wait(self.minds_silence, started, deadline)?;
-                    if !self.is_ready(PollFlags::POLLOUT, time) {
+                    if !system::becomes_writable(&self.stream, time) {
                         self.check_not_replaced()?;
                     }
                 }
-                Err(errno) => return Err(errno.into()),
+                Err(error) => return Err(error),
             }
         }
         Ok(())
@@ -240,11 +237,7 @@ impl Connection {
             // The kernel's timers may run an eighth late, so wake early and look at the clock.
             let left = match time_to_wait(self.minds_silence, heard, deadline) {
                 // It may be this process that stood still.
-                Err(error)
-                    if is_silence(&error) && self.is_ready(PollFlags::POLLIN, Duration::ZERO) =>
-                {
-                    SILENCE
-                }
+                Err(error) if is_silence(&error) && system::is_readable(&self.stream) => SILENCE,
                 left => left?,
             };
             if !(left / 2..=left - left / 8).contains(&self.read_timeout) {
@@ -284,11 +277,6 @@ impl Connection {
 
     /// Whether the daemon has ended this connection, on which no reply is due.
     pub fn is_closed(&self) -> bool {
-        self.is_ready(PollFlags::POLLIN, Duration::ZERO) || self.check_not_replaced().is_err()
-    }
-
-    fn is_ready(&self, events: PollFlags, timeout: Duration) -> bool {
-        let timeout = PollTimeout::try_from(timeout).unwrap_or(PollTimeout::MAX);
-        poll(&mut [PollFd::new(self.stream.as_fd(), events)], timeout) == Ok(1)
+        system::is_readable(&self.stream) || self.check_not_replaced().is_err()
     }
 }

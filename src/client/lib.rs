@@ -16,6 +16,7 @@ mod notes;
 mod paths;
 mod pool;
 mod presence;
+mod system;
 mod tables;
 pub mod wire;
 
@@ -34,6 +35,7 @@ use link::Link;
 pub use paths::{SYSTEM_SOCKET, default_data_dir, default_socket, user_socket};
 pub use presence::Presence;
 pub(crate) use presence::Report;
+pub use system::HAS_DAEMON;
 pub use tables::{Tables, TablesOptions};
 
 use crate::wire::{Positions, Reply, Request};
@@ -43,7 +45,8 @@ use crate::wire::{Positions, Reply, Request};
 /// A probe whose pages are in the shared cache takes no system call, lock or allocation, and works
 /// even after the daemon has died. Otherwise the methods of [`Tablebase`] wait for the daemon, up
 /// to the timeout, and [`Client::try_probe_wdl`] does not. The client connects when it is first
-/// used, and again whenever the daemon comes back.
+/// used, and again whenever the daemon comes back. The daemon needs Linux: elsewhere every call fails
+/// and says so.
 ///
 /// ```no_run
 /// use std::time::Duration;

@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
 use endbase_core::Position;
-use nix::sys::signal::SigSet;
 
 use super::attached::Attached;
 use super::connection::Connection;
@@ -149,8 +148,7 @@ impl Link {
     }
 
     fn run(&self) {
-        // Signals are the host program's business.
-        let _ = SigSet::all().thread_block();
+        endbase_folder::leave_signals_to_host();
         let mut reported = Usage::default();
         while !self.is_closed.load(Relaxed) {
             let connection = self.pool.open(Instant::now() + PATIENCE);

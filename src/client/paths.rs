@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use endbase_folder::UserFolder;
 
-use crate::wire::{dial, fallback_runtime_dir, is_squatted};
+use crate::system::{dial, fallback_runtime_dir, is_squatted};
 
 /// The socket of the system service.
 pub const SYSTEM_SOCKET: &str = "/run/endbase/endbase.sock";
@@ -35,7 +35,9 @@ pub fn default_socket() -> PathBuf {
     }
 }
 
-/// The user's own folder of tables: `endbase` in `$XDG_DATA_HOME`, or in `~/.local/share`.
+/// The user's own folder of tables. On Linux it is `endbase` in `$XDG_DATA_HOME`, or in
+/// `~/.local/share`. It is `endbase/tables` in `%LOCALAPPDATA%` on Windows, and in
+/// `~/Library/Application Support` on macOS.
 pub fn default_data_dir() -> Option<PathBuf> {
     UserFolder::Data.path()
 }

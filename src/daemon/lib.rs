@@ -2,6 +2,7 @@
 //!
 //! No thread that talks to a client touches a drive. A *watch* per folder opens files, *readers*
 //! per device fetch pages, and everybody else waits for them with a deadline.
+#![cfg(target_os = "linux")]
 
 mod address_space;
 mod answers;
@@ -17,7 +18,6 @@ mod hot_list;
 mod library;
 mod listener;
 mod loader;
-mod logging;
 mod mapping;
 mod metrics;
 mod misfits;
@@ -43,7 +43,6 @@ use std::time::Instant;
 pub use config::{Config, Pin};
 use endbase_client::wire::{CacheWriter, SharedCache};
 use endbase_folder::Checker;
-pub use logging::{printable, start_logging};
 pub use service::serve;
 
 /// What all threads share. It lives as long as the process, since a thread that hangs in a read can

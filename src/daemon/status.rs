@@ -74,7 +74,7 @@ impl Daemon {
                 "unavailable": metrics.unavailable.get(),
                 "refused": metrics.refused.get(),
             },
-            "log_lines_dropped": super::logging::dropped_lines(),
+            "log_lines_dropped": endbase_logging::dropped_lines(),
             "incomplete": incomplete(&snapshot),
             "problems": self.problems(&snapshot),
         })

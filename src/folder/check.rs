@@ -11,12 +11,8 @@ use super::{Format, OpenedFile, Sealing, open_table};
 /// Reads a table from the drive, not from the kernel's cache, checks all of it, and gives its
 /// SHA-256. `progress` hears the length of each run of bytes.
 pub fn checked_digest(path: &Path, progress: impl Fn(u64)) -> Result<String> {
+    super::system::forget_cached(path);
     let file = OpenedFile::open(path, &[])?;
-    #[cfg(target_os = "linux")]
-    {
-        let advice = nix::fcntl::PosixFadviseAdvice::POSIX_FADV_DONTNEED;
-        let _ = nix::fcntl::posix_fadvise(std::fs::File::open(path)?, 0, 0, advice);
-    }
     let mut digest = Sha256::new();
     let mut add = |bytes: &[u8]| {
         progress(bytes.len() as u64);

@@ -35,5 +35,5 @@ pub use scan::{Found, Listing, Seals, Skipped, list_tables};
 pub use seal::{SEAL_EXTENSION, Seal, seal_name};
 pub use seal_home::SealHome;
 pub use sealing::{Sealed, Sealing};
-pub use system::Identity;
+pub use system::{Identity, leave_signals_to_host, replace_file, sync_file};
 pub use user::UserFolder;

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use same_file::Handle;
 
+use super::system::{is_unsupported, outwait_holders};
+
 /// How long to wait for a holder on a file system that cannot say whether it lives.
 const TOKEN_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -16,18 +18,6 @@ pub struct Lock {
     _file: Handle,
     /// Stands for the lock on a file system that has none.
     token: Option<PathBuf>,
-}
-
-/// Whether the file system has no such operation.
-pub(super) fn is_unsupported(error: &io::Error) -> bool {
-    #[cfg(unix)]
-    if error.raw_os_error() == Some(nix::libc::ENOLCK) {
-        return true;
-    }
-    matches!(
-        error.kind(),
-        ErrorKind::InvalidInput | ErrorKind::Unsupported
-    )
 }
 
 /// NFS gives an exclusive lock only to a descriptor that may write.
@@ -40,8 +30,10 @@ fn lockable() -> fs::OpenOptions {
 /// Opens the lock's file, whose folder the last holder may just be removing.
 fn create(path: &Path) -> io::Result<File> {
     let open = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        lockable().create(true).open(path)
+        outwait_holders(|| {
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            lockable().create(true).open(path)
+        })
     };
     let is_final = |opened: &io::Result<File>| {
         let kind = opened.as_ref().err().map(io::Error::kind);

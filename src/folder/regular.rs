@@ -26,6 +26,13 @@ impl<F: Borrow<File>> Deref for RegularFile<F> {
     }
 }
 
+impl<F: Borrow<File>> RegularFile<F> {
+    /// Writes all of `bytes`. On Windows this and `read_at` move the file's cursor.
+    pub fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        system::write_all_at(self, bytes, offset)
+    }
+}
+
 impl<F: Borrow<File>> ReadAt for RegularFile<F> {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
         system::read_exact_at(self, buffer, offset)

@@ -139,7 +139,9 @@ fn visible_children(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
         let entry = entry?;
         let name = entry.file_name();
         if !name.as_encoded_bytes().starts_with(b".")
-            && !SYSTEM_FOLDERS.iter().any(|system| name == *system)
+            && !SYSTEM_FOLDERS
+                .iter()
+                .any(|system| name.eq_ignore_ascii_case(system))
         {
             let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|it| it.is_dir()));
             // A second download, such as `KRvKN (1).rtbw`, is the likelier to be unfinished.

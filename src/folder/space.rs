@@ -22,16 +22,8 @@ pub fn free_bytes(folder: &Path) -> io::Result<u64> {
     fs4::available_space(existing(folder))
 }
 
-#[cfg(target_os = "linux")]
 fn is_fat(folder: &Path) -> io::Result<bool> {
-    use nix::sys::statfs::{MSDOS_SUPER_MAGIC, statfs};
-    Ok(statfs(existing(folder))?.filesystem_type() == MSDOS_SUPER_MAGIC)
-}
-
-/// Elsewhere a file that is too large fails when it is written.
-#[cfg(not(target_os = "linux"))]
-fn is_fat(_: &Path) -> io::Result<bool> {
-    Ok(false)
+    super::system::is_fat(existing(folder))
 }
 
 /// Refuses a file of `bytes` if the file system of `folder` cannot hold one.

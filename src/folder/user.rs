@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use etcetera::BaseStrategy;
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 
 #[derive(Clone, Copy, Debug)]
 pub enum UserFolder {
@@ -16,12 +16,19 @@ pub enum UserFolder {
 impl UserFolder {
     /// There is none for a user without a home folder.
     pub fn path(self) -> Option<PathBuf> {
-        let user = etcetera::choose_base_strategy().ok()?;
-        let base = match self {
-            Self::Data => user.data_dir(),
-            Self::State => user.state_dir().unwrap_or_else(|| user.cache_dir()),
-            Self::Cache => user.cache_dir(),
-        };
-        Some(base.join("endbase"))
+        let user = choose_native_strategy().ok()?;
+        let own = |base: PathBuf| base.join("endbase");
+        // Windows copies its other data folder to and from a server whenever the user signs in.
+        let data = own(if cfg!(windows) {
+            user.cache_dir()
+        } else {
+            user.data_dir()
+        });
+        Some(match (self, user.state_dir()) {
+            (Self::Cache, _) => own(user.cache_dir()),
+            (Self::State, Some(state)) => own(state),
+            (Self::Data, Some(_)) | (Self::State, None) => data,
+            (Self::Data, None) => data.join("tables"),
+        })
     }
 }

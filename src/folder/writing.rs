@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use endbase_core::Material;
 
 use super::lock::Lock;
+use super::system::{is_unsupported, outwait_holders, replace_file, sync_file};
 
 const LOCK: &str = "lock";
 
@@ -27,12 +28,14 @@ pub fn is_taken(path: &Path) -> bool {
 
 /// Gives a finished file its name, in a way that outlasts a pulled drive.
 pub fn publish(finished: &Path, path: &Path) -> io::Result<()> {
-    File::options().write(true).open(finished)?.sync_all()?;
-    fs::rename(finished, path)?;
+    sync_file(&outwait_holders(|| {
+        File::options().write(true).open(finished)
+    })?)?;
+    replace_file(finished, path)?;
     // Windows cannot sync a folder, and nor can some file systems.
     if cfg!(unix)
         && let Err(error) = File::open(folder_of(path))?.sync_all()
-        && !super::lock::is_unsupported(&error)
+        && !is_unsupported(&error)
     {
         return Err(error);
     }

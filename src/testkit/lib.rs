@@ -1,4 +1,5 @@
 //! What the integration tests and benchmarks share.
+#![cfg(target_os = "linux")]
 
 pub mod daemon;
 pub mod drive;

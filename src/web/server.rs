@@ -13,7 +13,6 @@ use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
@@ -31,7 +30,7 @@ const TOO_MANY_CONNECTIONS: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\n\
     access-control-allow-origin: *\r\nconnection: close\r\ncontent-length: 20\r\n\
     content-type: text/plain\r\nretry-after: 1\r\n\r\ntoo many connections";
 
-/// Serves on `listener` until SIGTERM or SIGINT. `ready` gets its address once the tables are open.
+/// Serves on `listener` until it is told to stop. `ready` gets its address once the tables are open.
 pub fn serve(
     listener: std::net::TcpListener,
     config: Config,
@@ -40,10 +39,10 @@ pub fn serve(
     // Listed first, so that a file which arrives during the opening counts as new.
     let known = watcher::files(&config.folders);
     let app = Arc::new(App::new((config.open)()?, &config)?);
-    let machine = nix::sys::utsname::uname()?;
+    let machine = hostname::get()?;
     let router = routes::router(Arc::new(Shared {
         app: app.clone(),
-        names: HostNames::new(&machine.nodename().to_string_lossy(), &config.host_names),
+        names: HostNames::new(&machine.to_string_lossy(), &config.host_names),
         transfers: Transfers::new(),
     }));
     std::thread::Builder::new().spawn(move || watcher::watch(&app, &config, known))?;
@@ -57,19 +56,38 @@ pub fn serve(
     let served = runtime.block_on(async {
         listener.set_nonblocking(true)?;
         let listener = TcpListener::from_std(listener)?;
-        let mut terminate = signal(SignalKind::terminate())?;
-        let mut interrupt = signal(SignalKind::interrupt())?;
+        let stop = stop_signal()?;
         ready(listener.local_addr()?);
         tokio::spawn(accept(listener, router));
-        let stop = std::future::poll_fn(|context| match terminate.poll_recv(context) {
-            std::task::Poll::Pending => interrupt.poll_recv(context),
-            received => received,
-        });
-        io::Result::Ok(stop.await)
+        stop.await;
+        io::Result::Ok(())
     });
     // A thread that a drive holds must not keep the process.
     runtime.shutdown_background();
-    Ok(served.map(drop)?)
+    Ok(served?)
+}
+
+/// SIGTERM or SIGINT, or on Windows Ctrl-Break or Ctrl-C.
+fn stop_signal() -> io::Result<impl Future> {
+    #[cfg(unix)]
+    let (mut terminate, mut interrupt) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+        )
+    };
+    #[cfg(windows)]
+    let (mut terminate, mut interrupt) = {
+        use tokio::signal::windows::{ctrl_break, ctrl_c};
+        (ctrl_break()?, ctrl_c()?)
+    };
+    Ok(std::future::poll_fn(move |context| {
+        match terminate.poll_recv(context) {
+            std::task::Poll::Pending => interrupt.poll_recv(context),
+            received => received,
+        }
+    }))
 }
 
 async fn accept(listener: TcpListener, router: Router) {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use endbase_client::{Tables, TablesOptions};
+use endbase_client::{HAS_DAEMON, Tables, TablesOptions};
 use endbase_core::{Layers, Result, Tablebase};
 
 /// Engines may ask only once, so where a daemon may serve them they are told the most there can be.
@@ -48,7 +48,7 @@ impl Voice {
 
 /// Any other path that is not there may be a mistyped folder, which has to stop a match.
 fn is_absent_socket(path: &Path) -> bool {
-    path.extension() == Some("sock".as_ref()) && !path.exists()
+    HAS_DAEMON && path.extension() == Some("sock".as_ref()) && !path.exists()
 }
 
 /// What `endbase_tables` is.
@@ -64,6 +64,7 @@ pub struct Handle {
 
 impl Handle {
     fn with(path: &OsStr, options: &TablesOptions, voice: Arc<Voice>) -> (Self, Result<()>) {
+        crate::system::stay_loaded();
         let (tables, present) = options.open_early(path);
         let handle = Self {
             awaits_socket: std::env::split_paths(path).any(|it| is_absent_socket(&it)),

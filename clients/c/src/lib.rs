@@ -6,3 +6,4 @@ mod board;
 mod fathom;
 mod handle;
 mod native;
+mod system;

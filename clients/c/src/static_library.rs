@@ -5,3 +5,4 @@
 mod board;
 mod handle;
 mod native;
+mod system;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use endbase_client::Client;
-use endbase_daemon::printable;
 use endbase_folder::{CheckEvent, CheckProgress};
+use endbase_logging::printable;
 use indicatif::ProgressBar;
 
 use crate::terminal;

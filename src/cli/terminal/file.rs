@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -24,15 +23,17 @@ impl InputFile {
         let (name, file) = match path == Path::new("-") {
             true => (
                 "standard input".to_owned(),
-                io::stdin().as_fd().try_clone_to_owned().map(File::from),
+                Handle::stdin().and_then(|stdin| stdin.as_file().try_clone()),
             ),
             false => (path.display().to_string(), File::open(path)),
         };
+        let is_folder = match &file {
+            Ok(file) => file.metadata().is_ok_and(|it| it.is_dir()),
+            // Windows does not open one.
+            Err(_) => path.is_dir(),
+        };
+        ensure!(!is_folder, "{name} is a folder: name a file");
         let file = file.context(name.clone())?;
-        ensure!(
-            !file.metadata()?.is_dir(),
-            "{name} is a folder: name a file"
-        );
         Ok(Self { name, file })
     }
 }
@@ -76,15 +77,17 @@ impl OutputFile {
     pub fn create(path: &Path, input: &File) -> anyhow::Result<Self> {
         Self::check(path)?;
         let shown = path.display();
-        let Some(earlier) = path.canonicalize().ok().filter(|real| real.is_file()) else {
+        let Some(earlier) = dunce::canonicalize(path).ok().filter(|real| real.is_file()) else {
             let file = File::create(path).context(shown.to_string())?;
             return Ok(Self {
                 file,
                 replacing: None,
             });
         };
+        // The console of Windows has no identity to compare.
+        let input = Handle::from_file(input.try_clone()?).ok();
         ensure!(
-            Handle::from_path(&earlier)? != Handle::from_file(input.try_clone()?)?,
+            Some(Handle::from_path(&earlier).context(shown.to_string())?) != input,
             "{shown} is the input: write to another file"
         );
         Self::in_place_of(earlier).context(shown.to_string())
@@ -105,10 +108,8 @@ impl OutputFile {
         let Some((hidden, path)) = self.replacing else {
             return Ok(());
         };
-        let replaced = self
-            .file
-            .sync_all()
-            .and_then(|()| Ok(hidden.persist(&path)?));
+        let replaced =
+            endbase_folder::sync_file(&self.file).and_then(|()| Ok(hidden.persist(&path)?));
         replaced.context(path.display().to_string())
     }
 }

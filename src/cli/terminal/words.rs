@@ -14,16 +14,44 @@ pub fn parse_size(text: &str) -> Result<u64, String> {
 pub fn quoted(path: &Path) -> String {
     let path = path.to_string_lossy();
     let start = if path.starts_with('-') { "./" } else { "" };
-    let (quoter, word) = (
-        shlex::Quoter::new().allow_nul(true),
-        format!("{start}{path}"),
-    );
+    let word = format!("{start}{path}");
+    if cfg!(windows) {
+        return quoted_for_windows(&word);
+    }
+    let quoter = shlex::Quoter::new().allow_nul(true);
     quoter.quote(&word).unwrap_or_default().into_owned()
+}
+
+/// For PowerShell and the Command Prompt. Where they differ, as over `$`, it is for PowerShell.
+fn quoted_for_windows(path: &str) -> String {
+    if !path.is_empty() && (path.chars()).all(|it| it.is_alphanumeric() || r"\/:._-".contains(it)) {
+        return path.to_owned();
+    }
+    let mut word = String::from('"');
+    // A backslash would escape the last quotation mark.
+    for character in path.trim_end_matches('\\').chars() {
+        word.extend("$`\"“”„".contains(character).then_some('`'));
+        word.push(character);
+    }
+    word + "\""
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_path_is_one_word_in_the_shells_of_windows() {
+        for (path, word) in [
+            (r"D:\Schach\Züge", r"D:\Schach\Züge"),
+            (r"D:\", r"D:\"),
+            (r"D:\my tables\", r#""D:\my tables""#),
+            (r"D:\R&D;x", r#""D:\R&D;x""#),
+            (r"D:\$(calc)", r#""D:\`$(calc)""#),
+        ] {
+            assert_eq!(quoted_for_windows(path), word);
+        }
+    }
 
     #[test]
     fn every_spelling_of_a_unit_is_a_power_of_1024() {

@@ -1,7 +1,6 @@
 //! Finding out what is behind each path of a list, now or later.
 
 use std::ffi::OsStr;
-use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::thread;
@@ -11,6 +10,7 @@ use endbase_core::{Error, ErrorKind, Result, Tablebase};
 use endbase_folder::Folder;
 
 use super::Sources;
+use crate::system::{HAS_DAEMON, is_socket, needs_linux};
 
 /// How often a path with nothing behind it is looked at again.
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
@@ -28,7 +28,7 @@ struct Awaited {
 
 /// Gives `sources` what is there, and starts a thread that waits for the rest.
 pub(super) fn await_paths(list: &OsStr, sources: &Arc<Sources>) -> Result<()> {
-    // A colon separates paths, as in Fathom, unless the whole list is a path that exists.
+    // Paths are separated as in Fathom, unless the whole list is a path that exists.
     let mut paths = match Path::new(list).exists() {
         true => vec![list.into()],
         false => std::env::split_paths(list).collect::<Vec<_>>(),
@@ -45,10 +45,6 @@ pub(super) fn await_paths(list: &OsStr, sources: &Arc<Sources>) -> Result<()> {
         started.map_err(|error| Error::from(error).at("cannot start a thread"))?;
     }
     present
-}
-
-fn is_socket(path: &Path) -> bool {
-    (path.metadata()).is_ok_and(|metadata| metadata.file_type().is_socket())
 }
 
 /// Fails unless `path` holds a table.
@@ -74,6 +70,9 @@ impl Awaited {
         for (path, behind) in self.paths.iter_mut().filter(|it| it.1 == Behind::Nothing) {
             let found = if !is_socket(path) {
                 check_folder(path).map(|()| (*behind, has_new_tables) = (Behind::Tables, true))
+            } else if !HAS_DAEMON {
+                *behind = Behind::Socket;
+                Err(needs_linux().at_path(path))
             } else {
                 *behind = Behind::Socket;
                 let client = (sources.daemon).get_or_init(|| sources.options.client(Some(path)));

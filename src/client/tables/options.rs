@@ -9,6 +9,7 @@ use endbase_core::{Error, Result};
 use endbase_folder::{CheckEvent, CheckWait, Checker, Folder, SealHome};
 
 use super::{Sources, Tables, arrival};
+use crate::system::{HAS_DAEMON, needs_linux};
 use crate::{CheckListener, Client, Presence, Report, default_data_dir};
 
 /// How to open [`Tables`].
@@ -110,8 +111,8 @@ impl TablesOptions {
         }
     }
 
-    /// Opens a socket and folders, separated by colons. An empty list is the default socket.
-    /// It fails unless the daemon answers and each folder has a table.
+    /// Opens a socket and folders, separated by colons, or on Windows by semicolons. An empty list
+    /// is the default socket. It fails unless the daemon answers and each folder has a table.
     pub fn open(&self, list: impl AsRef<OsStr>) -> Result<Tables> {
         let (tables, present) = self.open_early(list);
         present.map(|()| tables)
@@ -122,6 +123,7 @@ impl TablesOptions {
     pub fn open_early(&self, list: impl AsRef<OsStr>) -> (Tables, Result<()>) {
         let sources = Arc::new(self.sources());
         let present = match list.as_ref() {
+            list if list.is_empty() && !HAS_DAEMON => Err(needs_linux()),
             list if list.is_empty() => sources.daemon.get_or_init(|| self.client(None)).connect(),
             list => arrival::await_paths(list, &sources),
         };

@@ -1,15 +1,13 @@
 //! Errors as they cross the socket: as fields where the connection has asked for that, else as text.
 
-use std::ffi::OsStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
 
 use endbase_core::error::Details;
 use endbase_core::{Error, Layer};
 
 use super::fields::{Fields, put_text};
 use super::{Options, Refusal, Status};
+use crate::system::path_from;
 
 const NO_LAYER: u8 = 255;
 const MAX_PATH_BYTES: usize = 4096;
@@ -73,7 +71,7 @@ pub(super) fn put_error_fields(out: &mut Vec<u8>, error: &Error) {
     out.push(error.layer().map_or(NO_LAYER, |layer| layer as u8));
     let number = |reason| 1 + REASONS.iter().position(|&it| it == reason).unwrap_or(0) as u8;
     out.push(error.io_kind().map_or(0, number));
-    let path = error.path().map(|path| path.as_os_str().as_bytes());
+    let path = error.path().map(|path| path.as_os_str().as_encoded_bytes());
     let path = (path.filter(|path| path.len() <= MAX_PATH_BYTES)).unwrap_or_default();
     out.extend((path.len() as u16).to_le_bytes());
     out.extend(path);
@@ -88,7 +86,7 @@ pub(super) fn take_error_fields(fields: &mut Fields, status: Status) -> Result<E
         advice: (!advice.is_empty()).then(|| advice.to_owned()),
         ending: ending.parse().ok(),
         layer: Layer::from_number(layer),
-        path: (!path.is_empty()).then(|| PathBuf::from(OsStr::from_bytes(path))),
+        path: (!path.is_empty()).then(|| path_from(path).to_owned()),
         page: None,
         io_kind: (reason.checked_sub(1)).map(|at| *REASONS.get(at).unwrap_or(&REASONS[0])),
     };

@@ -9,16 +9,16 @@ mod reply;
 mod request;
 mod shared;
 mod slot;
-mod socket;
 
 pub use attachment::Attachment;
 pub use frame::{Frame, HEADER_BYTES, Inbox, Kind, Refusal, Status, write_message};
 pub use key::Key;
 pub use reply::Reply;
 pub use request::{Options, Positions, Request, Usage};
-pub use shared::{CacheWriter, FRAME_BYTES, LAYOUT_VERSION, SharedCache, receive_with_descriptor};
+pub use shared::{CacheWriter, FRAME_BYTES, LAYOUT_VERSION, SharedCache};
 pub use slot::{Hit, Slot, Visit, Word};
-pub use socket::{dial, fallback_runtime_dir, is_squatted};
+
+pub use crate::system::{dial, is_squatted, receive_with_descriptor};
 
 pub const PROTOCOL_VERSION: u16 = 1;
 pub const MAX_REQUEST_BYTES: usize = 128 << 10;

@@ -1,8 +1,6 @@
 //! What a client sends.
 
 use std::borrow::Cow;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use endbase_core::{Layers, Material, Position};
@@ -153,7 +151,7 @@ impl<'a> Request<'a> {
                 positions.put(out);
             }
             Self::Statistics(ending) => put_text(out, &ending.to_string()),
-            Self::Eject(Some(folder)) => out.extend(folder.as_os_str().as_bytes()),
+            Self::Eject(Some(folder)) => out.extend(folder.as_os_str().as_encoded_bytes()),
             Self::Want(usage, keys) => {
                 out.extend(usage.hits.to_le_bytes());
                 out.extend(usage.misses.to_le_bytes());
@@ -191,7 +189,7 @@ impl<'a> Request<'a> {
             Kind::RESCAN => Self::Rescan,
             Kind::EJECT => Self::Eject(match fields.rest() {
                 [] => None,
-                path @ [b'/', ..] => Some(Path::new(OsStr::from_bytes(path))),
+                path @ [b'/', ..] => Some(crate::system::path_from(path)),
                 _ => return Err(malformed("the path to eject is not absolute")),
             }),
             Kind::ATTACH if body.is_empty() => Self::Attach(1),

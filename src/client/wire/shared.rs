@@ -2,23 +2,19 @@
 #![allow(unsafe_code)]
 
 use std::fs::File;
-use std::io::{self, IoSliceMut};
+use std::io;
 use std::num::NonZeroUsize;
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use byteorder::{ByteOrder, LE};
-use endbase_core::format::Racy;
-use nix::fcntl::{FcntlArg, SealFlag, fcntl};
-use nix::sys::memfd::{MFdFlags, memfd_create};
-use nix::sys::mman::{MapFlags, ProtFlags, mmap, munmap};
-use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
+use endbase_core::format::{Racy, ReadAt};
+use endbase_folder::RegularFile;
 
 use super::{Key, Slot, Visit};
+use crate::system;
 
 /// The unit in which the cache hands out memory.
 pub const FRAME_BYTES: usize = 4096;
@@ -41,7 +37,7 @@ pub struct SharedCache {
     len: usize,
     slot_mask: usize,
     frames_at: usize,
-    inode: u64,
+    inode: (u64, u64),
 }
 
 // SAFETY: the mapping belongs to no thread. Its header words and slots are atomic, and its frames
@@ -54,16 +50,15 @@ impl SharedCache {
     /// Maps the descriptor that the daemon sent, read-only.
     pub fn open(file: &File) -> io::Result<Self> {
         // Memory that can shrink could raise SIGBUS.
-        let seals = SealFlag::from_bits_truncate(fcntl(file, FcntlArg::F_GET_SEALS)?);
-        match seals.contains(SealFlag::F_SEAL_SHRINK) {
-            true => Self::map(file, ProtFlags::PROT_READ),
-            false => Err(io::Error::other("the shared cache is not sealed")),
+        match system::can_shrink(file)? {
+            true => Err(io::Error::other("the shared cache is not sealed")),
+            false => Self::map(file, false),
         }
     }
 
-    fn map(file: &File, protection: ProtFlags) -> io::Result<Self> {
+    fn map(file: &File, is_writable: bool) -> io::Result<Self> {
         let mut header = [0; 32];
-        file.read_exact_at(&mut header, 0)?;
+        RegularFile(file).read_at(&mut header, 0)?;
         let [version, slot_count, frames_at] = [8, 16, 24].map(|at| LE::read_u64(&header[at..]));
         let metadata = file.metadata()?;
         let slots_end = slot_count.saturating_mul(size_of::<Slot>() as u64);
@@ -76,20 +71,19 @@ impl SharedCache {
         let len = len
             .and_then(NonZeroUsize::new)
             .ok_or_else(|| io::Error::other("the shared cache has an unknown layout"))?;
-        // SAFETY: a new mapping at an address of the kernel's choice overlaps nothing.
-        let base = unsafe { mmap(None, len, protection, MapFlags::MAP_SHARED, file, 0)? };
         Ok(Self {
-            base: base.cast(),
+            base: system::map(file, len, is_writable)?,
             len: len.get(),
             slot_mask: slot_count as usize - 1,
             frames_at: frames_at as usize,
-            inode: metadata.ino(),
+            inode: system::inode(&metadata),
         })
     }
 
     /// Whether `file` is the memory that this maps.
     pub fn maps(&self, file: &File) -> bool {
-        file.metadata().is_ok_and(|found| found.ino() == self.inode)
+        file.metadata()
+            .is_ok_and(|found| system::inode(&found) == self.inode)
     }
 
     pub fn bytes(&self) -> usize {
@@ -161,7 +155,7 @@ impl SharedCache {
 impl Drop for SharedCache {
     fn drop(&mut self) {
         // SAFETY: this is the whole mapping, and every reference into it borrowed from `self`.
-        let _ = unsafe { munmap(self.base.cast(), self.len) };
+        unsafe { system::unmap(self.base, self.len) };
     }
 }
 
@@ -178,18 +172,13 @@ impl CacheWriter {
         let frames = bytes.max(Self::LEAST_BYTES) / FRAME_BYTES;
         let slot_count = (frames * SLOTS_PER_FRAME).next_power_of_two();
         let frames_at = (SLOTS_AT + slot_count * size_of::<Slot>()).next_multiple_of(FRAME_BYTES);
-        let flags = MFdFlags::MFD_CLOEXEC | MFdFlags::MFD_ALLOW_SEALING;
-        let file = File::from(memfd_create(c"endbase-cache", flags)?);
+        let file = system::create_memory()?;
         file.set_len((frames * FRAME_BYTES) as u64)?;
         let fields =
             [LAYOUT_VERSION.into(), slot_count as u64, frames_at as u64].map(u64::to_le_bytes);
-        file.write_all_at(&[&MAGIC, fields.as_flattened()].concat(), 0)?;
-        let cache = SharedCache::map(&file, ProtFlags::PROT_READ | ProtFlags::PROT_WRITE)?;
-        let seals = SealFlag::F_SEAL_FUTURE_WRITE
-            | SealFlag::F_SEAL_SHRINK
-            | SealFlag::F_SEAL_GROW
-            | SealFlag::F_SEAL_SEAL;
-        fcntl(&file, FcntlArg::F_ADD_SEALS(seals))?;
+        RegularFile(&file).write_at(&[&MAGIC, fields.as_flattened()].concat(), 0)?;
+        let cache = SharedCache::map(&file, true)?;
+        system::seal(&file)?;
         let cache = Arc::new(cache);
         Ok((Self { cache }, file))
     }
@@ -241,25 +230,4 @@ impl CacheWriter {
             .store(max_pieces as u64, Relaxed);
         cache.word::<GENERATION_AT>().store(generation, Relaxed);
     }
-}
-
-/// Reads from `socket`, and puts a descriptor that comes with the bytes into `received`.
-pub fn receive_with_descriptor(
-    socket: impl AsFd,
-    buffer: &mut [u8],
-    received: &mut Option<File>,
-) -> io::Result<usize> {
-    let mut control = nix::cmsg_space!(std::os::fd::RawFd);
-    let mut buffers = [IoSliceMut::new(buffer)];
-    let (socket, flags) = (socket.as_fd().as_raw_fd(), MsgFlags::MSG_CMSG_CLOEXEC);
-    let message = recvmsg::<()>(socket, &mut buffers, Some(&mut control), flags)?;
-    for control in message.cmsgs()? {
-        if let ControlMessageOwned::ScmRights(descriptors) = control {
-            for descriptor in descriptors {
-                // SAFETY: the kernel has just opened it for this call, so nothing else owns it.
-                *received = Some(unsafe { OwnedFd::from_raw_fd(descriptor) }.into());
-            }
-        }
-    }
-    Ok(message.bytes)
 }

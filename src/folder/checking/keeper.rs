@@ -38,7 +38,7 @@ pub(super) struct Keeper {
 /// Nothing is synced: a seal that a power cut damages is made again.
 fn write(path: &Path, seal: &[u8]) -> io::Result<()> {
     let partial = path.with_extension(format!("{}.partial", std::process::id()));
-    let written = fs::write(&partial, seal).and_then(|()| fs::rename(&partial, path));
+    let written = fs::write(&partial, seal).and_then(|()| crate::replace_file(&partial, path));
     written.inspect_err(|_| _ = fs::remove_file(&partial))
 }
 

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::hash::Hasher;
 use std::io::{BufWriter, Write};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use endbase_core::format::codec::Codec;
@@ -15,6 +14,7 @@ use endbase_core::format::{
 };
 use endbase_core::index::{BLOCK_CELLS, Layout};
 use endbase_core::{Color, Error, Layer, Result};
+use endbase_folder::RegularFile;
 use rayon::prelude::*;
 use twox_hash::XxHash64;
 
@@ -235,8 +235,7 @@ impl PageSource for EncodedStream {
             )));
         };
         let mut payload = [0; PAYLOAD_BYTES];
-        self.pages
-            .read_exact_at(&mut payload, number * PAYLOAD_BYTES as u64)?;
+        RegularFile(&self.pages).read_at(&mut payload, number * PAYLOAD_BYTES as u64)?;
         Ok(read(Racy::from(&payload)))
     }
 }

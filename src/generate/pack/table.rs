@@ -1,9 +1,8 @@
 //! Putting streams and statistics together into a file.
 
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::hash::Hasher;
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use endbase_core::format::{
@@ -100,19 +99,15 @@ pub fn write_table(
 ) -> Result<Header> {
     let (header, front) = lay_out(ending, streams, statistics);
     let write = || {
-        let partial = tempfile::Builder::new()
+        let mut partial = tempfile::Builder::new()
             .prefix(&format!(".{ending}."))
             .suffix(".partial")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder_of(path))?;
+            .make_in(folder_of(path), |path| File::create_new(path))?;
         write_pages(partial.as_file(), &header, &front, streams)?;
         check_written(partial.path(), streams)?;
         publish(partial.path(), path)?;
-        Ok(partial
-            .into_temp_path()
-            .keep()
-            .map(drop)
-            .map_err(|failure| failure.error)?)
+        partial.disable_cleanup(true);
+        Ok(())
     };
     write().map_err(|error: Error| error.at(path.display()))?;
     Ok(header)

@@ -6,12 +6,13 @@
 
 use std::fs::File;
 use std::io::{BufReader, Read};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use byteorder::{ByteOrder, LE};
+use endbase_core::format::ReadAt;
 use endbase_core::{Color, Error, Result};
+use endbase_folder::RegularFile;
 
 /// The checkpoint of a complete analysis.
 pub(super) const FINISHED: u64 = u64::MAX;
@@ -85,16 +86,16 @@ impl Journal {
         let offset = *end;
         *end += entry.len() as u64;
         drop(end);
-        self.file
-            .write_all_at(&entry, offset)
+        RegularFile(&self.file)
+            .write_at(&entry, offset)
             .map_err(|error| self.failed(error))?;
         Ok(offset)
     }
 
     fn read(&self, offset: u64, len: u64, log: &mut Vec<u8>) -> Result<()> {
         let mut entry = vec![0; HEAD_BYTES + len as usize];
-        self.file
-            .read_exact_at(&mut entry, offset)
+        RegularFile(&self.file)
+            .read_at(&mut entry, offset)
             .map_err(|error| self.failed(error))?;
         let (head, bytes) = entry.split_at(HEAD_BYTES);
         if checksum(head, bytes) != LE::read_u32(&head[12..]) {

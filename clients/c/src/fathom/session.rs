@@ -1,7 +1,5 @@
 //! What `tb_init` set up: Fathom's functions take no handle.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -11,6 +9,7 @@ use endbase_core::{Layers, Position, RankedMove, Tablebase, Value, Wdl};
 
 use super::encoding::MAX_MOVES;
 use crate::handle::{DEFAULT_WAIT, Handle, standard_error};
+use crate::system::os_string;
 
 static CURRENT: AtomicPtr<Session> = AtomicPtr::new(ptr::null_mut());
 
@@ -31,7 +30,7 @@ impl Session {
             if matches!(path, b"" | b"<empty>") {
                 return 0;
             }
-            let handle = Handle::for_engine(OsStr::from_bytes(path), standard_error());
+            let handle = Handle::for_engine(&os_string(path), standard_error());
             let pieces = handle.pieces_to_expect();
             CURRENT.store(Box::into_raw(Box::new(Self(handle))), Ordering::Release);
             pieces

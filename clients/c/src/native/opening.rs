@@ -1,23 +1,23 @@
 //! The functions of `endbase.h` that open a handle, close it, and describe it.
 
-use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_uint, c_void};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{CStr, CString, OsString, c_char, c_int, c_uint, c_void};
 use std::time::Duration;
 
 use super::status::{Failure, status_of};
 use super::{Out, known_layers, required};
 use crate::handle::{Handle, Listener, standard_error};
+use crate::system::os_string;
 
 const OPEN_EARLY: c_uint = 1;
 
 type CListener = unsafe extern "C" fn(*mut c_void, *const c_char);
 
 /// # Safety
-/// `path` is null or a terminated string that outlives the result.
-unsafe fn path_from<'a>(path: *const c_char) -> &'a OsStr {
+/// `path` is null or a terminated string.
+unsafe fn path_from(path: *const c_char) -> OsString {
     // SAFETY: the caller's duty.
     let path = (!path.is_null()).then(|| unsafe { CStr::from_ptr(path) });
-    OsStr::from_bytes(path.unwrap_or_default().to_bytes())
+    os_string(path.unwrap_or_default().to_bytes())
 }
 
 /// # Safety
@@ -35,7 +35,7 @@ unsafe extern "C" fn endbase_open(
         if flags & !OPEN_EARLY != 0 {
             return Err(Failure::Argument("`flags` has an unknown bit"));
         }
-        let (handle, present) = Handle::open(path);
+        let (handle, present) = Handle::open(&path);
         if flags & OPEN_EARLY == 0 {
             present?;
         }
@@ -69,7 +69,7 @@ unsafe extern "C" fn endbase_open_for_engine(
     status_of(|| {
         let out = required(out)?.write(None);
         let listener = listener.map_or_else(standard_error, forward);
-        *out = Some(Box::new(Handle::for_engine(path, listener)));
+        *out = Some(Box::new(Handle::for_engine(&path, listener)));
         Ok(())
     })
 }

@@ -3,8 +3,7 @@
 //! A thread of its own writes them, so a standard error that nobody reads holds up nothing else.
 
 use std::io::{self, Write};
-use std::os::fd::AsFd;
-use std::sync::{Mutex, OnceLock, mpsc};
+use std::sync::{Mutex, OnceLock, PoisonError, mpsc};
 use std::time::Duration;
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
@@ -16,7 +15,7 @@ const LONGEST_FLUSH: Duration = Duration::from_millis(200);
 
 static DROPPED: OnceLock<ErrorCounter> = OnceLock::new();
 
-pub(super) fn dropped_lines() -> usize {
+pub fn dropped_lines() -> usize {
     DROPPED.get().map_or(0, ErrorCounter::dropped_lines)
 }
 
@@ -84,17 +83,32 @@ impl Log for Logger {
     /// It is called once, on stopping.
     fn flush(&self) {
         // With a full queue the guard prints, and standard output may be as stuck as standard error.
-        let (writer, (done, is_done)) = (super::lock(&self.writer).take(), mpsc::channel::<()>());
-        let _ = super::spawn("log-flush", move || drop((writer, done)));
+        let writer = self
+            .writer
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
+        let (done, is_done) = mpsc::channel::<()>();
+        let _ = std::thread::Builder::new().spawn(move || drop((writer, done)));
         let _ = is_done.recv_timeout(LONGEST_FLUSH);
     }
 }
 
 /// The variable is inherited by any child, so it counts only if it names this very stream.
+#[cfg(target_os = "linux")]
 fn is_journal() -> bool {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::MetadataExt;
+
     let (named, stream) = (std::env::var("JOURNAL_STREAM"), io::stderr());
-    let actual = nix::sys::stat::fstat(stream.as_fd());
-    actual.is_ok_and(|actual| named == Ok(format!("{}:{}", actual.st_dev, actual.st_ino)))
+    let file = stream.as_fd().try_clone_to_owned().map(std::fs::File::from);
+    let actual = file.and_then(|file| file.metadata());
+    actual.is_ok_and(|actual| named == Ok(format!("{}:{}", actual.dev(), actual.ino())))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_journal() -> bool {
+    false
 }
 
 pub fn start_logging(level: LevelFilter) -> io::Result<()> {
