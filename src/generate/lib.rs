@@ -8,6 +8,7 @@ mod memory;
 pub mod pack;
 mod parts;
 mod plan;
+pub mod reach;
 mod repack;
 pub mod solve;
 

@@ -1,16 +1,13 @@
-//! The values that enter a slice from outside its stage: those of captures and pawn moves.
+//! The values that enter a slice from outside its stage: those of captures, of pawn moves, and of
+//! moves that give up a right to castle.
 
 use endbase_core::chess::{attacks, squares_of};
-use endbase_core::index::{Squares, Symmetry};
-use endbase_core::{Color, Layer, Piece, Position, Result, Role, Setup, Square};
+use endbase_core::index::Squares;
+use endbase_core::{Color, Piece, Position, Result, Role, Setup};
 
-use super::Analysis;
-use super::bulk::Reader;
-use super::exit::Exit;
-use super::geometry::{Geometry, occupancy};
-use super::journal::{Kind, StageKey};
-use super::log::{fill_draws, raise_to_log};
-use super::score::{self, NONE, Score, Scores};
+use super::exit::{Exit, Source};
+use super::geometry::Geometry;
+use super::score::{self, DRAW, Metric, NONE, Score, Scores};
 use super::simd::{Row, dispatch};
 
 pub(super) const PROMOTIONS: [Role; 4] = [Role::Queen, Role::Rook, Role::Bishop, Role::Knight];
@@ -31,86 +28,119 @@ pub(super) fn is_back_rank(square: u8) -> bool {
 /// Buffers of one slice's size.
 pub(super) struct Buffers {
     pub scores: Vec<Scores>,
-    pushed: Vec<Scores>,
-    legal: Vec<Row>,
-    log: Vec<u8>,
+    /// The scores after one move, while it is still open which cells may make it.
+    pub moved: Vec<Scores>,
+    pub legal: Vec<Row>,
+    pub log: Vec<u8>,
 }
 
 impl Buffers {
     pub fn new(geometry: &Geometry) -> Self {
-        let (rows, with_pawns) = (geometry.rows(), usize::from(geometry.pawns > 0));
+        let rows = geometry.rows();
+        let with_standing = usize::from(geometry.standing > 0);
         Self {
             scores: vec![[NONE; 64]; rows * 64],
-            pushed: vec![[NONE; 64]; rows * 64 * with_pawns],
-            legal: vec![Row::EMPTY; rows * with_pawns],
+            moved: vec![[NONE; 64]; rows * 64 * with_standing],
+            legal: vec![Row::EMPTY; rows * with_standing],
             log: Vec::new(),
         }
     }
 }
 
-/// One slice with one side to move.
-pub(super) struct Exits<'a> {
-    pub analysis: &'a Analysis,
-    pub reader: &'a Reader<'a>,
-    pub stage: usize,
-    pub slice: usize,
-    pub side: Color,
-}
-
-impl Exits<'_> {
-    fn fixed(&self) -> Squares {
-        self.analysis
-            .geometry
-            .fixed_squares(self.analysis.stages.squares(self.stage), self.slice)
-    }
-
-    fn slots(&self, color: Color) -> impl Iterator<Item = (usize, Piece)> {
-        let pieces = self.analysis.geometry.pieces().iter().copied().enumerate();
-        pieces.filter(move |(_, piece)| piece.color == color)
-    }
-
-    /// Fills `buffers.scores`. A `legal` cell gets the score of its best pawn move, and a cell that
-    /// stands for a capture just made gets the score of what is left.
-    pub fn gather(&self, legal: &[Row], buffers: &mut Buffers) -> Result<()> {
-        let Analysis {
-            geometry, metric, ..
-        } = self.analysis;
-        let fixed = self.fixed();
-        buffers.scores.as_flattened_mut().fill(NONE);
-        let has_pawn = self.slots(self.side).any(|(_, piece)| piece.is_pawn());
-        if has_pawn && geometry.fixed_occupancy(&fixed).is_some() {
-            self.pawn_moves(buffers)?;
-            keep_cells(legal, &mut buffers.scores);
-        }
-        let scores = buffers.scores.as_flattened_mut();
-        for (capturer, _) in self.slots(!self.side).filter(|(_, piece)| !piece.is_pawn()) {
-            for (victim, _) in self
-                .slots(self.side)
-                .filter(|(_, piece)| piece.role != Role::King)
-            {
-                if let Some(exit) = Exit::new(geometry, fixed).capture(capturer, victim) {
-                    let value = |left| score::after_zeroing(*metric, left);
-                    exit.raise(self.reader, self.side, scores, value)?;
-                }
+/// What lies beyond a stage. Where it has a quicker way to a pawn's steps, it replaces the lookups.
+pub(super) trait Beyond: Source {
+    /// Raises `buffers.scores` to those of the promotions without capture.
+    fn promotions(&self, exits: &Exits, buffers: &mut Buffers) -> Result<()> {
+        for (slot, _) in exits.pawns(exits.side) {
+            let to = ahead(exits.fixed[slot], exits.side);
+            for role in PROMOTIONS.into_iter().filter(|_| is_back_rank(to)) {
+                let exit = (exits.start()).move_pawn(slot, to, Piece::new(exits.side, role));
+                exits.raise_by_zeroing(exit, &mut buffers.scores)?;
             }
         }
         Ok(())
     }
 
+    /// Raises `buffers.moved` to the opponent's scores once a pawn's step has led to `fixed`.
+    fn pushed(&self, exits: &Exits, fixed: Squares, buffers: &mut Buffers) -> Result<()> {
+        let (exit, moved) = (Exit::new(exits.geometry, fixed), &mut buffers.moved);
+        (exit.zeroing()).raise(exits.beyond, !exits.side, moved.as_flattened_mut(), &|_| {})
+    }
+}
+
+/// One slice with one side to move.
+pub(super) struct Exits<'a> {
+    pub geometry: &'a Geometry,
+    pub metric: Metric,
+    pub beyond: &'a dyn Beyond,
+    /// The squares of the standing pieces and the outer kings.
+    pub fixed: Squares,
+    pub side: Color,
+}
+
+impl Exits<'_> {
+    fn start(&self) -> Exit {
+        Exit::new(self.geometry, self.fixed)
+    }
+
+    fn slots(&self, color: Color) -> impl Iterator<Item = (usize, Piece)> {
+        let pieces = self.geometry.pieces().iter().copied().enumerate();
+        pieces.filter(move |(_, piece)| piece.color == color)
+    }
+
+    fn pawns(&self, color: Color) -> impl Iterator<Item = (usize, Piece)> {
+        self.slots(color).filter(|(_, piece)| piece.is_pawn())
+    }
+
+    fn victims(&self, color: Color) -> impl Iterator<Item = usize> {
+        (self.slots(color)).filter_map(|(slot, piece)| (piece.role != Role::King).then_some(slot))
+    }
+
+    /// The position in `cell`, where it is legal.
+    fn position(&self, fixed: Squares, cell: usize, turn: Color) -> Position {
+        let squares = self.geometry.cell_squares(fixed, cell);
+        Position::trusting(Setup::placing(self.geometry.pieces(), &squares, turn))
+    }
+
+    /// Fills `buffers.scores`. A `legal` cell gets the score of its best move of a piece that is not
+    /// free, and a cell that stands for a capture just made gets the score of what is left.
+    pub fn gather(&self, legal: &[Row], buffers: &mut Buffers) -> Result<()> {
+        let (geometry, side) = (self.geometry, self.side);
+        buffers.scores.as_flattened_mut().fill(NONE);
+        let has_standing = self.slots(side).any(|(slot, _)| slot < geometry.standing);
+        if has_standing && geometry.fixed_occupancy(&self.fixed).is_some() {
+            self.pawn_moves(buffers)?;
+            self.moves_that_lose_rights(buffers)?;
+            keep_cells(legal, &mut buffers.scores);
+        }
+        let scores = buffers.scores.as_flattened_mut();
+        for (capturer, _) in self.slots(!side).filter(|it| geometry.is_free(it.0)) {
+            for exit in (self.victims(side)).filter_map(|it| self.start().capture(capturer, it)) {
+                exit.raise(self.beyond, side, scores, &|it| {
+                    self.metric.after_zeroing(it)
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn raise_by_zeroing(&self, exit: Exit, scores: &mut [Scores]) -> Result<()> {
+        let value = |after: &mut Scores| self.metric.before_zeroing(after);
+        exit.raise(self.beyond, !self.side, scores.as_flattened_mut(), &value)
+    }
+
+    /// Takes in the captures on the square to which piece `slot` has `moved`.
+    fn captures(&self, moved: Exit, slot: usize, scores: &mut [Scores]) -> Result<()> {
+        (self.victims(!self.side))
+            .filter_map(|victim| moved.capture(slot, victim))
+            .try_for_each(|exit| self.raise_by_zeroing(exit, scores))
+    }
+
     fn pawn_moves(&self, buffers: &mut Buffers) -> Result<()> {
-        let Analysis { geometry, logs, .. } = self.analysis;
-        let (fixed, side) = (self.fixed(), self.side);
-        let key = StageKey {
-            kind: Kind::Promotions,
-            stage: self.stage,
-            side,
-            slice: self.slice,
-        };
-        logs.read(key, &mut buffers.log)?;
-        logs.forget(key);
-        raise_to_log(&buffers.log, &mut buffers.scores);
-        let is_empty = |square| !fixed[..geometry.inner.start].contains(&square);
-        for (slot, pawn) in self.slots(side).filter(|(_, piece)| piece.is_pawn()) {
+        let (fixed, side) = (self.fixed, self.side);
+        self.beyond.promotions(self, buffers)?;
+        let is_empty = |square| !fixed[..self.geometry.inner.start].contains(&square);
+        for (slot, pawn) in self.pawns(side) {
             let (from, next) = (fixed[slot], ahead(fixed[slot], side));
             if !is_back_rank(next) && is_empty(next) {
                 self.push(slot, next, None, buffers)?;
@@ -118,30 +148,15 @@ impl Exits<'_> {
                     self.push(slot, ahead(next, side), Some(next), buffers)?;
                 }
             }
+            let roles = match is_back_rank(next) {
+                true => &PROMOTIONS[..],
+                false => &[Role::Pawn],
+            };
             for to in squares_of(attacks(pawn, from, 0)) {
-                self.pawn_captures(slot, to, buffers.scores.as_flattened_mut())?;
-            }
-        }
-        Ok(())
-    }
-
-    fn pawn_captures(&self, slot: usize, to: u8, scores: &mut [Score]) -> Result<()> {
-        let Analysis {
-            geometry, metric, ..
-        } = self.analysis;
-        for &role in if is_back_rank(to) {
-            &PROMOTIONS[..]
-        } else {
-            &[Role::Pawn]
-        } {
-            let moved =
-                Exit::new(geometry, self.fixed()).move_pawn(slot, to, Piece::new(self.side, role));
-            let victims = self
-                .slots(!self.side)
-                .filter(|(_, piece)| piece.role != Role::King);
-            for exit in victims.filter_map(|(victim, _)| moved.capture(slot, victim)) {
-                let value = |after| score::before_zeroing(*metric, after);
-                exit.raise(self.reader, !self.side, scores, value)?;
+                for &role in roles {
+                    let moved = self.start().move_pawn(slot, to, Piece::new(side, role));
+                    self.captures(moved, slot, &mut buffers.scores)?;
+                }
             }
         }
         Ok(())
@@ -149,109 +164,110 @@ impl Exits<'_> {
 
     /// Takes in the move of pawn `slot` to `to`, over the square `passed` if it is a double push.
     fn push(&self, slot: usize, to: u8, passed: Option<u8>, buffers: &mut Buffers) -> Result<()> {
-        let Analysis {
-            geometry,
-            stages,
-            metric,
-            logs,
-            ..
-        } = self.analysis;
-        let mut fixed = self.fixed();
+        let mut fixed = self.fixed;
         fixed[slot] = to;
-        let (stage, mirrored) = stages.find(fixed);
-        let mirror = if mirrored {
-            Symmetry::MIRROR_FILES
-        } else {
-            Symmetry::IDENTITY
-        };
-        let kings = geometry.slices[self.slice]
-            .kings
-            .map(|king| mirror.square(king));
-        let Some((slice, _)) = geometry.slice_of(kings) else {
-            return Ok(());
-        };
-        logs.read(
-            StageKey {
-                kind: Kind::Solved,
-                stage,
-                side: !self.side,
-                slice,
-            },
-            &mut buffers.log,
-        )?;
-        buffers.pushed.as_flattened_mut().fill(NONE);
-        raise_to_log(&buffers.log, &mut buffers.pushed);
-        if mirrored {
-            mirror_files(buffers.pushed.as_flattened_mut());
-        }
-        geometry.legal(fixed, !self.side, &mut buffers.legal);
-        fill_draws(&buffers.legal, &mut buffers.pushed);
+        buffers.moved.as_flattened_mut().fill(NONE);
+        self.beyond.pushed(self, fixed, buffers)?;
         if let Some(passed) = passed {
-            let pushed = buffers.pushed.as_flattened_mut();
-            for stride in geometry.inner.clone().map(|slot| geometry.stride(slot)) {
+            let pushed = buffers.moved.as_flattened_mut();
+            for stride in (self.geometry.inner.clone()).map(|slot| self.geometry.stride(slot)) {
                 pushed
                     .chunks_mut(64 * stride)
                     .for_each(|run| run[usize::from(passed) * stride..][..stride].fill(NONE));
             }
-            self.allow_en_passant(fixed, passed, pushed)?;
+            self.allow_en_passant(fixed, slot, passed, pushed)?;
         }
-        raise_by_move(
-            *metric,
-            buffers.pushed.as_flattened(),
-            buffers.scores.as_flattened_mut(),
-        );
+        raise_by_push(self.metric, &mut buffers.moved, &mut buffers.scores);
         Ok(())
     }
 
-    /// Gives the opponent the capture that the stored position after a double push lacks.
-    fn allow_en_passant(&self, fixed: Squares, passed: u8, pushed: &mut [Score]) -> Result<()> {
-        let Analysis {
-            geometry, metric, ..
-        } = self.analysis;
-        let capturers = attacks(Piece::new(self.side, Role::Pawn), passed, 0);
-        if !self
-            .slots(!self.side)
-            .any(|(slot, piece)| piece.is_pawn() && capturers >> fixed[slot] & 1 == 1)
-        {
+    /// Gives the opponent the capture of `victim` that the stored position after a double push lacks.
+    fn allow_en_passant(
+        &self,
+        fixed: Squares,
+        victim: usize,
+        passed: u8,
+        pushed: &mut [Score],
+    ) -> Result<()> {
+        let (side, mut taken) = (self.side, Vec::new());
+        for (slot, pawn) in self.pawns(!side) {
+            if attacks(pawn, fixed[slot], 0) >> passed & 1 == 1 {
+                taken.resize(pushed.len(), NONE);
+                let exit = Exit::new(self.geometry, fixed).move_pawn(slot, passed, pawn);
+                let value = |after: &mut Scores| self.metric.at_clock_zero().before_zeroing(after);
+                (exit.remove(victim)).raise(self.beyond, side, &mut taken, &value)?;
+            }
+        }
+        for (cell, (stored, taken)) in pushed.iter_mut().zip(taken).enumerate() {
+            // Where the capture is the only move, the stored stalemate does not happen.
+            let is_forced = || *stored == DRAW && !self.position(fixed, cell, !side).has_move();
+            if *stored != NONE && taken != NONE && (taken >= *stored || is_forced()) {
+                *stored = taken;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes in the moves of a king and of rooks that may castle.
+    fn moves_that_lose_rights(&self, buffers: &mut Buffers) -> Result<()> {
+        let (geometry, side) = (self.geometry, self.side);
+        let king = geometry.standing + side as usize;
+        let Some((_, home)) = geometry.homes().find(|&(slot, _)| slot == king) else {
             return Ok(());
-        }
-        let origin = ahead(passed, !self.side);
-        for (cell, stored) in pushed
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, stored)| **stored != NONE)
-        {
-            let squares = geometry.cell_squares(fixed, cell);
-            if occupancy(&squares[..geometry.inner.end])
-                .is_none_or(|occupied| occupied >> origin & 1 == 1)
-            {
-                continue;
+        };
+        let bound = |&(slot, piece): &(usize, Piece)| !piece.is_pawn() && !geometry.is_free(slot);
+        for (slot, piece) in self.slots(side).filter(bound) {
+            let from = if slot == king { home } else { self.fixed[slot] };
+            for to in squares_of(attacks(piece, from, 0)) {
+                let (moved, scores) = (self.start().move_piece(slot, to), &mut buffers.scores);
+                self.captures(moved, slot, scores)?;
+                moved.raise(
+                    self.beyond,
+                    !side,
+                    scores.as_flattened_mut(),
+                    &score::before_moves,
+                )?;
             }
-            let mut setup = Setup::placing(geometry.pieces(), &squares, !self.side);
-            setup.en_passant = Some(Square::index(passed.into()));
-            let position = Position::try_from(setup)?;
-            if position.en_passant().is_some() && !position.without_en_passant().has_move() {
-                *stored = NONE;
-            }
-            for after in position.en_passant_captures() {
-                *stored = score::before_zeroing(*metric, self.reader.score(&after)?).max(*stored);
+            if slot != king {
+                self.castle(king, home, slot, buffers)?;
             }
         }
         Ok(())
     }
-}
 
-fn mirror_files(scores: &mut [Score]) {
-    let flip = 0o0707_0707 & (scores.len() - 1);
-    (0..scores.len())
-        .filter(|cell| cell & 4 == 0)
-        .for_each(|cell| scores.swap(cell, cell ^ flip));
+    fn castle(&self, king: usize, home: u8, rook: usize, buffers: &mut Buffers) -> Result<()> {
+        let moved = buffers.moved.as_flattened_mut();
+        moved.fill(NONE);
+        let exit = self.start().castle(king, rook);
+        exit.raise(self.beyond, !self.side, moved, &score::before_moves)?;
+        let passed = if self.fixed[rook] > home {
+            home + 1
+        } else {
+            home - 1
+        };
+        let scores = buffers.scores.as_flattened_mut();
+        for (cell, (score, &castled)) in scores.iter_mut().zip(&*moved).enumerate() {
+            let is_attacked = |square| {
+                let mut squares = self.geometry.cell_squares(self.fixed, cell);
+                squares[king] = square;
+                let setup = Setup::placing(self.geometry.pieces(), &squares, self.side);
+                Position::trusting(setup).is_check()
+            };
+            if castled > *score && !is_attacked(home) && !is_attacked(passed) {
+                *score = castled;
+            }
+        }
+        Ok(())
+    }
 }
 
 dispatch! {
-    fn raise_by_move<_>(metric: Layer, after: &[Score], scores: &mut [Score]) {
-        for (score, &after) in scores.iter_mut().zip(after) {
-            *score = score::before_zeroing(metric, after).max(*score);
+    fn raise_by_push<_>(metric: Metric, after: &mut [Scores], scores: &mut [Scores]) {
+        for (scores, after) in scores.iter_mut().zip(after) {
+            metric.before_zeroing(after);
+            for (score, &after) in scores.iter_mut().zip(&*after) {
+                *score = after.max(*score);
+            }
         }
     }
 }

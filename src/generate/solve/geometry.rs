@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use endbase_core::chess::{attacks, legal_pairs, squares_of};
 use endbase_core::index::{Layout, Squares, Symmetry};
-use endbase_core::{Color, Material, Piece};
+use endbase_core::{Castling, Color, Material, Piece, Role};
 
 use super::simd::Row;
 
@@ -18,13 +18,19 @@ pub(super) struct Slice {
     pub neighbours: [Vec<Neighbour>; 2],
 }
 
-/// Pieces stand in the standard order: pawns, kings, the rest. The pawns pick a stage, and as many
-/// kings as leave two pieces pick a slice. The remaining, *inner* pieces pick a cell of the slice.
-/// Like pieces appear in every order.
+/// Pieces stand in this order: pawns, rooks that may castle, kings, the rest. Those before the kings
+/// are *standing*: their moves leave the stage. As many kings as leave two pieces pick a slice. The
+/// remaining, *inner* pieces pick a cell of the slice. Like pieces appear in every order.
+///
+/// A king that may castle has positions on its home square alone.
 pub(super) struct Geometry {
     pub ending: Material,
+    pub castling: Castling,
+    /// The same order, where nobody may castle.
     pub layout: Layout,
+    pieces: Vec<Piece>,
     pub pawns: usize,
+    pub standing: usize,
     pub inner: Range<usize>,
     pub slices: Vec<Slice>,
     /// By White's king and Black's, as in [`Slice::kings`].
@@ -33,17 +39,38 @@ pub(super) struct Geometry {
 
 impl Geometry {
     pub fn new(ending: Material) -> Self {
+        Self::with_castling(ending, Castling::NONE)
+    }
+
+    pub fn with_castling(ending: Material, castling: Castling) -> Self {
         let (pawns, len) = (ending.pawn_count(), ending.piece_count());
-        let outer_kings = (len - pawns - 2).min(2);
+        let layout = Layout::standard(ending);
+        let (mut pieces, mut standing) = (layout.pieces().to_vec(), pawns);
+        for color in Color::ALL {
+            for _ in squares_of(castling_rooks(castling, color)) {
+                let rook = Piece::new(color, Role::Rook);
+                let at = pieces.iter().rposition(|&piece| piece == rook);
+                pieces[standing..=at.expect("a right has its rook")].rotate_right(1);
+                standing += 1;
+            }
+        }
+        let outer_kings = (len - standing - 2).min(2);
         let mut geometry = Self {
             ending,
-            layout: Layout::standard(ending),
+            castling,
+            layout,
+            pieces,
             pawns,
-            inner: pawns + outer_kings..len,
+            standing,
+            inner: standing + outer_kings..len,
             slices: Vec::new(),
             slice_numbers: vec![None; 64 * 64],
         };
-        let squares = |king| 0..if king < outer_kings { 64u8 } else { 1 };
+        let squares = |king| match home(castling, Color::index(king)) {
+            _ if king >= outer_kings => 0..1,
+            Some(home) => home..home + 1,
+            None => 0..64,
+        };
         let mut pairs = Vec::new();
         for kings in squares(0).flat_map(|white| squares(1).map(move |black| [white, black])) {
             let zone = attacks(Piece::king(Color::White), kings[0], 0) | 1 << kings[0];
@@ -80,12 +107,12 @@ impl Geometry {
     }
 
     pub fn outer_kings(&self) -> usize {
-        self.inner.start - self.pawns
+        self.inner.start - self.standing
     }
 
     #[inline]
     fn symmetry(&self, [white, black]: [u8; 2]) -> Symmetry {
-        match self.pawns {
+        match self.standing {
             0 => Symmetry::canonical(
                 white,
                 if self.outer_kings() == 2 {
@@ -116,7 +143,18 @@ impl Geometry {
     }
 
     pub fn pieces(&self) -> &[Piece] {
-        self.layout.pieces()
+        &self.pieces
+    }
+
+    /// The slot and the square of each king that may castle.
+    pub fn homes(&self) -> impl Iterator<Item = (usize, u8)> {
+        let king = |color| Some((self.standing + color as usize, home(self.castling, color)?));
+        Color::ALL.into_iter().filter_map(king)
+    }
+
+    /// Whether the moves of piece `slot` stay within the stage.
+    pub fn is_free(&self, slot: usize) -> bool {
+        slot >= self.standing && self.homes().all(|(king, _)| king != slot)
     }
 
     /// The rows of one slice.
@@ -134,13 +172,13 @@ impl Geometry {
         1 << (6 * (self.inner.end - 1 - slot))
     }
 
-    /// `pawns`, with the kings of `slice`.
-    pub fn fixed_squares(&self, mut pawns: Squares, slice: usize) -> Squares {
-        pawns[self.pawns..self.pawns + 2].copy_from_slice(&self.slices[slice].kings);
-        pawns
+    /// The squares of the `standing` pieces, with the kings of `slice`.
+    pub fn fixed_squares(&self, mut standing: Squares, slice: usize) -> Squares {
+        standing[self.standing..][..2].copy_from_slice(&self.slices[slice].kings);
+        standing
     }
 
-    /// The squares of the pawns and outer kings, unless two share one.
+    /// The squares of the standing pieces and outer kings, unless two share one.
     pub fn fixed_occupancy(&self, squares: &Squares) -> Option<u64> {
         occupancy(&squares[..self.inner.start])
     }
@@ -166,6 +204,15 @@ impl Geometry {
         for (number, row) in out.iter_mut().enumerate() {
             row.0 = legal_pairs(self.pieces(), self.cell_squares(fixed, number << 12), turn);
         }
+        for (king, home) in self.homes().filter(|(king, _)| self.inner.contains(king)) {
+            // With an inner king, a slice is one row.
+            for (word, cells) in (0..).zip(&mut out[0].0) {
+                *cells &= match self.stride(king) {
+                    1 => 1 << home,
+                    _ => u64::from(word == home).wrapping_neg(),
+                };
+            }
+        }
     }
 
     /// `fixed` and the squares of the pieces that pick `row`, unless two share one.
@@ -186,6 +233,16 @@ impl Geometry {
             .filter(|occupied| occupied & bit == 0)
             .map_or(0, |occupied| !(occupied | bit))
     }
+}
+
+/// The squares of the rooks with which `color` may castle.
+pub(super) fn castling_rooks(castling: Castling, color: Color) -> u64 {
+    castling.rooks() & 0xff << (56 * color as u32)
+}
+
+/// The square of the king of `color`, if it may castle.
+pub(super) fn home(castling: Castling, color: Color) -> Option<u8> {
+    (!castling.is_empty() && castling_rooks(castling, color) != 0).then_some(4 + 56 * color as u8)
 }
 
 /// The bitboard of `squares`, unless two are the same.

@@ -10,11 +10,11 @@ use super::sparse::{self, Change, Mover, Pool, Word};
 /// What one slice with one side to move keeps to itself.
 #[derive(Default)]
 pub(super) struct Work {
-    /// The squares of the pawns and outer kings; `None` if a king has just taken a pawn.
+    /// The squares of the standing pieces and outer kings; `None` if a king has just taken one.
     pub fixed: Option<u64>,
     /// The positions that are lost as soon as every piece's move loses.
     pub open: Vec<Row>,
-    /// The log of captures and pawn moves, and how much of it is spent.
+    /// The log of the moves that leave the stage, and how much of it is spent.
     pub exits: Vec<u8>,
     pub spent: usize,
     /// The solved positions that are not yet handed over, and how much of that is entered.
@@ -119,7 +119,7 @@ impl<'a> LevelSearch<'a> {
         // A log has one record for each score, and all earlier levels are spent.
         let pawn_moves = |score: Score| {
             let due = records(&work.exits[work.spent..])
-                .take_while(|record| geometry.pawns > 0 && score::plies(record.score) <= level);
+                .take_while(|record| geometry.standing > 0 && score::plies(record.score) <= level);
             due.into_iter().find(|record| record.score == score)
         };
         let (win, loss) = (score::win(level), score::loss(level));

@@ -27,12 +27,14 @@ mod outcomes;
 mod predecessors;
 mod promotions;
 mod retrograde;
-mod score;
+pub(crate) mod score;
 mod simd;
+pub(crate) mod single;
 mod solution;
 mod sparse;
 mod stages;
 mod stored;
+mod whole;
 
 use std::path::Path;
 
@@ -147,7 +149,7 @@ impl Analysis {
         }
         let bulk = Bulk::for_captures(smaller, ending, self.exit_layer(), resources.cache_bytes)?;
         if ending.pawn_count() == 0 {
-            return retrograde::solve_only_stage(self, bulk, resources.progress);
+            return whole::solve_only_stage(self, bulk, resources.progress);
         }
         let together = match self.geometry.stage_cells() <= SMALL_STAGE_CELLS {
             true => SMALL_STAGES_PER_CHECKPOINT,
@@ -158,7 +160,7 @@ impl Analysis {
             let end = self.stages.end_of_independent(done).min(done + together);
             (done..end)
                 .into_par_iter()
-                .try_for_each(|stage| retrograde::solve_stage(self, &bulk, stage))?;
+                .try_for_each(|stage| whole::solve_stage(self, &bulk, stage))?;
             done = end;
             self.logs.commit(done as u64)?;
             (resources.progress)(0.2 + 0.8 * done as f64 / self.stages.len() as f64);

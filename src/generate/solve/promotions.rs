@@ -13,7 +13,7 @@ use super::exit::Exit;
 use super::exits::{PROMOTIONS, ahead, is_back_rank};
 use super::journal::{Kind, StageKey};
 use super::log::{Sorter, log_of};
-use super::score::{self, NONE};
+use super::score::{Metric, NONE, Scores};
 use super::{Analysis, Resources};
 
 /// Few enough cells between two rounds of the threads that they work on the same blocks.
@@ -104,8 +104,9 @@ pub(super) fn record_all(
                         );
                         let cells = scores.as_flattened_mut();
                         cells.fill(NONE);
-                        let value = |after| score::before_zeroing(*metric, after);
-                        exit.raise(&bulk.reader(), !side, cells, value)?;
+                        let value =
+                            |after: &mut Scores| Metric::from(*metric).before_zeroing(after);
+                        exit.raise(&bulk.reader(), !side, cells, &value)?;
                         logs.append(
                             StageKey {
                                 kind: Kind::Promotions,

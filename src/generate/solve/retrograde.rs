@@ -4,16 +4,15 @@
 //! leads to one that is not won in fewer. Each level first finds its positions from the bitmaps
 //! as they stand, then enters them, so that slices and sides need no order among themselves.
 
+use endbase_core::index::Squares;
 use endbase_core::{Color, Result};
 use rayon::prelude::*;
 
-use super::Analysis;
-use super::bulk::Bulk;
-use super::depths::Tally;
-use super::exits::{Buffers, Exits};
-use super::journal::{Kind, StageKey};
+use super::exits::Buffers;
+use super::geometry::Geometry;
+use super::journal::{Kind, Logs, StageKey};
 use super::level::{self, Bitmaps, Found, LevelSearch, Work};
-use super::log::{self, RecordBuilder, Sorter};
+use super::log::{self, Sorter};
 use super::score::{NONE, Scores};
 use super::simd::{Row, dispatch};
 use super::sparse::{Change, Mover};
@@ -21,9 +20,14 @@ use super::sparse::{Change, Mover};
 /// Enough rows for one thread's turn to outweigh handing it over.
 const TASK_ROWS: usize = 256;
 
-struct Stage<'a> {
-    analysis: &'a Analysis,
-    number: usize,
+/// Does [`super::exits::Exits::gather`] for a side to move and a slice.
+pub(super) type Gather<'a> = &'a (dyn Fn(Color, usize, &[Row], &mut Buffers) -> Result<()> + Sync);
+
+/// Hears of each level that is done. An error ends the work.
+pub(super) type LevelDone<'a> = &'a dyn Fn(u16) -> Result<()>;
+
+pub(super) struct Stage<'a> {
+    geometry: &'a Geometry,
     bitmaps: [Bitmaps; 2],
     work: [Vec<Work>; 2],
 }
@@ -42,22 +46,22 @@ dispatch! {
 }
 
 impl<'a> Stage<'a> {
-    fn min_slices(&self) -> usize {
-        TASK_ROWS.div_ceil(self.analysis.geometry.rows())
+    pub fn min_slices(&self) -> usize {
+        TASK_ROWS.div_ceil(self.geometry.rows())
     }
 
-    fn key(&self, side: Color, slice: usize) -> StageKey {
-        StageKey {
-            kind: Kind::Solved,
-            stage: self.number,
-            side,
-            slice,
-        }
+    /// The log of a slice's wins and losses, unless they were handed over.
+    pub fn solved(&self, side: Color, slice: usize) -> &[u8] {
+        &self.work[side as usize][slice].solved
     }
 
-    /// Gathers the exits, and finds the mates.
-    fn new(analysis: &'a Analysis, bulk: &Bulk, number: usize) -> Result<Self> {
-        let geometry = &analysis.geometry;
+    /// Gathers the exits, slice by slice in rising `order`, and finds the mates.
+    pub fn new(
+        geometry: &'a Geometry,
+        standing: Squares,
+        order: &dyn Fn(usize) -> usize,
+        gather: Gather,
+    ) -> Result<Self> {
         let (rows, slices) = (geometry.rows(), geometry.slices.len());
         let bitmaps = Color::ALL.map(|_| Bitmaps {
             unwon: vec![Row::EMPTY; slices * rows],
@@ -66,41 +70,31 @@ impl<'a> Stage<'a> {
             new_losses: vec![Change::None; slices],
         });
         let mut stage = Self {
-            analysis,
-            number,
+            geometry,
             bitmaps,
             work: Default::default(),
         };
         let min_slices = stage.min_slices();
         for side in Color::ALL {
-            let unwon = stage.bitmaps[side as usize]
-                .unwon
-                .par_chunks_mut(rows)
-                .enumerate()
-                .with_min_len(min_slices);
+            let work = &mut stage.work[side as usize];
+            work.resize_with(slices, Work::default);
+            let unwon = stage.bitmaps[side as usize].unwon.chunks_mut(rows);
+            let mut tasks = Vec::from_iter(unwon.zip(work).enumerate());
+            tasks.sort_by_cached_key(|&(slice, _)| order(slice));
             let buffers = || (Buffers::new(geometry), Sorter::default());
-            let work = unwon.map_init(buffers, |(buffers, sorter), (slice, unwon)| {
-                let fixed = geometry.fixed_squares(analysis.stages.squares(number), slice);
-                geometry.legal(fixed, side, unwon);
-                Exits {
-                    analysis,
-                    reader: &bulk.reader(),
-                    stage: number,
-                    slice,
-                    side,
-                }
-                .gather(unwon, buffers)?;
-                let mut open = vec![Row::EMPTY; rows];
-                split_by_exits(&buffers.scores, unwon, &mut open);
-                let exits = log::log_of(&buffers.scores, false, sorter);
-                Ok(Work {
-                    fixed: geometry.fixed_occupancy(&fixed),
-                    open,
-                    exits,
-                    ..Work::default()
-                })
-            });
-            stage.work[side as usize] = work.collect::<Result<_>>()?;
+            (tasks.into_par_iter().with_min_len(min_slices)).try_for_each_init(
+                buffers,
+                |(buffers, sorter), (slice, (unwon, work))| -> Result<()> {
+                    let fixed = geometry.fixed_squares(standing, slice);
+                    geometry.legal(fixed, side, unwon);
+                    gather(side, slice, unwon, buffers)?;
+                    work.fixed = geometry.fixed_occupancy(&fixed);
+                    work.open = vec![Row::EMPTY; rows];
+                    split_by_exits(&buffers.scores, unwon, &mut work.open);
+                    work.exits = log::log_of(&buffers.scores, false, sorter);
+                    Ok(())
+                },
+            )?;
         }
         stage.each_slice(|search, work| search.mates(work));
         Ok(stage)
@@ -108,7 +102,7 @@ impl<'a> Stage<'a> {
 
     /// Runs `task` on each slice that has real positions.
     fn each_slice(&mut self, task: impl Fn(LevelSearch, &mut Work) + Sync) {
-        let (geometry, min_slices) = (&self.analysis.geometry, self.min_slices());
+        let (geometry, min_slices) = (self.geometry, self.min_slices());
         let [white, black] = &mut self.work;
         let slices = (white, black).into_par_iter().enumerate();
         let buffers = || Found::new(geometry);
@@ -141,7 +135,7 @@ impl<'a> Stage<'a> {
 
     /// Enters what was found, and the captures up to `level`. Returns the next level worth trying.
     fn enter_level(&mut self, level: u16) -> Option<u16> {
-        let (geometry, min_slices) = (&self.analysis.geometry, self.min_slices());
+        let (geometry, min_slices) = (self.geometry, self.min_slices());
         let sides = self.bitmaps.iter_mut().zip(&mut self.work);
         let next_levels = sides.filter_map(|(bitmaps, work)| {
             let slices = (
@@ -160,51 +154,50 @@ impl<'a> Stage<'a> {
         next_levels.min()
     }
 
-    /// Hands over a whole stage with pawns, and its tally.
-    fn finish(self) -> Result<()> {
-        let (analysis, min_slices) = (self.analysis, self.min_slices());
-        let rows = || vec![Row::EMPTY; analysis.geometry.rows()];
-        for side in Color::ALL {
-            let slices = self.work[side as usize].par_iter().enumerate();
-            let tallies = slices.with_min_len(min_slices).map_init(
-                || (rows(), RecordBuilder::default()),
-                |(rows, builder), (slice, Work { solved, .. })| -> Result<Tally> {
-                    let key = self.key(side, slice);
-                    let merged = (analysis.drops_depths)
-                        .then(|| log::merged_by_outcome(solved, rows, builder));
-                    analysis
-                        .logs
-                        .append(key, merged.as_ref().unwrap_or(solved))?;
-                    Ok(Tally::of_slice(analysis, key, solved, rows))
-                },
-            );
-            let tally = tallies.try_reduce(Tally::default, |a, b| Ok(a.merge(b)))?;
-            let key = StageKey {
-                kind: Kind::Tally,
-                ..self.key(side, 0)
-            };
-            analysis.logs.append(key, &tally.encode())?;
+    /// Solves the levels up to `last`.
+    pub fn solve(&mut self, last: u16, done: LevelDone) -> Result<()> {
+        let mut level = 0;
+        while let Some(next) = self.enter_level(level).filter(|&next| next <= last) {
+            done(level)?;
+            level = next;
+            self.find_level(level);
         }
         Ok(())
     }
 
-    fn hand_over(&mut self) -> Result<()> {
+    /// Likewise for a stage without standing pieces, which goes to `logs` as their only one, with a
+    /// checkpoint after each level. It starts from their last checkpoint.
+    pub fn solve_into(&mut self, logs: &Logs, last: u16, done: LevelDone) -> Result<()> {
+        let mut next = Some(0);
+        if let Some(level) = logs.checkpoint() {
+            self.resume(logs, level as u16)?;
+            next = Some(level as u16 + 1);
+        }
+        while let Some(level) = next.filter(|&next| next <= last) {
+            if level > 0 {
+                self.find_level(level);
+            }
+            next = self.enter_level(level);
+            self.hand_over(logs)?;
+            logs.commit(level.into())?;
+            done(level)?;
+        }
+        Ok(())
+    }
+
+    fn hand_over(&mut self, logs: &Logs) -> Result<()> {
         for side in Color::ALL {
-            let key = self.key(side, 0);
             let slices = self.work[side as usize].par_iter_mut().enumerate();
             slices.try_for_each(|(slice, work)| {
                 work.entered = 0;
-                let solved = std::mem::take(&mut work.solved);
-                self.analysis
-                    .logs
-                    .append(StageKey { slice, ..key }, &solved)
+                logs.append(only_stage(side, slice), &std::mem::take(&mut work.solved))
             })?;
         }
         Ok(())
     }
 
     /// Enters the levels up to `level` that an earlier run handed over, a few slices at a time.
-    fn resume(&mut self, level: u16) -> Result<()> {
+    fn resume(&mut self, logs: &Logs, level: u16) -> Result<()> {
         for side in Color::ALL {
             self.work[side as usize]
                 .iter_mut()
@@ -212,8 +205,8 @@ impl<'a> Stage<'a> {
         }
         for slice in 0..self.work[0].len() {
             for side in Color::ALL {
-                self.analysis.logs.read(
-                    self.key(side, slice),
+                logs.read(
+                    only_stage(side, slice),
                     &mut self.work[side as usize][slice].solved,
                 )?;
             }
@@ -230,39 +223,12 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// Solves one stage of an ending with pawns.
-pub(super) fn solve_stage(analysis: &Analysis, bulk: &Bulk, number: usize) -> Result<()> {
-    let mut stage = Stage::new(analysis, bulk, number)?;
-    let mut level = 0;
-    while let Some(next) = stage.enter_level(level) {
-        level = next;
-        stage.find_level(level);
+/// Where [`Stage::solve_into`] keeps a slice.
+pub(super) fn only_stage(side: Color, slice: usize) -> StageKey {
+    StageKey {
+        kind: Kind::Solved,
+        stage: 0,
+        side,
+        slice,
     }
-    stage.finish()
-}
-
-/// Solves an ending without pawns, with a checkpoint after each level.
-pub(super) fn solve_only_stage(
-    analysis: &Analysis,
-    bulk: Bulk,
-    progress: &(dyn Fn(f64) + Sync),
-) -> Result<()> {
-    let mut stage = Stage::new(analysis, &bulk, 0)?;
-    drop(bulk);
-    let mut next = Some(0);
-    if let Some(done) = analysis.logs.checkpoint() {
-        stage.resume(done as u16)?;
-        next = Some(done as u16 + 1);
-    }
-    while let Some(level) = next {
-        if level > 0 {
-            stage.find_level(level);
-        }
-        next = stage.enter_level(level);
-        stage.hand_over()?;
-        analysis.logs.commit(level.into())?;
-        // The depth is unknown until the end, so this only ever approaches it.
-        progress(1.0 - 0.8 * 60.0 / (60.0 + f64::from(level)));
-    }
-    Ok(())
 }
