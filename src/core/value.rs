@@ -178,6 +178,14 @@ impl std::ops::BitOr for Layers {
     }
 }
 
+impl std::ops::BitAnd for Layers {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
 impl FromIterator<Layer> for Layers {
     fn from_iter<I: IntoIterator<Item = Layer>>(layers: I) -> Self {
         layers

@@ -38,7 +38,7 @@ impl<'a> Lookups<'a> {
 
     /// Those of `wanted` that may be read.
     pub fn allowed(&self, wanted: Layers) -> Layers {
-        Layers::from_bits(wanted.bits() & self.layers.bits())
+        wanted & self.layers
     }
 
     /// The moves of `position`, if they have been read. Their categories may be of another clock.
