@@ -98,6 +98,7 @@ fn main() -> anyhow::Result<()> {
                 "the solver cannot give the order {order}"
             );
             let packing = Packing {
+                stands_alone: false,
                 effort: Effort::Default,
                 scratch: &std::env::temp_dir(),
                 resumable: false,

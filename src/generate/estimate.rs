@@ -23,6 +23,8 @@ pub struct Estimate {
     pub cache: u64,
     /// Whether finished levels go to a file, from which an interrupted run resumes.
     pub journal: bool,
+    /// Whether distances get the codec that stands alone.
+    pub stands_alone: bool,
     pub scratch: u64,
     /// The size of the table. Real sizes differ widely with how drawn the ending is.
     pub bytes: u64,
@@ -33,12 +35,14 @@ pub struct Estimate {
 }
 
 /// Bits for each distinct cell of one side.
-fn bits_per_cell(ending: Material, layer: Layer, effort: Effort) -> f64 {
+fn bits_per_cell(ending: Material, layer: Layer, effort: Effort, stands_alone: bool) -> f64 {
     let outcomes = 2.2 * ending.sides().len() as f64 * difficulty::of_outcomes(ending);
     let distances = difficulty::of_distances(ending);
     let to_zeroing = difficulty::of_zeroing(ending);
     match (effort, layer) {
         (Effort::Quick, Layer::Wdl) => outcomes,
+        (_, Layer::Dtz) if stands_alone => 0.35 * to_zeroing,
+        (_, Layer::Dtm) if stands_alone => 0.55 * distances,
         (Effort::Quick, Layer::Dtz) => 4.0 * to_zeroing,
         (Effort::Quick, _) => 9.0 * distances,
         (_, Layer::Wdl) if ending.piece_count() < 6 => 0.035 * outcomes,
@@ -72,7 +76,12 @@ pub(super) fn solving_seconds(ending: Material, metric: Layer) -> f64 {
 }
 
 /// Core-seconds to pack one layer.
-pub(super) fn packing_seconds(ending: Material, layer: Layer, effort: Effort) -> f64 {
+pub(super) fn packing_seconds(
+    ending: Material,
+    layer: Layer,
+    effort: Effort,
+    stands_alone: bool,
+) -> f64 {
     let trained = match layer {
         Layer::Wdl => {
             let training = if ending.pawn_count() > 0 {
@@ -85,6 +94,7 @@ pub(super) fn packing_seconds(ending: Material, layer: Layer, effort: Effort) ->
         _ => 40.0 + 360.0 * difficulty::of_distances(ending),
     };
     let nanoseconds = match effort {
+        _ if stands_alone && layer != Layer::Wdl => 20.0 + 80.0 * difficulty::of_distances(ending),
         Effort::Quick => 8.0,
         Effort::Default => trained,
         Effort::Max => 3.0 * trained,
@@ -106,7 +116,15 @@ pub(super) fn analyses(layers: Layers) -> impl Iterator<Item = (Layer, Layers)> 
 }
 
 impl Estimate {
-    pub fn new(ending: Material, layers: Layers, effort: Effort, memory_limit: u64) -> Self {
+    /// `has_wdl` says whether the ending has WDL of ours already.
+    pub fn new(
+        ending: Material,
+        layers: Layers,
+        effort: Effort,
+        has_wdl: bool,
+        memory_limit: u64,
+    ) -> Self {
+        let stands_alone = effort.stands_alone(ending, has_wdl || layers.contains(Layer::Wdl));
         let (bitmap, cells) = (solve::bitmap_bytes(ending), solve::cell_count(ending));
         let threads = rayon::current_num_threads() as u64;
         // Three bitmaps a side, the exits, and the level being found. Pawns add their moves' scores
@@ -137,17 +155,20 @@ impl Estimate {
         let cache = (least_cache + spare / 2).min(most_cache);
         let cache = if journal { cache } else { most_cache };
         let table_cells = distinct_cells(ending);
-        let size = |layer| (table_cells * bits_per_cell(ending, layer, effort) / 8.0) as u64 + 4096;
+        let size = |layer| {
+            (table_cells * bits_per_cell(ending, layer, effort, stands_alone) / 8.0) as u64 + 4096
+        };
         let bytes = layers.iter().map(size).sum();
         let solving = analyses(layers).map(|(metric, _)| solving_seconds(ending, metric));
         let packing = layers
             .iter()
-            .map(|layer| packing_seconds(ending, layer, effort));
+            .map(|layer| packing_seconds(ending, layer, effort, stands_alone));
         Self {
             least_memory,
             memory: least_memory - least_cache + cache + if journal { 0 } else { logs },
             cache,
             journal,
+            stands_alone,
             // Pages wait there, and so do finished layers while others are made.
             scratch: bytes * layers.iter().count().min(2) as u64 + if journal { logs } else { 0 },
             bytes,

@@ -150,6 +150,12 @@ impl Builder<'_> {
             workshop.finish();
             return Ok(None);
         }
+        // Another run may have added WDL since the plan.
+        let has_wdl = (layers | tables.catalog().layers(ending)).contains(Layer::Wdl);
+        let estimate = Estimate {
+            stands_alone: self.effort.stands_alone(ending, has_wdl),
+            ..estimate
+        };
         let mut parts = Parts::default();
         if let Some(table) = self.existing(ending)? {
             check_rewritable(&table)
@@ -207,7 +213,7 @@ impl Builder<'_> {
             )?;
             for layer in lacking.iter() {
                 let packed = match self.effort {
-                    Effort::Quick => {
+                    Effort::Quick if !estimate.stands_alone => {
                         self.pack(&solution.cells(layer), &workshop, &estimate, &mut clock)
                     }
                     _ => self.pack(
@@ -243,10 +249,16 @@ impl Builder<'_> {
         let memory = (estimate.least_memory / 2).max(estimate.cache / 2);
         clock.during(
             &format!("packing {}", cells.layer()),
-            packing_seconds(cells.ending(), cells.layer(), self.effort),
+            packing_seconds(
+                cells.ending(),
+                cells.layer(),
+                self.effort,
+                estimate.stands_alone,
+            ),
             |progress| {
                 let packing = Packing {
                     effort: self.effort,
+                    stands_alone: estimate.stands_alone,
                     scratch: &workshop.scratch,
                     resumable: estimate.journal,
                     memory,

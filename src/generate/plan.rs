@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use endbase_core::format::FileId;
+use endbase_core::format::codec::Codec;
 use endbase_core::probe::Catalog;
 pub use endbase_core::probe::MAX_GENERATED_PIECES;
-use endbase_core::{Error, Layers, Material, Result};
+use endbase_core::{Error, Layer, Layers, Material, Result};
 use endbase_folder::{Folder, usefulness};
 
 use super::Estimate;
@@ -64,14 +65,28 @@ impl Request {
         read.find(|(_, layers)| !layers.is_empty())
     }
 
+    /// Those of the `smaller` endings whose WDL the solver reads. For DTM alone, that is only where
+    /// it is in a codec that leaves the outcomes out.
+    fn need_wdl(&self, mut smaller: BTreeSet<Material>, present: &Catalog) -> BTreeSet<Material> {
+        if self.layers == Layers::DTM && self.effort != Effort::Max {
+            smaller.retain(|&ending| {
+                let entry = present.entry(ending).filter(|it| !it.has(Layer::Wdl));
+                let mut streams = entry.into_iter().flat_map(|entry| entry.streams());
+                streams.any(|it| it.layer == Layer::Dtm && it.codec != Codec::Standalone)
+            });
+        }
+        Material::with_successors(smaller)
+    }
+
     /// What is missing from `present`, the most useful endings first, each after those that it
     /// leads to. It stops before the first ending that there is no room for.
     pub fn plan(&self, present: &Catalog) -> Vec<Step> {
         let needed =
             Material::with_successors(self.endings.iter().flat_map(|ending| ending.successors()));
+        let need_wdl = self.need_wdl(needed, present);
         let step = |&ending: &Material| {
-            // A distance cannot be read without WDL, and larger endings are solved from these.
-            let wanted = if needed.contains(&ending) {
+            let has_wdl = present.layers(ending).contains(Layer::Wdl);
+            let wanted = if need_wdl.contains(&ending) {
                 self.layers | Layers::WDL
             } else {
                 self.layers
@@ -80,7 +95,7 @@ impl Request {
             (!layers.is_empty()).then(|| Step {
                 ending,
                 layers,
-                estimate: Estimate::new(ending, layers, self.effort, self.memory),
+                estimate: Estimate::new(ending, layers, self.effort, has_wdl, self.memory),
             })
         };
         let mut goals = Vec::from_iter(self.endings.iter().copied());

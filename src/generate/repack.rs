@@ -216,8 +216,9 @@ impl Repack {
         let others = self.others.iter().chain(&self.paths).map(PathBuf::as_path);
         let roots = Vec::from_iter([source, folder_of(source)].into_iter().chain(others));
         let tables = tables_for(ending, &roots)?;
-        let estimate = Estimate::new(ending, layers, builder.effort, self.memory);
-        let seconds = |layer| packing_seconds(ending, layer, builder.effort);
+        let has_wdl = self.keeps_wdl_beside(rewrite)?;
+        let estimate = Estimate::new(ending, layers, builder.effort, has_wdl, self.memory);
+        let seconds = |layer| packing_seconds(ending, layer, builder.effort, estimate.stands_alone);
         let mut clock = Clock::new(progress, layers.iter().map(seconds).sum());
         let cache_bytes = (self.memory / 2).min(16 * cell_count(ending));
         for layer in layers.iter() {
@@ -225,6 +226,20 @@ impl Repack {
             parts.extend(builder.pack(&cells, &workshop, &estimate, &mut clock)?);
         }
         parts.install(ending, &workshop, target)
+    }
+
+    /// Whether another file of ours has the ending's WDL: in the folders that were named for that, or
+    /// where the table goes.
+    fn keeps_wdl_beside(&self, rewrite: &Rewrite) -> Result<bool> {
+        let others = self.others.iter().map(PathBuf::as_path);
+        let roots = Vec::from_iter(others.chain([folder_of(&rewrite.target)]));
+        let tables = Folder::open_all(&roots, 0)?;
+        Ok(tables.opened().any(|file| {
+            file.ending() == rewrite.header.ending
+                && !file.is_syzygy()
+                && file.description().layers().contains(Layer::Wdl)
+                && !is_same_place(&file.path, &rewrite.target)
+        }))
     }
 
     /// The source and the layers to write. Another writer may have changed either file since the plan.

@@ -7,7 +7,8 @@ use std::sync::atomic::AtomicU16;
 use std::sync::atomic::Ordering::Relaxed;
 
 use endbase_core::format::codec::Codec;
-use endbase_core::format::{PageSource, Stream};
+use endbase_core::format::codec::standalone::{read_block, symbol};
+use endbase_core::format::{Guide, PageSource, Stream};
 use endbase_core::index::{BLOCK_CELLS, Layout, Placement, Squares};
 use endbase_core::probe::{Oriented, Prober};
 use endbase_core::{Error, ErrorKind, Layer, Material, Position, Result, Wdl};
@@ -22,6 +23,11 @@ const ILLEGAL: u16 = i16::MAX as u16;
 
 fn blank() -> Result<Cells> {
     Ok([const { AtomicU16::new(UNKNOWN) }; BLOCK_CELLS])
+}
+
+/// Whether its cells are read as symbols that say who wins.
+fn has_own_outcomes(stream: &Stream) -> bool {
+    stream.codec == Codec::Standalone && stream.layer == Layer::Dtm
 }
 
 /// The table of a position.
@@ -95,7 +101,12 @@ impl<'a, S: PageSource> Values<'a, S> {
         let key = table.key(Content::Stored(stream.layer), placement);
         let cells = self.blocks.get(key, || {
             let mut values = [0; BLOCK_CELLS];
-            prober.read_block(stream, key.block, &mut values)?;
+            if has_own_outcomes(stream) {
+                let read = |guide: &Guide| read_block(prober.source, stream, guide, key.block);
+                values = stream.with_guide(prober.source, read)??;
+            } else {
+                prober.read_block(stream, key.block, &mut values)?;
+            }
             Ok(values.map(AtomicU16::new))
         })?;
         Ok(cells[placement.offset()].load(Relaxed))
@@ -186,6 +197,9 @@ impl<'a, S: PageSource> Values<'a, S> {
 
     #[inline(never)]
     fn stored_score(&mut self, table: &Seen, position: &Position, at: &Placement) -> Result<Score> {
+        if has_own_outcomes(table.numbering(self.layer)?) {
+            return self.standalone_score(table, position, at);
+        }
         let outcome = self.stored_outcome(table, position)?;
         let plies = match (outcome, self.layer) {
             (Wdl::Draw, _) => 0,
@@ -195,7 +209,8 @@ impl<'a, S: PageSource> Values<'a, S> {
                 let stream = table.numbering(layer)?;
                 let stored = i32::from(self.cell(table, stream, at)?);
                 if stored == 0 && stream.leaves_out_captures() {
-                    return self.best_capture(position);
+                    // No decided position can pass for a draw.
+                    return Ok(self.best_capture(position)?.unwrap_or(Score::DRAW));
                 } else if stream.codec == Codec::Halved {
                     return self.settled(position, outcome, stored);
                 }
@@ -208,6 +223,23 @@ impl<'a, S: PageSource> Values<'a, S> {
         Ok(Score::new(outcome, plies))
     }
 
+    /// Larger endings are solved from these symbols alone, so their draws and signs are proved too.
+    fn standalone_score(
+        &mut self,
+        table: &Seen,
+        position: &Position,
+        at: &Placement,
+    ) -> Result<Score> {
+        Ok(match self.cell(table, table.numbering(Layer::Dtm)?, at)? {
+            symbol::BLANK => self.best_capture(position)?.unwrap_or(Score::CHECKMATED),
+            number if symbol::is_number(number) => {
+                let plies = symbol::plies(number);
+                Score::new([Wdl::Loss, Wdl::Win][usize::from(plies % 2)], plies.into())
+            }
+            _ => Score::DRAW,
+        })
+    }
+
     /// The DTM that a halved cell stands for. The prober's choice between its two is only a claim,
     /// which is proved like any other.
     fn settled(&self, position: &Position, outcome: Wdl, half: i32) -> Result<Score> {
@@ -216,8 +248,7 @@ impl<'a, S: PageSource> Values<'a, S> {
         Ok(Score::new(outcome, least + 2 * i32::from(!is_least)))
     }
 
-    /// A draw where there is none, which no decided position can pass for.
-    fn best_capture(&mut self, position: &Position) -> Result<Score> {
+    fn best_capture(&mut self, position: &Position) -> Result<Option<Score>> {
         let mut best = None;
         each_zeroing_move(position, |after| {
             if after.piece_count() < position.piece_count() {
@@ -225,7 +256,7 @@ impl<'a, S: PageSource> Values<'a, S> {
             }
             Ok(())
         })?;
-        Ok(best.unwrap_or(Score::DRAW))
+        Ok(best)
     }
 
     fn wins_at_once(&mut self, position: &Position) -> Result<bool> {

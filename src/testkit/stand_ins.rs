@@ -26,7 +26,7 @@ fn header(ending: Material) -> Header {
         (Layer::Wdl, Codec::Outcome, sides),
         (Layer::Dtm, Codec::Guided, &sides[..1]),
     ] {
-        let bytes = Estimate::new(ending, layer.into(), Effort::Default, u64::MAX).bytes;
+        let bytes = Estimate::new(ending, layer.into(), Effort::Default, true, u64::MAX).bytes;
         let page_count = bytes.div_ceil((PAGE_BYTES * sides.len()) as u64);
         for &side in sides {
             let guide = Extent {

@@ -11,7 +11,7 @@ use endbase_core::format::codec::Codec;
 use endbase_core::format::{Block, DecodedBlocks, PageSource, Signs, Stream};
 use endbase_core::index::{BLOCK_CELLS, Layout, Placement};
 use endbase_generate::pack::{
-    ANY, Cells, Effort, EncodedStream, Packing, Recipe, pack_layer_by, signed,
+    ANY, Blanking, Cells, Effort, EncodedStream, Packing, Recipe, pack_layer_by, signed,
 };
 
 /// The same values for each side, wherever its cells are live.
@@ -22,6 +22,7 @@ struct MadeUp {
     depths: Depths,
     reads: AtomicU64,
     recipe: Recipe,
+    stands_alone: bool,
 }
 
 impl MadeUp {
@@ -50,6 +51,7 @@ impl MadeUp {
             depths: Depths([depths.clone(), depths]),
             reads: AtomicU64::new(0),
             recipe: Recipe::default(),
+            stands_alone: false,
         }
     }
 
@@ -79,6 +81,7 @@ impl MadeUp {
         let progress = |share| heard.lock().unwrap().push(share);
         let packing = Packing {
             effort,
+            stands_alone: self.stands_alone,
             scratch: scratch.unwrap_or(Path::new(env!("CARGO_TARGET_TMPDIR"))),
             resumable: scratch.is_some(),
             memory,
@@ -169,7 +172,14 @@ impl Cells for MadeUp {
         Ok(())
     }
 
-    fn read_signed(&self, side: Color, _: &Layout, block: u64, cells: &mut Block) -> Result<()> {
+    fn read_signed(
+        &self,
+        side: Color,
+        _: &Layout,
+        block: u64,
+        _: Blanking,
+        cells: &mut Block,
+    ) -> Result<()> {
         self.read_block(side, &self.layout, block, cells)?;
         *cells = cells.map(|value| {
             if value == ANY {

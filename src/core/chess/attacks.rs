@@ -33,6 +33,22 @@ pub fn squares_where<T: Copy>(values: &[T; 64], test: impl Fn(T) -> bool) -> u64
     })
 }
 
+/// Gives `value` to the entries of `squares`, with no branch on any one of them.
+#[inline(always)]
+pub fn fill_squares<T: Copy>(values: &mut [T; 64], squares: u64, value: T) {
+    if squares == 0 {
+        return;
+    }
+    for (quarter, values) in values.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+        let bits = (squares >> (16 * quarter)) as u16;
+        let mut filled = *values;
+        for (at, entry) in filled.iter_mut().enumerate() {
+            *entry = std::hint::select_unpredictable(bits & 1 << at == 0, *entry, value);
+        }
+        *values = filled;
+    }
+}
+
 #[inline(always)]
 pub fn attacks(piece: Piece, from: u8, occupied: u64) -> u64 {
     let (from, occupied) = (square(from), BitBoard(occupied));

@@ -8,7 +8,9 @@ mod moves;
 mod piece;
 mod position;
 
-pub use attacks::{attacking_squares, attacks, between, legal_pairs, squares_of, squares_where};
+pub use attacks::{
+    attacking_squares, attacks, between, fill_squares, legal_pairs, squares_of, squares_where,
+};
 pub use castling::Castling;
 pub use cozy_chess::{Color, Move, Piece as Role, Square};
 pub use fen::position_text;

@@ -11,6 +11,14 @@ pub const fn signed(number: u16, is_win: bool) -> u16 {
     number << 1 | is_win as u16
 }
 
+/// The cells of DTM that are left blank where a capture is among the best moves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Blanking {
+    Decided,
+    /// Also the draws that have a decided cell in their line, and one in their column.
+    Outlined,
+}
+
 /// The values of one layer of one ending, in any order of the pieces.
 ///
 /// A WDL cell holds its outcome's place in [`endbase_core::Wdl::ALL`], a DTZ cell the plies, and a DTM
@@ -40,14 +48,15 @@ pub trait Cells: Sync {
         values: &mut Block,
     ) -> Result<()>;
 
-    /// A block of a distance layer for the guided codec. A draw is [`ANY`], and a decided cell is
+    /// A block of a distance layer for a trained codec. A draw is [`ANY`], and a decided cell is
     /// [`signed`]. Its number is 0 for checkmate, for a DTZ won in one ply, and maybe for a DTM
-    /// that a capture gives.
+    /// that a capture gives. Under [`Blanking::Outlined`] such a draw may count as a lost cell.
     fn read_signed(
         &self,
         side: Color,
         layout: &Layout,
         block: u64,
+        blanking: Blanking,
         cells: &mut Block,
     ) -> Result<()>;
 }

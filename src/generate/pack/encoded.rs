@@ -18,10 +18,11 @@ use endbase_folder::RegularFile;
 use rayon::prelude::*;
 use twox_hash::XxHash64;
 
+use super::digests::Digests;
 use super::guided::signs_of;
 use super::memo::Memo;
 use super::sample::View;
-use super::{ANY, Cells, Packing};
+use super::{ANY, Cells, Packing, standalone};
 
 /// The fewest blocks in one thread's hands.
 const RUN: usize = 64;
@@ -140,6 +141,7 @@ impl StreamBuilder {
             guide,
             pages,
             digest: self.digest.finish(),
+            truths: Digests::new(0),
         })
     }
 }
@@ -151,6 +153,8 @@ pub struct EncodedStream {
     pages: File,
     /// A hash of the pages and then the guide.
     pub(super) digest: u64,
+    /// What the solver gave for each block, until the stream is checked.
+    pub(super) truths: Digests,
 }
 
 impl EncodedStream {
@@ -176,11 +180,16 @@ impl EncodedStream {
         builder.finish(model)
     }
 
+    pub(super) fn with_digests(self, truths: Digests) -> Self {
+        Self { truths, ..self }
+    }
+
     /// Decodes every block and compares it with `cells`.
     pub(super) fn check(&self, cells: &dyn Cells, packing: &Packing) -> Result<()> {
         let Stream { side, layout, .. } = self.stream;
         let mut view = View::new(cells, side, layout);
         view.is_halved = self.stream.codec == Codec::Halved;
+        view.stands_alone = self.stream.codec == Codec::Standalone;
         let memo = Memo::new(packing, &view, ("check", self.digest));
         let blocks = layout.block_count();
         for batch in batches(blocks) {
@@ -192,37 +201,40 @@ impl EncodedStream {
     }
 
     fn check_blocks(&self, view: &View, blocks: &Range<u64>) -> Result<()> {
-        let stream = &self.stream;
-        chains(blocks.clone(), MAX_CHAIN.into()).try_for_each(|mut blocks| {
-            let (mut wanted, mut decoded) = ([0; BLOCK_CELLS], [0; BLOCK_CELLS]);
-            let chain = DecodedBlocks::default();
-            blocks.try_for_each(|block| {
-                if stream.codec.is_guided() {
-                    view.read_for_model(block, &mut wanted)?;
-                    let signs = signs_of(&wanted);
-                    chain.read_block(
-                        self,
-                        stream,
-                        block,
-                        &|_, _| Ok(signs.clone()),
-                        &mut decoded,
-                    )?;
-                    wanted = wanted.map(|cell| if cell == ANY { ANY } else { cell / 2 });
-                } else {
-                    view.read(block, &mut wanted)?;
-                    stream.read_block(self, block, &mut decoded)?;
-                }
-                let pairs = wanted.iter().zip(decoded.iter());
-                match pairs.fold(true, |same, (&wanted, &got)| {
-                    same & ((wanted == ANY) | (wanted == got))
-                }) {
-                    true => Ok(()),
-                    false => Err(Error::corrupt(format!(
-                        "{stream}: block {block} does not decode to what was encoded"
-                    ))),
-                }
+        chains(blocks.clone(), MAX_CHAIN.into()).try_for_each(|blocks| {
+            let wrong = match view.stands_alone {
+                true => standalone::first_wrong(self, view, blocks),
+                false => self.first_wrong(view, blocks),
+            };
+            wrong?.map_or(Ok(()), |block| {
+                Err(Error::corrupt(format!(
+                    "{}: block {block} does not decode to what was encoded",
+                    self.stream
+                )))
             })
         })
+    }
+
+    fn first_wrong(&self, view: &View, blocks: Range<u64>) -> Result<Option<u64>> {
+        let (mut wanted, mut decoded) = ([0; BLOCK_CELLS], [0; BLOCK_CELLS]);
+        let (stream, chain) = (&self.stream, DecodedBlocks::default());
+        for block in blocks {
+            if stream.codec.is_guided() {
+                view.read_for_model(block, &mut wanted)?;
+                let signs = signs_of(&wanted);
+                chain.read_block(self, stream, block, &|_, _| Ok(signs.clone()), &mut decoded)?;
+                wanted = wanted.map(|cell| if cell == ANY { ANY } else { cell / 2 });
+            } else {
+                view.read(block, &mut wanted)?;
+                stream.read_block(self, block, &mut decoded)?;
+            }
+            let pairs = wanted.iter().zip(decoded.iter());
+            let is_right = |same, (&wanted, &got)| same & ((wanted == ANY) | (wanted == got));
+            if !pairs.fold(true, is_right) {
+                return Ok(Some(block));
+            }
+        }
+        Ok(None)
     }
 }
 

@@ -19,6 +19,7 @@ pub const MEMO_EXTENSION: &str = "memo";
 pub(super) struct Memo<'a> {
     packing: &'a Packing<'a>,
     work: XxHash64,
+    is_plain: bool,
 }
 
 impl<'a> Memo<'a> {
@@ -26,9 +27,18 @@ impl<'a> Memo<'a> {
     pub fn new(packing: &'a Packing, view: &View, inputs: impl Hash) -> Self {
         let mut work = XxHash64::default();
         let stream = (view.cells.layer().name(), view.side as u8);
-        let writer = (env!("CARGO_PKG_VERSION"), packing.effort.name());
+        let writer = (
+            env!("CARGO_PKG_VERSION"),
+            packing.effort.name(),
+            view.stands_alone,
+        );
         (writer, stream, view.layout.to_string(), inputs).hash(&mut work);
-        Self { packing, work }
+        let is_plain = packing.effort == Effort::Quick && !view.stands_alone;
+        Self {
+            packing,
+            work,
+            is_plain,
+        }
     }
 
     /// The bytes that `make` gave for `step`, in an earlier run or else now.
@@ -38,7 +48,7 @@ impl<'a> Memo<'a> {
         make: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Vec<u8>> {
         // LZ4 is done again about as fast as it is read back.
-        if !self.packing.resumable || self.packing.effort == Effort::Quick {
+        if !self.packing.resumable || self.is_plain {
             return make();
         }
         let mut key = self.work.clone();

@@ -1,6 +1,7 @@
 //! Choosing orders and codecs, training models, and writing tables.
 
 mod cells;
+mod digests;
 mod encoded;
 mod encoder;
 mod estimate;
@@ -10,6 +11,7 @@ mod order;
 mod outcome;
 mod plain;
 mod sample;
+mod standalone;
 mod table;
 mod train;
 mod trained;
@@ -17,9 +19,10 @@ mod trained;
 use std::ops::Range;
 use std::path::Path;
 
-pub use cells::{ANY, Cells, signed};
+pub use cells::{ANY, Blanking, Cells, signed};
+use digests::Digests;
 pub use encoded::{EncodedStream, StreamBuilder};
-use endbase_core::{Layer, Result};
+use endbase_core::{Layer, Material, Result};
 pub use memo::MEMO_EXTENSION;
 use order::Candidate;
 use sample::View;
@@ -29,7 +32,7 @@ pub use trained::{Recipe, Trial};
 /// How hard the writer tries to make a table small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Effort {
-    /// LZ4, with no training.
+    /// No network: LZ4, or for large distance layers the codec that stands alone.
     Quick,
     #[default]
     Default,
@@ -42,6 +45,18 @@ impl Effort {
     /// How many times the default effort's time goes into choosing and training.
     fn patience(self) -> f64 {
         if self == Self::Max { 8.0 } else { 1.0 }
+    }
+
+    /// Whether the distances of `ending` get the codec that stands alone. `has_wdl` says whether
+    /// it has WDL in our own format: the other codecs are slow to read beside Syzygy's, and larger
+    /// endings cannot be solved from them.
+    pub fn stands_alone(self, ending: Material, has_wdl: bool) -> bool {
+        match self {
+            // Smaller tables take little room as they are, and `serve` is waiting for them.
+            Self::Quick => !has_wdl || ending.piece_count() >= 5,
+            Self::Default => !has_wdl,
+            Self::Max => false,
+        }
     }
 
     pub fn name(self) -> &'static str {
@@ -64,6 +79,8 @@ impl std::str::FromStr for Effort {
 #[derive(Clone, Copy)]
 pub struct Packing<'a> {
     pub effort: Effort,
+    /// Whether a distance layer gets the codec that [stands alone](Effort::stands_alone).
+    pub stands_alone: bool,
     /// Where encoded pages wait until the table is put together.
     pub scratch: &'a Path,
     /// Whether finished steps go there too, and an earlier run's are taken up.
@@ -97,11 +114,12 @@ pub fn pack_layer_by(
     cells: &dyn Cells,
     packing: &Packing,
 ) -> Result<Vec<EncodedStream>> {
-    if packing.effort != Effort::Quick && cells.layer() != Layer::Wdl {
+    if (packing.effort != Effort::Quick || packing.stands_alone) && cells.layer() != Layer::Wdl {
         let encode = |packing: &Packing| {
             let chosen = packing.part(0.0..0.15, |packing| order::choose(cells, packing))?;
-            packing.part(0.15..1.0, |packing| {
-                trained::encode(chosen, recipe, packing)
+            packing.part(0.15..1.0, |packing| match packing.stands_alone {
+                true => standalone::encode(chosen, recipe, packing),
+                false => trained::encode(chosen, recipe, packing),
             })
         };
         return Ok(vec![checked(cells, packing, encode)?]);
@@ -128,5 +146,5 @@ fn checked(
 ) -> Result<EncodedStream> {
     let stream = packing.part(0.0..0.7, encode)?;
     packing.part(0.7..1.0, |packing| stream.check(cells, packing))?;
-    Ok(stream)
+    Ok(stream.with_digests(Digests::new(0)))
 }

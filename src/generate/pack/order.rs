@@ -1,12 +1,14 @@
 //! Choosing the side to move and the order of the pieces for a distance layer.
 
+use std::collections::HashSet;
+
 use endbase_core::index::Layout;
-use endbase_core::{Color, Layer, Piece, Result, Role};
+use endbase_core::{Color, Layer, Material, Piece, Result, Role};
 use rayon::prelude::*;
 
 use super::estimate::{SizeEstimate, estimate};
 use super::sample::{Sample, View};
-use super::{Cells, Effort, Packing, plain};
+use super::{Cells, Effort, Packing, plain, standalone};
 
 /// An order for each choice of the two inner pieces, with kings leading where they can.
 fn layouts(cells: &dyn Cells, side: Color) -> Vec<Layout> {
@@ -30,6 +32,36 @@ fn layouts(cells: &dyn Cells, side: Color) -> Vec<Layout> {
         let layout = Layout::new(&order).ok().filter(|_| first != second);
         found.extend(layout.filter(|layout| !found.contains(layout) && cells.supports(layout)));
     }
+    found
+}
+
+/// Those of `layouts` that are worth a try for the codec that stands alone.
+fn for_standalone(mut layouts: Vec<Layout>) -> Vec<Layout> {
+    let is_king = |piece: &Piece| piece.role == Role::King;
+    // Larger endings are solved from a few placements of the kings at a time, and the others do not
+    // fit in memory.
+    layouts.retain(|it| {
+        it.pieces().len() < 6 || it.pieces()[0].is_pawn() || it.pieces()[..2].iter().all(is_king)
+    });
+    // Lines and columns are coded alike, and the solver reads a king's squares slowly.
+    layouts.sort_by_key(|it| it.pieces().last().is_some_and(is_king));
+    let mut seen = HashSet::new();
+    layouts.retain(|it| seen.insert(Material::of(&it.pieces()[it.pieces().len() - 2..])));
+    layouts
+}
+
+/// The same inner pieces, with another piece changing along a chain.
+fn with_other_last(view: &View) -> Vec<Layout> {
+    let (pieces, mut found) = (view.layout.pieces(), Vec::new());
+    let last = pieces.len() - 3;
+    for earlier in view.layout.material().pawn_count()..last {
+        let mut order = pieces.to_vec();
+        order[earlier..=last].rotate_left(1);
+        found.extend(Layout::new(&order).ok());
+    }
+    found.retain(|it| {
+        *it != view.layout && view.cells.supports(it) && !for_standalone(vec![*it]).is_empty()
+    });
     found
 }
 
@@ -66,15 +98,22 @@ fn scattered_pieces(layout: &Layout) -> usize {
 
 /// The blocks in a chain. The block before has the last outer piece one file away, which says most
 /// where that is a move. A ranking that needs many blocks cannot afford theirs too.
-pub(super) fn chain(layout: &Layout, effort: Effort) -> u64 {
-    let last = layout.pieces()[layout.pieces().len() - 3].role;
-    match (last, blocks_nearby(layout)) {
-        (Role::Pawn | Role::Knight | Role::Bishop, _) => 1,
-        _ if effort == Effort::Max => 4,
-        (_, ..64.0) => 4,
-        (_, ..160.0) => 2,
-        _ => 1,
-    }
+pub(super) fn chain(view: &View, effort: Effort) -> u64 {
+    let last = view.layout.pieces()[view.layout.pieces().len() - 3].role;
+    let bounds: &[f64] = match (last, effort) {
+        (Role::Pawn | Role::Knight | Role::Bishop, _) => &[],
+        // Its blocks cost a fraction of the network's.
+        _ if view.stands_alone => &[1000.0, 450.0, 64.0],
+        (_, Effort::Max) => &[f64::MAX; 2],
+        _ => &[160.0, 64.0],
+    };
+    let nearby = blocks_nearby(&view.layout);
+    1 << bounds.iter().filter(|&&bound| nearby < bound).count()
+}
+
+/// Only the estimate for the codec that stands alone looks at the block before.
+fn sampled_chain(stands_alone: bool) -> u64 {
+    if stands_alone { 2 } else { 1 }
 }
 
 /// A stream that might be stored.
@@ -86,18 +125,27 @@ pub(super) struct Candidate<'a> {
 
 impl<'a> Candidate<'a> {
     pub fn of(view: View<'a>) -> Result<Self> {
-        if plain::constant_value(view.cells, view.side).is_some() {
+        // DTM that stands alone has to tell checkmates from draws.
+        let needs_signs = view.stands_alone && view.cells.layer() == Layer::Dtm;
+        if !needs_signs && plain::constant_value(view.cells, view.side).is_some() {
             return Ok(Self {
                 view,
                 estimate: None,
             });
         }
         let blocks = 4 * view.block_count().isqrt();
+        let view = View {
+            chain: sampled_chain(view.stands_alone),
+            ..view
+        };
         Ok(Self::judge(view, &Sample::take(&view, blocks.min(512))?))
     }
 
     fn judge(view: View<'a>, sample: &Sample) -> Self {
-        let estimate = estimate(&view, sample);
+        let estimate = match view.stands_alone {
+            true => standalone::estimate(&view, sample, chain(&view, Effort::Default)),
+            false => estimate(&view, sample),
+        };
         Self { view, estimate }
     }
 
@@ -107,6 +155,13 @@ impl<'a> Candidate<'a> {
             .estimate
             .map_or(f64::INFINITY, |estimate| estimate.bytes);
         let layout = &self.view.layout;
+        if self.view.stands_alone {
+            let chained = (chain(&self.view, Effort::Default) + 1) as f64 / 2.0;
+            // Most of the time to make it and to read it goes into its questions.
+            let questions = self.estimate.map_or(0.0, |estimate| estimate.cells);
+            return (bytes + 1.0 + questions / 200.0)
+                * (1.0 + chained * blocks_nearby(layout) / 8000.0);
+        }
         let reads = match (scattered_pieces(layout), layout.pieces().len()) {
             (0, _) | (_, ..=4) => 1.0,
             (1, _) => 1.02,
@@ -134,22 +189,33 @@ fn source(view: &View) -> (usize, bool, bool) {
 pub(super) fn choose<'a>(cells: &'a dyn Cells, packing: &Packing) -> Result<Candidate<'a>> {
     let (effort, mut sweeps) = (packing.effort, 0.0);
     let sides = cells.ending().sides();
+    let stands_alone = packing.stands_alone;
     if let Some(&side) = sides
         .iter()
         .find(|&&side| plain::constant_value(cells, side).is_some())
     {
-        return Candidate::of(View::natural(cells, side));
+        return Candidate::of(View {
+            stands_alone,
+            ..View::natural(cells, side)
+        });
     }
     let is_halved = effort == Effort::Max && cells.layer() == Layer::Dtm;
     let views = sides.iter().flat_map(|&side| {
-        layouts(cells, side).into_iter().map(move |layout| View {
+        let mut layouts = layouts(cells, side);
+        if stands_alone && let preferred @ [_, ..] = &for_standalone(layouts.clone())[..] {
+            layouts = preferred.to_vec();
+        }
+        layouts.into_iter().map(move |layout| View {
             is_halved,
+            stands_alone,
+            chain: sampled_chain(stands_alone),
             ..View::new(cells, side, layout)
         })
     });
     let mut views: Vec<View> = views.collect();
     let blocks = (views[0].layout.block_count() as f64).sqrt() / 2.0;
     let mut blocks = (blocks.clamp(10.0, 100.0) * effort.patience().sqrt()) as u64;
+    let mut is_first_round = true;
     loop {
         let mut tried: Vec<Candidate> = Vec::new();
         views.sort_by_key(source);
@@ -161,13 +227,29 @@ pub(super) fn choose<'a>(cells: &'a dyn Cells, packing: &Packing) -> Result<Cand
             (packing.progress)(sweeps / (sweeps + 6.0));
         }
         tried.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
-        if tried.len() <= 6 {
+        let is_first = std::mem::replace(&mut is_first_round, false);
+        // A third round would cost as much as the codec that stands alone takes to encode.
+        let is_last = if stands_alone {
+            !is_first
+        } else {
+            tried.len() <= 6
+        };
+        if is_last {
             return Ok(tried.swap_remove(0));
         }
-        views = tried[..tried.len().div_ceil(3)]
+        views = tried[..tried.len().div_ceil(if stands_alone { 5 } else { 3 })]
             .iter()
             .map(|candidate| candidate.view)
             .collect();
+        if stands_alone && is_first {
+            for view in views.clone().into_iter().take(2) {
+                views.extend(
+                    with_other_last(&view)
+                        .into_iter()
+                        .map(|layout| View { layout, ..view }),
+                );
+            }
+        }
         blocks *= 3;
     }
 }

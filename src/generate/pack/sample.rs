@@ -9,7 +9,7 @@ use endbase_core::index::{BLOCK_CELLS, Layout, LeadPawn};
 use endbase_core::{Color, Layer, Result};
 use rayon::prelude::*;
 
-use super::{ANY, Cells, signed};
+use super::{ANY, Blanking, Cells, signed};
 
 /// One side to move in one order of the pieces.
 #[derive(Clone, Copy)]
@@ -21,6 +21,8 @@ pub(super) struct View<'a> {
     pub chain: u64,
     /// Whether its model gets DTM at half resolution.
     pub is_halved: bool,
+    /// Whether it is for the codec that stands alone.
+    pub stands_alone: bool,
     /// The one region that samples come from, if not from all.
     pub region: Option<usize>,
 }
@@ -37,6 +39,7 @@ impl<'a> View<'a> {
             layout,
             chain: 1,
             is_halved: false,
+            stands_alone: false,
             region: None,
         }
     }
@@ -58,7 +61,11 @@ impl<'a> View<'a> {
         if self.cells.layer() == Layer::Wdl {
             return self.read(block, values);
         }
-        (self.cells).read_signed(self.side, &self.layout, block, values)?;
+        let blanking = match self.stands_alone {
+            true => Blanking::Outlined,
+            false => Blanking::Decided,
+        };
+        (self.cells).read_signed(self.side, &self.layout, block, blanking, values)?;
         if self.is_halved {
             let halved = |cell: u16| signed((cell / 2).div_ceil(2), cell % 2 == 1);
             *values = values.map(|cell| if cell == ANY { ANY } else { halved(cell) });

@@ -82,8 +82,7 @@ impl<'a> Plan<'a> {
     fn new(candidate: &Candidate<'a>, recipe: &Recipe, packing: &Packing) -> Option<Self> {
         let (mut view, estimate) = (candidate.view, candidate.estimate?);
         if view.cells.layer() != Layer::Wdl {
-            view.chain =
-                (recipe.chain).unwrap_or_else(|| order::chain(&view.layout, packing.effort));
+            view.chain = (recipe.chain).unwrap_or_else(|| order::chain(&view, packing.effort));
         }
         let (encoder, patience) = (
             encoder_for(view, &estimate, recipe.regions)?,

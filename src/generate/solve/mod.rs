@@ -12,8 +12,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod blanks;
 mod bulk;
-mod captures;
 mod depths;
 mod exit;
 mod exits;

@@ -14,8 +14,8 @@ use super::log::raise_to_log;
 use super::outcomes::Outcomes;
 use super::score::{self, DRAW, NONE, Score, Scores};
 use super::simd::dispatch;
-use super::{Analysis, Bulk, captures, depths};
-use crate::pack::Cells;
+use super::{Analysis, Bulk, blanks, depths};
+use crate::pack::{Blanking, Cells};
 
 /// Enough of a stage's slices for each thread to keep the one it is reading.
 const SLICES_KEPT: usize = 64;
@@ -108,6 +108,18 @@ impl Solution {
 
     pub(super) fn layout(&self) -> &Layout {
         &self.analysis.geometry.layout
+    }
+
+    /// The scores of a block's lines. A cell that is not live has `NONE`.
+    pub(super) fn scores(&self, side: Color, layout: &Layout, block: u64) -> Result<[Scores; 64]> {
+        let outer = layout.outer_squares(block);
+        let live = layout.live_cells(&outer, side);
+        let mut scores = [[NONE; 64]; 64];
+        if live != [0; 64] {
+            self.read_scores(side, layout, outer, &live, &mut scores)?;
+            settle(&live, &mut scores);
+        }
+        Ok(scores)
     }
 
     /// Whether each block of `layout` lies within one slice, and neighbouring blocks share it.
@@ -311,12 +323,17 @@ impl Solution {
 }
 
 dispatch! {
-    /// Turns scores into cell values. A live cell without a score is a draw.
-    fn to_values<kernels>(layer: Layer, live: &[u64; 64], scores: &mut [Scores; 64], values: &mut Block) {
+    /// A live cell without a score is a draw, and the other cells have none.
+    fn settle<kernels>(live: &[u64; 64], scores: &mut [Scores; 64]) {
         for (scores, &live) in scores.iter_mut().zip(live) {
             kernels.raise(scores, live & kernels.cells_with(scores, NONE), DRAW);
             kernels.keep(scores, live);
         }
+    }
+}
+
+dispatch! {
+    fn to_values<_>(layer: Layer, scores: &[Scores; 64], values: &mut Block) {
         let cells = values.iter_mut().zip(scores.as_flattened());
         // One loop for each layer, so that each is vectorised.
         match layer {
@@ -329,10 +346,7 @@ dispatch! {
 }
 
 dispatch! {
-    fn to_signed<kernels>(layer: Layer, live: &[u64; 64], scores: &mut [Scores; 64], cells: &mut Block) {
-        for (scores, &live) in scores.iter_mut().zip(live) {
-            kernels.keep(scores, live);
-        }
+    fn to_signed<_>(layer: Layer, scores: &[Scores; 64], cells: &mut Block) {
         let cells = cells.iter_mut().zip(scores.as_flattened());
         match layer {
             Layer::Dtm => for (cell, &score) in cells { *cell = score::signed_value(Layer::Dtm, score) },
@@ -386,9 +400,12 @@ impl Cells for LayerOf<'_> {
         if self.layer == Layer::Wdl && layout == self.solution.layout() {
             return outcomes.read(analysis, side, layout.outer_squares(block), values);
         }
-        self.read(side, layout, block, |live, scores| {
-            to_values(self.layer, live, scores, values)
-        })
+        to_values(
+            self.layer,
+            &self.solution.scores(side, layout, block)?,
+            values,
+        );
+        Ok(())
     }
 
     fn read_signed(
@@ -396,34 +413,23 @@ impl Cells for LayerOf<'_> {
         side: Color,
         layout: &Layout,
         block: u64,
+        blanking: Blanking,
         cells: &mut Block,
     ) -> Result<()> {
-        self.read(side, layout, block, |live, scores| {
-            to_signed(self.layer, live, scores, cells)
-        })?;
+        to_signed(
+            self.layer,
+            &self.solution.scores(side, layout, block)?,
+            cells,
+        );
         self.smaller.as_ref().map_or(Ok(()), |smaller| {
-            captures::leave_out(smaller, side, layout, layout.outer_squares(block), cells)
+            blanks::leave_out(
+                smaller,
+                side,
+                layout,
+                layout.outer_squares(block),
+                blanking,
+                cells,
+            )
         })
-    }
-}
-
-impl LayerOf<'_> {
-    /// Hands a block's live cells and scores to `convert`.
-    #[inline(always)]
-    fn read(
-        &self,
-        side: Color,
-        layout: &Layout,
-        block: u64,
-        convert: impl FnOnce(&[u64; 64], &mut [Scores; 64]),
-    ) -> Result<()> {
-        let outer = layout.outer_squares(block);
-        let live = layout.live_cells(&outer, side);
-        let mut scores = [[NONE; 64]; 64];
-        if live != [0; 64] {
-            (self.solution).read_scores(side, layout, outer, &live, &mut scores)?;
-        }
-        convert(&live, &mut scores);
-        Ok(())
     }
 }

@@ -5,10 +5,10 @@ use endbase_core::index::Layout;
 use endbase_core::{Color, Error, Layer, Material, Result, Tablebase};
 use endbase_folder::Folder;
 
+use super::blanks;
 use super::bulk::Bulk;
-use super::captures;
 use super::score::{self, Score};
-use crate::pack::{ANY, Cells};
+use crate::pack::{ANY, Blanking, Cells};
 
 /// A side that is not stored comes from a search one ply deep, which reads the smaller endings.
 pub struct Stored<'a> {
@@ -23,7 +23,8 @@ pub struct Stored<'a> {
 impl<'a> Stored<'a> {
     /// Keeps at most about `memory` bytes of decoded blocks.
     pub fn new(folder: &'a Folder, ending: Material, layer: Layer, memory: u64) -> Result<Self> {
-        let entry = folder.catalog().require(ending, Color::White)?.entry;
+        let catalog = folder.catalog();
+        let entry = (catalog.entry(ending)).ok_or_else(|| catalog.why_absent(ending))?;
         let depths = folder.statistics(ending)?.depths(layer).cloned();
         let depths = depths.ok_or_else(|| {
             Error::corrupt(format!("{ending} has no statistics for its {layer} layer"))
@@ -89,13 +90,19 @@ impl Cells for Stored<'_> {
         side: Color,
         layout: &Layout,
         block: u64,
+        blanking: Blanking,
         cells: &mut Block,
     ) -> Result<()> {
         self.read(side, layout, block, cells, score::signed_value)?;
         match self.layer {
-            Layer::Dtm => {
-                captures::leave_out(&self.bulk, side, layout, layout.outer_squares(block), cells)
-            }
+            Layer::Dtm => blanks::leave_out(
+                &self.bulk,
+                side,
+                layout,
+                layout.outer_squares(block),
+                blanking,
+                cells,
+            ),
             _ => Ok(()),
         }
     }

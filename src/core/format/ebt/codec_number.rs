@@ -18,6 +18,8 @@ pub enum Codec {
     Halved = 5,
     /// As `Outcome`, with a network for each square of the lead pawn.
     Regional = 6,
+    /// Tables of weights and an arithmetic coder, for distances. It needs no WDL.
+    Standalone = 7,
 }
 
 impl Codec {
@@ -30,6 +32,7 @@ impl Codec {
             Self::Guided,
             Self::Halved,
             Self::Regional,
+            Self::Standalone,
         ]
         .get(usize::from(number))
         .copied()
@@ -44,6 +47,7 @@ impl Codec {
             Self::Guided => "guided",
             Self::Halved => "halved",
             Self::Regional => "regional",
+            Self::Standalone => "standalone",
         }
     }
 
@@ -51,6 +55,12 @@ impl Codec {
     #[inline(always)]
     pub fn is_guided(self) -> bool {
         matches!(self, Self::Guided | Self::Halved)
+    }
+
+    /// Whether its blocks form chains, in which each is decoded from the one before.
+    #[inline(always)]
+    pub fn has_chains(self) -> bool {
+        self.is_guided() || self == Self::Standalone
     }
 
     /// Whether its pages hold the exceptions to a network's ranking of the outcomes.
@@ -64,7 +74,7 @@ impl Codec {
         match self {
             Self::Constant | Self::Lz4 => true,
             Self::Outcome | Self::Regional => layer == Layer::Wdl,
-            Self::Context | Self::Guided => layer != Layer::Wdl,
+            Self::Context | Self::Guided | Self::Standalone => layer != Layer::Wdl,
             Self::Halved => layer == Layer::Dtm,
         }
     }

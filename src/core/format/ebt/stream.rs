@@ -113,7 +113,7 @@ impl Stream {
     /// Whether a cell that holds 0, and is no checkmate, has the distance of its best capture.
     #[inline]
     pub fn leaves_out_captures(&self) -> bool {
-        self.codec.is_guided() && self.layer == Layer::Dtm
+        self.codec.has_chains() && self.layer == Layer::Dtm
     }
 }
 

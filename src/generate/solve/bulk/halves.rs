@@ -41,16 +41,17 @@ impl Reader<'_> {
         };
         let locate = |layout: &Layout| layout.locate(layout.squares(position, table.flip)).cell;
         let cell = locate(&table.outcomes.layout);
-        let halved = (table.distance_layout()).filter(|_| table.is_halved());
-        match (table.outcome(cell)?, plies_left, halved) {
+        match (table.outcome(cell)?, plies_left, table.halved()) {
             (DRAW, ..) => Ok(DRAW),
             (_, 1.., _) => table.recall(&table.kept.estimated, cell, &|it| {
                 self.estimate_by_moves(it, 0)
             }),
-            (outcome, _, Some(layout)) => match table.mate(layout, locate(layout), outcome)? {
-                StoredDistance::OrMoveLonger(plies) => Ok(score::decided(outcome, plies)),
-                _ => table.score(cell, locate),
-            },
+            (outcome, _, Some(stream)) => {
+                match table.mate(stream, locate(&stream.layout), outcome)? {
+                    StoredDistance::OrMoveLonger(plies) => Ok(score::decided(outcome, plies)),
+                    _ => table.score(cell, locate),
+                }
+            }
             _ => table.score(cell, locate),
         }
     }

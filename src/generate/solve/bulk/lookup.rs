@@ -1,10 +1,11 @@
 //! The scores of one piece's squares, all else fixed, with the index worked out once.
 
-use endbase_core::chess::{attacks, squares_of};
-use endbase_core::index::{Layout, Squares, Symmetry};
+use endbase_core::chess::{attacks, fill_squares, squares_of};
+use endbase_core::index::{Layout, PieceCells, Squares, Symmetry};
 use endbase_core::{Color, Layer, Material, Piece, Result};
 
 use super::Reader;
+use super::mates::Mates;
 use super::table::{Table, score_of_cell};
 use crate::solve::score::{DRAW, NONE, Score, Scores};
 
@@ -12,29 +13,30 @@ impl Reader<'_> {
     /// A way to look up positions of `pieces`, given their squares in that order. A piece that
     /// is `None` has been captured.
     pub fn lookup(&self, pieces: &[Option<Piece>], turn: Color) -> Result<Lookup<'_>> {
-        let table = self.table(
-            Material::from_counts(|piece| {
-                pieces.iter().filter(|&&other| other == Some(piece)).count() as u32
-            }),
-            turn,
-        )?;
-        let view = |layout: &Layout, flip| Arrangement::new(layout, flip, pieces);
-        let views = table.map(|table| {
-            let distances = table
-                .distance_layout()
-                .map(|layout| view(layout, table.flip));
-            (table, view(&table.outcomes.layout, table.flip), distances)
+        let material = Material::from_counts(|piece| {
+            pieces.iter().filter(|&&other| other == Some(piece)).count() as u32
         });
+        let view = |layout: &Layout, flip| Arrangement::new(layout, flip, pieces);
+        if let Some(mates) = self.mates(material, turn) {
+            return Ok(Lookup(Views::Mates(
+                mates,
+                view(mates.layout(), mates.flip),
+            )));
+        }
         let king = |color| {
             pieces
                 .iter()
                 .position(|&piece| piece == Some(Piece::king(color)))
                 .unwrap_or(0)
         };
-        Ok(Lookup {
-            views,
-            kings: Color::ALL.map(king),
-        })
+        Ok(Lookup(match self.table(material, turn)? {
+            None => Views::Kings(Color::ALL.map(king)),
+            Some(table) => Views::Layers {
+                table,
+                outcomes: view(&table.outcomes.layout, table.flip),
+                distances: (table.distance_layout()).map(|layout| view(layout, table.flip)),
+            },
+        }))
     }
 }
 
@@ -79,6 +81,18 @@ impl Arrangement {
         (self.slots.iter().position(|&held| held == slot)).unwrap_or(0)
     }
 
+    /// The cells of the caller's piece `slot`, if one block holds them all, and that block.
+    #[inline(always)]
+    fn line_in_block(
+        &self,
+        layout: &Layout,
+        squares: &Squares,
+        slot: usize,
+    ) -> Option<(PieceCells, u64)> {
+        let line = layout.line(self.arrange(squares), self.place(slot))?;
+        Some((line, line.block()?))
+    }
+
     /// A function from the square of the caller's piece `slot` to the cell.
     #[inline(always)]
     fn cells<'b>(
@@ -102,39 +116,64 @@ impl Arrangement {
 }
 
 /// Positions of one list of pieces with one side to move.
-pub(in crate::solve) struct Lookup<'a> {
-    views: Option<(Table<'a>, Arrangement, Option<Arrangement>)>,
-    kings: [usize; 2],
+pub(in crate::solve) struct Lookup<'a>(Views<'a>);
+
+enum Views<'a> {
+    /// The slots of bare kings.
+    Kings([usize; 2]),
+    Mates(Mates<'a>, Arrangement),
+    /// WDL, and any distances that need it.
+    Layers {
+        table: Table<'a>,
+        outcomes: Arrangement,
+        distances: Option<Arrangement>,
+    },
 }
 
 impl Lookup<'_> {
     /// How near each other the table keeps the squares of piece `slot`: the greater, the nearer.
     pub fn nearness(&self, slot: usize) -> usize {
-        (self.views.as_ref()).map_or(0, |(_, outcomes, _)| outcomes.place(slot))
+        match &self.0 {
+            Views::Kings(_) => 0,
+            Views::Mates(_, view) | Views::Layers { outcomes: view, .. } => view.place(slot),
+        }
     }
 
     /// The scores with piece `slot` on each of the `empty` squares, and `NONE` elsewhere.
     #[inline(always)]
     pub fn line(&self, squares: Squares, slot: usize, empty: u64) -> Result<Scores> {
         let mut scores = [NONE; 64];
-        if let Some((table, view, _)) = &self.views
-            && table.reader.bulk.layer == Layer::Wdl
-            && let Some(line) =
-                (table.outcomes.layout).line(view.arrange(&squares), view.place(slot))
-            && let Some(block) = line.block()
+        if let Views::Mates(mates, view) = &self.0
+            && let Some((line, block)) = view.line_in_block(mates.layout(), &squares, slot)
         {
-            let outcomes = table.outcome_block(block)?;
+            let (block, flip) = (mates.block(block)?, view.flip.flip);
+            let first = line.cell(flip);
+            match first.is_multiple_of(64)
+                && [1, 8]
+                    .iter()
+                    .all(|&at| line.cell(at ^ flip) == first + u64::from(at))
+            {
+                true => scores = block.as_chunks().0[first as usize / 64 % 64],
+                false => line.gather(block, flip, &mut scores),
+            }
+        } else if let Views::Layers {
+            table, outcomes, ..
+        } = &self.0
+            && table.reader.bulk.layer == Layer::Wdl
+            && let Some((line, block)) =
+                outcomes.line_in_block(&table.outcomes.layout, &squares, slot)
+        {
             let mut cells = [0; 64];
-            line.gather(outcomes, view.flip.flip, &mut cells);
+            line.gather(table.outcome_block(block)?, outcomes.flip.flip, &mut cells);
             for (score, &cell) in scores.iter_mut().zip(&cells) {
                 *score = score_of_cell(cell);
             }
-            squares_of(!empty).for_each(|square| scores[usize::from(square)] = NONE);
         } else {
             self.each_square(squares, slot, empty, |square, score| {
                 scores[usize::from(square)] = score
             })?;
         }
+        fill_squares(&mut scores, !empty, NONE);
         Ok(scores)
     }
 
@@ -147,31 +186,49 @@ impl Lookup<'_> {
         empty: u64,
         mut visit: impl FnMut(u8, Score),
     ) -> Result<()> {
-        let Some((table, outcomes, distances)) = &self.views else {
-            for square in squares_of(empty) {
-                squares[slot] = square;
-                if attacks(Piece::king(Color::White), squares[self.kings[0]], 0)
-                    >> squares[self.kings[1]]
-                    & 1
-                    == 0
-                {
-                    visit(square, DRAW);
-                }
-            }
-            return Ok(());
-        };
-        let outcome_cell = outcomes.cells(&table.outcomes.layout, &squares, slot);
-        let distances = distances
-            .zip(table.distance_layout())
-            .filter(|(_, layout)| **layout != table.outcomes.layout);
-        let distance_cell = distances.map(|(view, layout)| view.cells(layout, &squares, slot));
-        for square in squares_of(empty) {
-            let cell = outcome_cell(square);
-            let score = table.score(cell, |_| {
-                distance_cell.as_ref().map_or(cell, |cell| cell(square))
-            })?;
+        let mut visit_legal = |square, score| {
             if score != NONE {
                 visit(square, score);
+            }
+        };
+        match &self.0 {
+            Views::Kings(kings) => {
+                for square in squares_of(empty) {
+                    squares[slot] = square;
+                    let near = attacks(Piece::king(Color::White), squares[kings[0]], 0);
+                    visit_legal(
+                        square,
+                        if near >> squares[kings[1]] & 1 == 0 {
+                            DRAW
+                        } else {
+                            NONE
+                        },
+                    );
+                }
+            }
+            Views::Mates(mates, view) => {
+                let cell = view.cells(mates.layout(), &squares, slot);
+                for square in squares_of(empty) {
+                    visit_legal(square, mates.score(cell(square))?);
+                }
+            }
+            Views::Layers {
+                table,
+                outcomes,
+                distances,
+            } => {
+                let outcome_cell = outcomes.cells(&table.outcomes.layout, &squares, slot);
+                let distances = distances
+                    .zip(table.distance_layout())
+                    .filter(|(_, layout)| **layout != table.outcomes.layout);
+                let distance_cell =
+                    distances.map(|(view, layout)| view.cells(layout, &squares, slot));
+                for square in squares_of(empty) {
+                    let cell = outcome_cell(square);
+                    let locate =
+                        |_: &Layout| distance_cell.as_ref().map_or(cell, |cell| cell(square));
+                    visit_legal(square, table.score(cell, locate)?);
+                }
             }
         }
         Ok(())

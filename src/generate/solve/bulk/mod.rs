@@ -3,14 +3,17 @@
 //! The prober's reader decodes the blocks. The solver looks up billions of cells, so it holds the
 //! blocks that it is given, and the scores that it derives, in arrays that take no lock to read.
 
+mod captures;
 mod halves;
 mod lookup;
+mod mates;
+mod moves;
 mod table;
 
 use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI16, AtomicU64};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use endbase_core::format::codec::Codec;
 use endbase_core::format::{Block, Stream};
@@ -26,6 +29,15 @@ use super::{Resources, Solution};
 /// An outcome's cell in a block that is not a legal position.
 const ILLEGAL: u8 = u8::MAX;
 
+/// Enough for an ending of five pieces to solve those of four again in its turn.
+const SMALL_SOLUTION_BYTES: u64 = 48 << 20;
+/// No mate or DTZ in chess is nearly as long, and scores have room for it.
+const DEEPEST_PLIES: u16 = 5_000;
+
+fn beyond_chess() -> Error {
+    Error::corrupt("a table holds a distance beyond any in chess")
+}
+
 type LazyBlock<T> = OnceLock<Arc<[T; BLOCK_CELLS]>>;
 
 /// Blocks that are made on first use.
@@ -34,6 +46,13 @@ struct Lazy<T>(OnceLock<Box<[LazyBlock<T>]>>);
 impl<T> Default for Lazy<T> {
     fn default() -> Self {
         Self(OnceLock::new())
+    }
+}
+
+impl<T> Lazy<T> {
+    #[inline(always)]
+    fn get(&self, block: u64) -> Option<&Arc<[T; BLOCK_CELLS]>> {
+        self.0.get()?[block as usize].get()
     }
 }
 
@@ -46,6 +65,10 @@ struct Kept {
     searched: Lazy<AtomicI16>,
     /// Likewise, those that follow from taking each halved cell a move on for its shorter mate.
     estimated: Lazy<AtomicI16>,
+    /// DTM that stands alone, or is solved again, needs none of the above.
+    mates: Lazy<Score>,
+    /// Held at the first block of each chain of `mates` while it is decoded.
+    decoding: OnceLock<Box<[Mutex<()>]>>,
 }
 
 /// Scores in one layer for the positions of a folder's endings.
@@ -94,30 +117,25 @@ impl<'a> Bulk<'a> {
     }
 
     /// Solves those of `endings` again for which that is far quicker than running their DTM
-    /// through its model: the ones without pawns that fit in memory.
+    /// through its model. Each promotion would mean solving four more.
     pub fn resolving(mut self, endings: impl IntoIterator<Item = Material>) -> Result<Self> {
-        for ending in endings
-            .into_iter()
-            .filter(|ending| ending.pawn_count() == 0 && ending.piece_count() <= 5)
-        {
-            let mut streams = self
-                .folder
-                .catalog()
-                .entry(ending)
-                .into_iter()
-                .flat_map(|entry| entry.streams());
-            let modelled = streams.any(|stream| {
-                stream.layer == Layer::Dtm && !matches!(stream.codec, Codec::Lz4 | Codec::Constant)
-            });
-            if self.layer == Layer::Dtm && modelled && self.budget > 2 * super::cell_count(ending) {
+        for ending in endings.into_iter().filter(|_| self.layer == Layer::Dtm) {
+            let entry = self.folder.catalog().entry(ending);
+            let mut streams = entry.into_iter().flat_map(|entry| entry.streams());
+            let is_quicker = |stream: &Stream| match (ending.piece_count(), ending.pawn_count()) {
+                _ if matches!(stream.codec, Codec::Lz4 | Codec::Constant) => false,
+                (..=5, 0) => true,
+                (..=4, 1) => stream.codec != Codec::Standalone,
+                _ => false,
+            };
+            let is_quicker = streams.any(|stream| stream.layer == Layer::Dtm && is_quicker(stream));
+            if is_quicker && self.budget > 2 * super::cell_count(ending) {
                 let resources = Resources {
-                    cache_bytes: self.budget / 16,
+                    cache_bytes: (self.budget / 16).max(self.budget.min(SMALL_SOLUTION_BYTES)),
                     ..Resources::resident()
                 };
-                self.solved.insert(
-                    ending,
-                    super::solve(self.folder, ending, Layer::Dtm, &resources)?,
-                );
+                let solution = super::solve(self.folder, ending, Layer::Dtm, &resources)?;
+                self.solved.insert(ending, solution);
             }
         }
         Ok(self)
@@ -159,7 +177,7 @@ impl<'a> Bulk<'a> {
         block: u64,
         make: impl FnOnce(u64) -> Result<Arc<[T; BLOCK_CELLS]>>,
     ) -> Result<&'b [T; BLOCK_CELLS]> {
-        match lazy.0.get().and_then(|blocks| blocks[block as usize].get()) {
+        match lazy.get(block) {
             Some(values) => Ok(values),
             None => self.load(lazy, layout, block, make),
         }
@@ -178,8 +196,10 @@ impl<'a> Bulk<'a> {
             .0
             .get_or_init(|| (0..layout.block_count()).map(|_| OnceLock::new()).collect());
         let values = make(block)?;
-        self.bytes.fetch_add(size_of_val(&*values) as u64, Relaxed);
-        Ok(blocks[block as usize].get_or_init(|| values))
+        Ok(blocks[block as usize].get_or_init(|| {
+            self.bytes.fetch_add(size_of_val(&*values) as u64, Relaxed);
+            values
+        }))
     }
 
     fn decode_outcomes(&self, stream: &Stream, block: u64) -> Result<Arc<[u8; BLOCK_CELLS]>> {

@@ -10,18 +10,8 @@ use endbase_core::format::{StoredDistance, Stream};
 use endbase_core::index::{BLOCK_CELLS, Layout};
 use endbase_core::{Color, Error, Layer, Material, Position, Result, Setup, Wdl};
 
-use super::{ILLEGAL, Kept, Lazy, Reader};
-use crate::pack::Cells;
-use crate::solve::Solution;
+use super::{DEEPEST_PLIES, ILLEGAL, Kept, Lazy, Reader, beyond_chess};
 use crate::solve::score::{self, DRAW, NONE, Score};
-
-/// Where a table's distances for one side come from.
-#[derive(Clone, Copy)]
-enum Distances<'a> {
-    Stream(&'a Stream),
-    Solved(&'a Solution),
-    Absent,
-}
 
 /// The score of a cell of a kept block of outcomes. It has no branch, so that loops are vectorised.
 #[inline(always)]
@@ -63,7 +53,7 @@ pub(super) struct Table<'a> {
     pub reader: &'a Reader<'a>,
     pub kept: &'a Kept,
     pub outcomes: &'a Stream,
-    distances: Distances<'a>,
+    distances: Option<&'a Stream>,
     pub flip: bool,
 }
 
@@ -79,14 +69,7 @@ impl Reader<'_> {
         if !found.entry.has(layer) {
             return Err(Error::missing(ending, Some(layer)));
         }
-        let distances = match (
-            self.bulk.solved.get(&ending),
-            found.entry.stream(layer, found.side),
-        ) {
-            (Some(solution), _) => Distances::Solved(solution),
-            (_, Some(stream)) => Distances::Stream(stream),
-            _ => Distances::Absent,
-        };
+        let distances = found.entry.stream(layer, found.side);
         let outcomes = found
             .entry
             .stream(Layer::Wdl, found.side)
@@ -105,6 +88,10 @@ impl Reader<'_> {
     pub fn score(&self, position: &Position) -> Result<Score> {
         if position.en_passant().is_some() {
             return self.search(position);
+        }
+        if let Some(mates) = self.mates(position.material(), position.turn()) {
+            let layout = mates.layout();
+            return mates.score(layout.locate(layout.squares(position, mates.flip)).cell);
         }
         let Some(table) = self.table(position.material(), position.turn())? else {
             return Ok(DRAW);
@@ -134,7 +121,7 @@ impl Reader<'_> {
     }
 
     /// The score of the best move.
-    fn search(&self, position: &Position) -> Result<Score> {
+    pub(super) fn search(&self, position: &Position) -> Result<Score> {
         let layer = self.bulk.layer;
         best_move(position, |after| {
             match after.clock() == 0 && layer != Layer::Dtm {
@@ -182,11 +169,7 @@ impl Reader<'_> {
 impl<'a> Table<'a> {
     #[inline(always)]
     pub fn distance_layout(&self) -> Option<&'a Layout> {
-        match self.distances {
-            Distances::Stream(stream) => Some(&stream.layout),
-            Distances::Solved(solution) => Some(solution.layout()),
-            Distances::Absent => None,
-        }
+        self.distances.map(|stream| &stream.layout)
     }
 
     #[inline(always)]
@@ -207,68 +190,56 @@ impl<'a> Table<'a> {
     #[inline(always)]
     pub fn score(&self, cell: u64, locate: impl FnOnce(&Layout) -> u64) -> Result<Score> {
         let outcome = self.outcome(cell)?;
-        match (self.reader.bulk.layer, self.distance_layout()) {
+        match (self.reader.bulk.layer, self.distances) {
             _ if outcome == DRAW || outcome == NONE => Ok(outcome),
             (Layer::Wdl, _) => Ok(outcome),
-            (Layer::Dtm, Some(layout)) => match self.mate(layout, locate(layout), outcome)? {
-                StoredDistance::Exact(plies) => Ok(score::decided(outcome, plies)),
-                StoredDistance::OrMoveLonger(plies) => {
-                    self.settled(cell, score::decided(outcome, plies))
+            (Layer::Dtm, Some(stream)) => {
+                match self.mate(stream, locate(&stream.layout), outcome)? {
+                    StoredDistance::Exact(plies) => Ok(score::decided(outcome, plies)),
+                    StoredDistance::OrMoveLonger(plies) => {
+                        self.settled(cell, score::decided(outcome, plies))
+                    }
+                    _ => self.recall(&self.kept.searched, cell, &|it| {
+                        self.reader.best_capture(it)
+                    }),
                 }
-                _ => self.recall(&self.kept.searched, cell, &|it| {
-                    self.reader.best_capture(it)
-                }),
-            },
+            }
             (_, None) => self.recall(&self.kept.searched, cell, &|it| self.reader.search(it)),
-            (_, Some(layout)) => {
-                let stored = locate(layout);
+            (_, Some(stream)) => {
+                let stored = locate(&stream.layout);
                 self.recall(&self.kept.searched, cell, &|position| {
                     let is_win = outcome == score::of_outcome(Wdl::Win);
                     Ok(match is_win && self.reader.wins_at_once(position)? {
                         true => score::win(1),
-                        false => outcome.signum() * score::win(self.distance(layout, stored)?),
+                        false => outcome.signum() * score::win(self.distance(stream, stored)?),
                     })
                 })
             }
         }
     }
 
-    /// Whether its distances are stored at half their resolution.
-    pub fn is_halved(&self) -> bool {
-        matches!(self.distances, Distances::Stream(stream) if stream.codec == Codec::Halved)
+    /// Its distances, if they are stored at half their resolution.
+    pub fn halved(&self) -> Option<&'a Stream> {
+        self.distances
+            .filter(|stream| stream.codec == Codec::Halved)
     }
 
-    /// What its DTM holds for the decided position in `cell` of `layout`.
+    /// What its DTM `stream` holds for the decided position in `cell`.
     #[inline(always)]
-    pub fn mate(&self, layout: &Layout, cell: u64, outcome: Score) -> Result<StoredDistance> {
-        let (number, is_win) = (self.distance(layout, cell)?, outcome > DRAW);
-        Ok(match self.distances {
-            Distances::Stream(stream) => StoredDistance::of_cell(stream, number, is_win),
-            _ => StoredDistance::Exact(2 * i32::from(number) - i32::from(is_win)),
-        })
+    pub fn mate(&self, stream: &Stream, cell: u64, outcome: Score) -> Result<StoredDistance> {
+        let number = self.distance(stream, cell)?;
+        Ok(StoredDistance::of_cell(stream, number, outcome > DRAW))
     }
 
     #[inline(always)]
-    fn distance(&self, layout: &Layout, cell: u64) -> Result<u16> {
-        let (bulk, side) = (self.reader.bulk, self.outcomes.side);
-        let value = bulk.cell(&self.kept.distances, layout, cell, |block| {
-            let mut values = [0; BLOCK_CELLS];
-            match self.distances {
-                Distances::Stream(stream) => return bulk.folder.prober().block(stream, block),
-                Distances::Solved(solution) => {
-                    solution
-                        .cells(Layer::Dtm)
-                        .read_block(side, layout, block, &mut values)?
-                }
-                Distances::Absent => {}
-            }
-            Ok(Arc::new(values))
+    fn distance(&self, stream: &Stream, cell: u64) -> Result<u16> {
+        let bulk = self.reader.bulk;
+        let value = bulk.cell(&self.kept.distances, &stream.layout, cell, |block| {
+            bulk.folder.prober().block(stream, block)
         })?;
         match *value {
-            0..5_000 => Ok(*value),
-            _ => Err(Error::corrupt(
-                "a table holds a distance beyond any in chess",
-            )),
+            0..DEEPEST_PLIES => Ok(*value),
+            _ => Err(beyond_chess()),
         }
     }
 

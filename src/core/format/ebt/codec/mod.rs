@@ -8,6 +8,7 @@ pub mod network;
 pub mod outcome;
 mod shape;
 pub mod simd;
+pub mod standalone;
 
 pub use super::codec_number::Codec;
 use super::records::with_record;
@@ -68,7 +69,7 @@ fn read_cell(
         Codec::Regional => outcome::read_regional_cell(source, stream, guide, placement)?,
         Codec::Constant => constant(guide)?,
         Codec::Lz4 => read_lz4_cell(source, stream, guide, placement)?,
-        Codec::Context | Codec::Guided | Codec::Halved => {
+        Codec::Context | Codec::Guided | Codec::Halved | Codec::Standalone => {
             read_context_cell(source, stream, guide, placement)?
         }
     })
@@ -142,6 +143,10 @@ pub(crate) fn read_start(
                 Ok(())
             })?;
             return Ok(64 * lines);
+        }
+        Codec::Standalone => {
+            let symbols = standalone::read_block(source, stream, guide, block)?;
+            *values = standalone::numbers(stream.layer, &symbols);
         }
         Codec::Guided | Codec::Halved => {
             return Err(Error::missing(stream.layout.material(), Some(Layer::Wdl)));

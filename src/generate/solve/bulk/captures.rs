@@ -1,0 +1,93 @@
+//! The best capture in each cell of a block, from the smaller endings.
+
+use endbase_core::chess::{attacking_squares, squares_of};
+use endbase_core::index::{Layout, Squares};
+use endbase_core::{Color, Piece, Result, Role};
+
+use super::{Lookup, Reader};
+use crate::solve::exits::{PROMOTIONS, ahead, is_back_rank};
+use crate::solve::score::{self, NONE, Score, Scores};
+
+/// One piece takes another.
+struct Capture<'a> {
+    pair: [usize; 2],
+    after: Lookup<'a>,
+}
+
+impl Reader<'_> {
+    /// The DTM scores of the best captures in the `wanted` cells of the block with the outer
+    /// `squares`. A cell with no legal capture gets `NONE`.
+    pub fn best_captures(
+        &self,
+        side: Color,
+        layout: &Layout,
+        mut squares: Squares,
+        wanted: &[u64; 64],
+    ) -> Result<[Scores; 64]> {
+        let (pieces, mut best) = (layout.pieces(), [[NONE; 64]; 64]);
+        if *wanted == [0; 64] {
+            return Ok(best);
+        }
+        let (last, captures) = (pieces.len() - 1, self.captures(side, pieces, &squares)?);
+        for (line, best) in best.iter_mut().enumerate().filter(|it| wanted[it.0] != 0) {
+            squares[last - 1] = line as u8;
+            let occupied = (squares[..last].iter()).fold(0, |all, square| all | 1 << square);
+            for capture in &captures {
+                let columns =
+                    wanted[line] & attacking_squares(pieces, &squares, occupied, capture.pair);
+                capture.each_result(squares, last, columns, |column, after| {
+                    let best = &mut best[usize::from(column & 63)];
+                    *best = score::before_move(after).max(*best);
+                })?;
+            }
+        }
+        Ok(best)
+    }
+
+    fn captures(&self, side: Color, pieces: &[Piece], outer: &Squares) -> Result<Vec<Capture<'_>>> {
+        let slots = |color| (0..pieces.len()).filter(move |&at| pieces[at].color == color);
+        let mut captures = Vec::new();
+        for attacker in slots(side) {
+            let promotes = pieces[attacker].is_pawn() && is_back_rank(ahead(outer[attacker], side));
+            let stays = [pieces[attacker].role];
+            let can_be_taken = |&victim: &usize| {
+                pieces[victim].role != Role::King && !(promotes && pieces[victim].is_pawn())
+            };
+            for victim in slots(!side).filter(can_be_taken) {
+                for &role in if promotes { &PROMOTIONS[..] } else { &stays } {
+                    let mut left = Vec::from_iter(pieces.iter().copied().map(Some));
+                    (left[attacker], left[victim]) = (Some(Piece::new(side, role)), None);
+                    let (pair, after) = ([attacker, victim], self.lookup(&left, !side)?);
+                    captures.push(Capture { pair, after });
+                }
+            }
+        }
+        Ok(captures)
+    }
+}
+
+impl Capture<'_> {
+    /// Calls `visit` with the score after it, for each of the last piece's `columns` where it is legal.
+    #[inline(always)]
+    fn each_result(
+        &self,
+        mut squares: Squares,
+        last: usize,
+        columns: u64,
+        mut visit: impl FnMut(u8, Score),
+    ) -> Result<()> {
+        let [attacker, victim] = self.pair;
+        if columns == 0 {
+            Ok(())
+        } else if victim == last {
+            self.after.each_square(squares, attacker, columns, visit)
+        } else if attacker == last {
+            (self.after).each_square(squares, last, 1 << squares[victim], |_, after| {
+                squares_of(columns).for_each(|column| visit(column, after))
+            })
+        } else {
+            squares[attacker] = squares[victim];
+            self.after.each_square(squares, last, columns, visit)
+        }
+    }
+}
