@@ -1,14 +1,15 @@
+use std::cmp::Reverse;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use endbase_core::Material;
+use endbase_core::{Layers, Material};
 use endbase_study::annotate::{Annotator, Options, Problem, Tally};
 use endbase_study::notation::Letters;
 use endbase_study::{Study, input};
 
-use super::tables::Source;
+use super::tables::{AnswerSource, Answers};
 use super::terminal::{self, InputFile, OutputFile, RuleFlag, counted, list};
 
 const MAX_NAMED_ENDINGS: usize = 8;
@@ -25,7 +26,7 @@ const MAX_NAMED_ENDINGS: usize = 8;
   endbase annotate --study --letters de studien.pgn")]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    source: AnswerSource,
     #[command(flatten)]
     rule: RuleFlag,
     /// Write to this file, not to standard output
@@ -53,7 +54,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let tables = args.source.open()?;
+    let answers = args.source.open()?;
     let InputFile { name, file } = InputFile::open(&args.file)?;
     let text = input::text(&file).context(name.clone())?;
     let create = |path| OutputFile::create(path, &file);
@@ -68,12 +69,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     options.better_line = args.better_line;
     options.summary = args.summary;
     options.study = args.study;
-    let mut annotator = Annotator::new(Study::new(&*tables).with_rule(args.rule.get()), options);
+    let study = Study::new(answers.tables()).with_rule(args.rule.get());
+    let mut annotator = Annotator::new(study, options);
     let copied = annotator.copy(text, BufWriter::new(out), |problem| report(&name, problem));
     copied.with_context(|| format!("cannot annotate {name}"))?;
     output.map(OutputFile::finish).transpose()?;
     let tally = annotator.tally();
-    sum_up(tally, &args);
+    sum_up(tally, &args, &answers);
     let has_failed = !tally.faults.is_empty() || tally.unchecked > 0;
     Ok(ExitCode::from(u8::from(has_failed)))
 }
@@ -90,7 +92,19 @@ fn report(name: &str, problem: &Problem) {
     terminal::warn(message);
 }
 
-fn sum_up(tally: &Tally, args: &Args) {
+/// Names the unjudged position with the most pieces that can be solved.
+fn suggest_solving(tally: &Tally, answers: &Answers) {
+    let mut positions = Vec::from_iter(tally.unjudged.values());
+    positions.sort_by_key(|position| Reverse(position.piece_count()));
+    let mut tried = positions.into_iter().take(MAX_NAMED_ENDINGS);
+    if let Some(command) = tried.find_map(|it| answers.solve_command(it, Layers::ALL)?.ok()) {
+        terminal::warn(format_args!(
+            "some moves were not judged. For those from this position on, run {command}"
+        ));
+    }
+}
+
+fn sum_up(tally: &Tally, args: &Args, answers: &Answers) {
     tally.faults.iter().for_each(terminal::warn);
     if !tally.missing.is_empty() {
         let mut named: Vec<Material> = tally.missing.iter().copied().collect();
@@ -99,11 +113,12 @@ fn sum_up(tally: &Tally, args: &Args) {
         let more = (tally.missing.len() - named.len()) as u64;
         let others = (more > 0).then(|| counted(more, "other ending"));
         let names = list(named.iter().map(Material::to_string).chain(others));
-        let cure = args.source.cure(&named);
+        let cure = args.source.source.cure(&named);
         terminal::warn(format_args!(
             "tables are missing to judge the moves in {names}{cure}"
         ));
     }
+    suggest_solving(tally, answers);
     if tally.bad_games > 0 {
         let games = counted(tally.bad_games, "bad game");
         terminal::warn(format_args!("copied {games} unchanged"));

@@ -18,7 +18,7 @@ use endbase_generate::{
 use indicatif::HumanBytes;
 use request::RequestArgs;
 
-use super::terminal::quoted;
+use super::terminal::GenerateCommand;
 
 /// Solve endings and write their tables
 ///
@@ -55,9 +55,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.only
         && let Some((ending, layers)) = request.leave_out_smaller(&mut steps)
     {
+        let command = GenerateCommand::of_ending(ending).with_layers(layers);
         bail!(
-            "{ending} is needed first: make it with `endbase generate {ending} --layers {layers} --dir {}`",
-            quoted(&dir)
+            "{ending} is needed first: make it with {}",
+            command.into_folder(Some(&dir))
         );
     }
     check_memory(&steps, request.memory).map_err(explain)?;

@@ -21,6 +21,8 @@ mod repack;
 mod seal;
 #[cfg(target_os = "linux")]
 mod serve;
+#[cfg(feature = "generate")]
+mod solve;
 mod stats;
 mod status;
 mod tables;
@@ -59,6 +61,8 @@ enum Command {
     Status(status::Args),
     Eject(eject::Args),
     Probe(probe::Args),
+    #[cfg(feature = "generate")]
+    Solve(solve::Args),
     Line(line::Args),
     Play(play::Args),
     Annotate(annotate::Args),
@@ -87,6 +91,8 @@ impl Cli {
             Command::Status(args) => status::run(args),
             Command::Eject(args) => eject::run(args),
             Command::Probe(args) => probe::run(args),
+            #[cfg(feature = "generate")]
+            Command::Solve(args) => solve::run(args),
             Command::Line(args) => line::run(args),
             Command::Play(args) => play::run(args),
             Command::Annotate(args) => annotate::run(args),
@@ -128,7 +134,7 @@ fn run_command() -> ExitCode {
             if let Some(cause) = error.downcast_mut::<endbase_core::Error>()
                 && cause.advice().is_none()
             {
-                *cause = endbase_client::advise(cause.clone(), "");
+                *cause = terminal::with_command(cause.clone(), None);
             }
             let _ = writeln!(io::stderr(), "endbase: {error:#}");
             ExitCode::FAILURE

@@ -1,11 +1,12 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use endbase_core::Layers;
 use endbase_study::Study;
 use endbase_study::notation::read_history;
 
 use super::probe::write_json;
-use super::tables::Source;
+use super::tables::AnswerSource;
 use super::terminal::{RuleFlag, Style, wrapped};
 
 /// Print best play to mate, or a line that holds a draw
@@ -18,7 +19,7 @@ use super::terminal::{RuleFlag, Style, wrapped};
   endbase line --pgn '8/8/6k1/3B4/3K4/4N3/8/8 w - - 53 106'")]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    source: AnswerSource,
     #[command(flatten)]
     rule: RuleFlag,
     /// Play as the fifty-move rule demands, which is the default
@@ -37,13 +38,17 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let text = args.fen.join(" ");
+    let mut hint = None;
     let found = read_history(&text).and_then(|game| {
-        let tables = args.source.open()?;
-        Study::new(&*tables)
-            .with_rule(args.rule.get())
-            .line_in(&game)
+        let answers = args.source.open()?;
+        let study = Study::new(answers.tables()).with_rule(args.rule.get());
+        let cured = |error| answers.with_cure(error, game.current(), Layers::ALL);
+        let line = study.line_in(&game).map_err(cured)?;
+        if !args.json && !args.pgn {
+            hint = answers.mate_hint(line.assessment(), Layers::ALL);
+        }
+        Ok(line)
     });
-    let found = found.map_err(|error| args.source.with_cure(error));
     let mut out = io::stdout().lock();
     if args.json {
         write_json(&text, &found, &mut out)?;
@@ -63,6 +68,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     if let Some(note) = &line.note {
         writeln!(out, "\n{}", wrapped(note))?;
+    }
+    if let Some(hint) = hint {
+        writeln!(out, "\n{hint}")?;
     }
     Ok(ExitCode::SUCCESS)
 }

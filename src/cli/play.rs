@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
-use endbase_core::{CLOCK_LIMIT, Color, Material, Wdl};
+use endbase_core::{CLOCK_LIMIT, Color, Layers, Material, Position, Wdl};
 use endbase_study::input::Lines;
 use endbase_study::notation::{move_number, read_history, read_move, san};
 use endbase_study::{FiftyMoveRule, Game, History, Merit, Study, named_position};
 
 use super::probe::list_moves;
-use super::tables::Source;
+use super::tables::{AnswerSource, Answers};
 use super::terminal::{self, RuleFlag, Style};
 
 const HELP: &str = "Type a move, such as Qd5 or a5d5, or one of these:
@@ -31,7 +31,7 @@ const HELP: &str = "Type a move, such as Qd5 or a5d5, or one of these:
   endbase play --side black '8/3K4/3R4/4k3/8/8/8/6q1 w - - 0 69'")]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    source: AnswerSource,
     #[command(flatten)]
     rule: RuleFlag,
     /// Start from the ending's longest win, not from a random one
@@ -50,16 +50,24 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    play(&args).map_err(|error| match error.downcast() {
-        Ok(error) => args.source.with_cure(error).into(),
+    let answers = args.source.open()?;
+    let study = (Study::new(answers.tables()).with_rule(args.rule.get())).hurried();
+    let start = start(study, &args).map_err(|error| match error.downcast() {
+        Ok(error) => args.source.source.with_cure(error).into(),
         Err(error) => error,
-    })
+    })?;
+    let position = *start.current();
+    play(&args, &answers, study, start).map_err(|error| cured(error, &answers, &position))
 }
 
-fn play(args: &Args) -> anyhow::Result<ExitCode> {
-    let tables = args.source.open()?;
-    let study = Study::new(&*tables).with_rule(args.rule.get()).hurried();
-    let start = start(study, args)?;
+fn cured(error: anyhow::Error, answers: &Answers, position: &Position) -> anyhow::Error {
+    match error.downcast() {
+        Ok(error) => answers.with_cure(error, position, Layers::ALL).into(),
+        Err(error) => error,
+    }
+}
+
+fn play(args: &Args, answers: &Answers, study: Study, start: History) -> anyhow::Result<ExitCode> {
     let player = match &args.side {
         Some(side) if side.eq_ignore_ascii_case("white") => Color::White,
         Some(_) => Color::Black,
@@ -77,7 +85,7 @@ fn play(args: &Args) -> anyhow::Result<ExitCode> {
         "You play {player:?}. Type a move, or hint, undo, save, help or quit."
     )?;
     session.report_since(0)?;
-    session.converse()?;
+    session.converse(answers)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -104,7 +112,7 @@ fn start(study: Study, args: &Args) -> anyhow::Result<History> {
         ensure!(
             statistics.dtz.is_some() || statistics.dtm.is_some(),
             "--hardest needs statistics, which Syzygy files do not hold{}",
-            args.source.cure(&[ending])
+            args.source.source.cure(&[ending])
         );
         return study.hardest_win(ending)?.map(History::new).with_context(|| {
             format!(
@@ -125,7 +133,7 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    fn converse(&mut self) -> anyhow::Result<()> {
+    fn converse(&mut self, answers: &Answers) -> anyhow::Result<()> {
         let mut lines = Lines::new(io::stdin().lock());
         loop {
             match self.game.finish() {
@@ -159,6 +167,7 @@ impl Session<'_> {
             };
             // A typing error or a table that fails must not cost the game.
             if let Err(error) = done {
+                let error = cured(error, answers, self.game.position());
                 writeln!(self.out, "{error:#}.")?;
             }
         }

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -10,7 +11,7 @@ use endbase_study::notation::{read_history, read_position};
 use endbase_study::{Assessment, FiftyMoveRule, History, MoveReport, Study, input};
 use serde::Serialize;
 
-use super::tables::Source;
+use super::tables::{AnswerSource, Answers};
 use super::terminal::{self, InputFile, RuleFlag, Style};
 
 /// The most lines that are answered together, when they are all waiting already.
@@ -24,7 +25,7 @@ const BATCH: usize = 256;
   endbase probe --json positions.csv")]
 pub struct Args {
     #[command(flatten)]
-    source: Source,
+    source: AnswerSource,
     #[command(flatten)]
     rule: RuleFlag,
     /// Write one JSON object for each position
@@ -63,9 +64,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let mut answerer = Answerer {
         args: &args,
-        study: tables
-            .as_deref()
-            .map(|tables| Study::new(tables).with_rule(args.rule.get()).hurried()),
+        answers: tables.as_ref(),
+        hints: HashSet::new(),
         out: BufWriter::new(io::stdout().lock()),
         has_failed: false,
     };
@@ -96,12 +96,19 @@ struct Prompt<'a> {
 
 struct Answerer<'a> {
     args: &'a Args,
-    study: Result<Study<'a>, &'a Error>,
+    answers: Result<&'a Answers<'a>, &'a Error>,
+    /// Those that have been given.
+    hints: HashSet<String>,
     out: BufWriter<io::StdoutLock<'static>>,
     has_failed: bool,
 }
 
-impl Answerer<'_> {
+impl<'a> Answerer<'a> {
+    fn study(&self) -> Result<Study<'a>> {
+        let study = Study::new(self.answers.map_err(Error::clone)?.tables());
+        Ok(study.with_rule(self.args.rule.get()).hurried())
+    }
+
     /// Never waits for input with an answer unwritten, so a program can converse with it.
     fn answer_file(&mut self, InputFile { name, file }: &InputFile) -> anyhow::Result<()> {
         let mut list = PositionList::new(input::text(file).context(name.clone())?);
@@ -127,9 +134,9 @@ impl Answerer<'_> {
     fn answer(&mut self, questions: Vec<Prompt>) -> io::Result<()> {
         let legal = questions.iter().flat_map(|question| &question.position);
         let positions: Vec<Position> = legal.copied().collect();
-        let mut values = match self.study {
+        let mut values = match self.study() {
             Ok(study) => study.probe_batch(&positions, self.args.layers),
-            Err(error) => vec![Err(error.clone()); positions.len()],
+            Err(error) => vec![Err(error); positions.len()],
         }
         .into_iter();
         for question in &questions {
@@ -142,7 +149,11 @@ impl Answerer<'_> {
                 Err(error) => Err(error),
             };
             if let Err(error) = written {
-                self.report(question, self.args.source.with_cure(error))?;
+                let error = match (self.answers, &question.position) {
+                    (Ok(answers), Ok(at)) => answers.with_cure(error, at, self.args.layers),
+                    _ => error,
+                };
+                self.report(question, error)?;
             }
         }
         self.out.flush()
@@ -150,13 +161,11 @@ impl Answerer<'_> {
 
     /// The inner error is that of the tables.
     fn write(&mut self, text: &str, position: &Position, value: Value) -> io::Result<Result<()>> {
-        let Self {
-            args, study, out, ..
-        } = self;
-        let study = match study {
-            Ok(study) => *study,
-            Err(error) => return Ok(Err(error.clone())),
+        let study = match self.study() {
+            Ok(study) => study,
+            Err(error) => return Ok(Err(error)),
         };
+        let Self { args, out, .. } = self;
         if args.json {
             let moves = args
                 .moves
@@ -169,13 +178,14 @@ impl Answerer<'_> {
         // A position that is given with its moves has their repetitions.
         let game = (read_history(text).ok()).filter(|game| game.current() == position);
         let game = game.unwrap_or_else(|| History::new(*position));
-        match study.assess(&game, args.layers) {
-            Ok(assessment) => describe(&assessment, args.rule.get(), out)?,
+        let assessment = match write_text(study, &game, args.layers, out)? {
+            Ok(assessment) => assessment,
             Err(error) => return Ok(Err(error)),
-        }
-        match study.move_reports(&game, args.layers) {
-            Ok(moves) => list_moves(&moves, out).map(Ok),
-            Err(error) => Ok(Err(error.at("the moves cannot be ranked"))),
+        };
+        let hint = (self.answers.ok()).and_then(|it| it.mate_hint(&assessment, args.layers));
+        match hint.filter(|hint| self.hints.insert(hint.clone())) {
+            Some(hint) => writeln!(out, "{hint}\n").map(Ok),
+            None => Ok(Ok(())),
         }
     }
 
@@ -224,9 +234,27 @@ pub fn write_json<T: Serialize>(
 }
 
 /// The moves with the tables' own values, which is what JSON has.
-fn table_moves(study: Study, position: &Position, layers: Layers) -> Result<Vec<MoveReport>> {
+pub fn table_moves(study: Study, position: &Position, layers: Layers) -> Result<Vec<MoveReport>> {
     let moves = study.moves(position, layers)?;
     Ok(moves.iter().map(|m| MoveReport::new(position, m)).collect())
+}
+
+/// The board, the verdict and the ranked moves. The inner error is that of the tables.
+pub fn write_text(
+    study: Study,
+    game: &History,
+    layers: Layers,
+    out: &mut impl Write,
+) -> io::Result<Result<Assessment>> {
+    let assessment = match study.assess(game, layers) {
+        Ok(assessment) => assessment,
+        Err(error) => return Ok(Err(error)),
+    };
+    describe(&assessment, study.rule(), out)?;
+    match study.move_reports(game, layers) {
+        Ok(moves) => list_moves(&moves, out).map(|()| Ok(assessment)),
+        Err(error) => Ok(Err(error.at("the moves cannot be ranked"))),
+    }
 }
 
 fn describe(assessment: &Assessment, rule: FiftyMoveRule, out: &mut impl Write) -> io::Result<()> {

@@ -13,7 +13,7 @@ use endbase_generate::{Repack, RepackError, Rewrite};
 
 use super::generate::display::Display;
 use super::generate::request::MachineArgs;
-use super::terminal::{self, bytes};
+use super::terminal::{self, GenerateCommand, bytes};
 
 /// Change the effort or the layers of tables, without solving them again
 ///
@@ -88,8 +88,14 @@ fn explain(error: RepackError, repack: &Repack) -> anyhow::Error {
             "there is no table in {} that can be repacked: only .ebt files can",
             repack.paths[0].display()
         ),
-        RepackError::Lacks { ending, .. } => {
-            anyhow!("{error}: add it with `endbase generate {ending}`")
+        RepackError::Lacks {
+            ref path,
+            ending,
+            layers,
+        } => {
+            let command = GenerateCommand::of_ending(ending).with_layers(layers);
+            let command = command.into_folder(Some(folder_of(path)));
+            anyhow!("{error}: add it with {command}")
         }
         RepackError::Drops { .. } => {
             anyhow!("{error}: write to another folder with --out, or confirm with --drop-layers")

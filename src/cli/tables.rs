@@ -1,9 +1,13 @@
 //! The flags that say where a command gets its answers.
 
+mod answers;
 mod check_bar;
+#[cfg(feature = "generate")]
+pub mod solving;
 
 use std::path::PathBuf;
 
+pub use answers::{AnswerSource, Answers};
 use endbase_client::{Tables, TablesOptions};
 use endbase_core::{Result, Tablebase};
 

@@ -1,6 +1,9 @@
 //! Colour, boards and other output for people.
 
 mod board;
+mod command;
+#[cfg(feature = "generate")]
+pub mod cost;
 mod cure;
 mod file;
 mod rule;
@@ -11,6 +14,8 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 pub use board::board;
+pub use command::GenerateCommand;
+pub use cure::{dtm_hint, with_command};
 use endbase_core::Wdl;
 pub use file::{InputFile, OutputFile};
 use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressStyle};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use endbase_core::format::{Fault, FileId};
-use endbase_core::{Layer, Material};
+use endbase_core::{Layer, Layers, Material};
 use endbase_folder::{
     Folder, Format, OpenedFile, SealHome, Sealing, has_extension, has_syzygy_name, list_tables,
     open_table,
@@ -155,7 +155,7 @@ fn prove_layers(
         Layer::Wdl if has_dtz => Layer::Dtz,
         layer => layer,
     };
-    let layers: endbase_core::Layers = file.description().layers().iter().map(proving).collect();
+    let layers: Layers = file.description().layers().iter().map(proving).collect();
     if layers.is_empty() {
         let why = "nothing can be proved: the file has no layer that this release can read";
         findings.failed.push(why.to_owned());
@@ -167,10 +167,18 @@ fn prove_layers(
         };
         let lacking = endbase_proof::lacking(tables, ending, layer);
         if !lacking.is_empty() {
+            let folder = endbase_folder::writing::folder_of(&file.path);
+            let needed = match layer {
+                Layer::Dtm => Layers::WDL | Layers::DTM,
+                _ => Layers::WDL,
+            };
+            let make = terminal::GenerateCommand::of([ending])
+                .map(|it| it.with_layers(needed))
+                .map(|it| format!(", or make them with {}", it.into_folder(Some(folder))));
             findings.failed.push(format!(
-                "{name} cannot be proved without {}: name their folder with --dir, \
-                 or make them with `endbase generate`",
-                list(lacking)
+                "{name} cannot be proved without {}: name their folder with --dir{}",
+                list(lacking),
+                make.unwrap_or_default()
             ));
             continue;
         }

@@ -71,6 +71,11 @@ impl Line {
         self.assessment.words()
     }
 
+    /// What is proved of its start.
+    pub fn assessment(&self) -> &Assessment {
+        &self.assessment
+    }
+
     /// The line as a game, with the verdict as a comment and `$1` on the only moves.
     pub fn pgn(&self) -> Pgn {
         let mut pgn = Pgn::new(self.start);

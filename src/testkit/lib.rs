@@ -45,7 +45,8 @@ pub fn scratch_root() -> PathBuf {
     build_folder().with_file_name("tmp")
 }
 
-/// The program, kept away from the user's own socket and tables.
+/// The program, kept away from the user's own socket and tables. It solves no position unless it
+/// is given a folder for that.
 pub fn endbase() -> Command {
     let nowhere = scratch_root().join("nowhere");
     let mut command = Command::new(program());
@@ -55,6 +56,7 @@ pub fn endbase() -> Command {
         .env("XDG_DATA_HOME", &nowhere)
         .env("XDG_CACHE_HOME", &nowhere)
         .env("XDG_STATE_HOME", &nowhere)
+        .env("ENDBASE_SOLVED", "off")
         .env_remove("CACHE_DIRECTORY")
         .env_remove("STATE_DIRECTORY");
     command

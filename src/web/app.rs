@@ -6,22 +6,23 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, ArcSwapOption};
 use endbase_client::{Client, Tables};
 use endbase_core::Error;
+use endbase_generate::reach::OnDemand;
 use rayon::ThreadPoolBuildError;
 use tokio::sync::oneshot;
 
 use super::cache::{Cache, CacheKey, Revision};
 use super::crew::Crew;
-use super::inquiry::{Inquiry, Waiting};
+use super::inquiry::{Inquiry, Solved, Waiting};
 use super::limits::{
     MAX_API_REQUESTS, MAX_HEAVY_REQUESTS, MAX_LIGHT_RANKINGS, MAX_LIGHT_REQUESTS, MAX_REPLY_BYTES,
     MAX_TEXT_REQUESTS,
 };
 use super::reply::{Refusal, Reply};
 use super::visitor::Audience;
-use super::{Config, TableAdvice};
+use super::{Adviser, Config, SolvingConfig};
 
 /// A request that keeps getting values, as a long line does, may take this many timeouts in all.
 const TIMEOUTS_IN_ALL: u32 = 6;
@@ -41,9 +42,11 @@ impl<F: Fn(&Inquiry) -> Result<Reply, Refusal> + Send + Sync + 'static> Work for
 
 pub struct App {
     tables: ArcSwap<Tables>,
-    /// Counts the calls of [`App::use_tables`].
+    solved: ArcSwapOption<Solved>,
+    /// Counts the calls of [`App::forget_replies`].
     changes: AtomicU64,
-    advice: Arc<TableAdvice>,
+    local_adviser: Arc<dyn Adviser>,
+    public_adviser: Arc<dyn Adviser>,
     cache: Mutex<Cache>,
     misses: AtomicU64,
     /// By [`Weight`].
@@ -51,12 +54,26 @@ pub struct App {
     timeout: Duration,
 }
 
+/// No request solves anything by itself: that is a job's work.
+fn solved(tables: &Arc<Tables>, config: SolvingConfig) -> Arc<Solved> {
+    let tables = OnDemand::new(
+        tables.clone(),
+        tables.folder(),
+        config.settings.clone(),
+        0.0,
+    );
+    Arc::new(Solved { tables, config })
+}
+
 impl App {
     pub fn new(tables: Tables, config: &Config) -> Result<Self, ThreadPoolBuildError> {
+        let tables = Arc::new(tables);
         Ok(Self {
-            tables: ArcSwap::from_pointee(tables),
+            solved: ArcSwapOption::new(config.solving.clone().map(|it| solved(&tables, it))),
+            tables: ArcSwap::new(tables),
             changes: AtomicU64::new(0),
-            advice: config.advice.clone(),
+            local_adviser: config.local_adviser.clone(),
+            public_adviser: config.public_adviser.clone(),
             cache: Mutex::new(Cache::new(config.cache_bytes)),
             misses: AtomicU64::new(0),
             crews: [
@@ -77,9 +94,19 @@ impl App {
         self.tables.load_full()
     }
 
+    pub fn solved(&self) -> Option<Arc<Solved>> {
+        self.solved.load_full()
+    }
+
     /// Also puts every cached reply out of use.
     pub fn use_tables(&self, tables: Arc<Tables>) {
+        let config = self.solved().map(|it| it.config.clone());
+        self.solved.store(config.map(|it| solved(&tables, it)));
         self.tables.store(tables);
+        self.forget_replies();
+    }
+
+    pub fn forget_replies(&self) {
         self.changes.fetch_add(1, Ordering::SeqCst);
     }
 
@@ -93,14 +120,18 @@ impl App {
         })
     }
 
-    pub fn advice_for(&self, audience: Audience) -> Arc<TableAdvice> {
-        match audience {
-            Audience::ThisMachine => self.advice.clone(),
-            Audience::Anyone => Arc::new(TableAdvice {
-                flags: String::new(),
-                with_cure: Box::new(super::reply::without_paths),
-            }),
-        }
+    fn inquiry(&self, audience: Audience, weight: Weight) -> Inquiry {
+        let adviser = match audience {
+            Audience::ThisMachine => self.local_adviser.clone(),
+            Audience::Anyone => self.public_adviser.clone(),
+        };
+        let max_rankings = match weight {
+            Weight::Heavy => usize::MAX,
+            _ => MAX_LIGHT_RANKINGS,
+        };
+        // The API's answers are those of the tables, as Lichess's are.
+        let solved = self.solved().filter(|_| !matches!(weight, Weight::Api));
+        Inquiry::new(self.tables(), solved, adviser, audience, max_rankings)
     }
 
     /// The line of `/monitor`.
@@ -136,14 +167,14 @@ impl App {
     ) -> Result<Reply, Refusal> {
         let work = Arc::new(work);
         let (reply, waiting) = loop {
-            let max_rankings = match weight {
-                Weight::Heavy => usize::MAX,
-                _ => MAX_LIGHT_RANKINGS,
-            };
-            let advice = self.advice_for(audience);
-            let inquiry = Arc::new(Inquiry::new(self.tables(), advice, audience, max_rankings));
+            let inquiry = Arc::new(self.inquiry(audience, weight));
             let (waiting, work) = (Waiting(inquiry.clone()), work.clone());
-            let task = self.crews[weight as usize].start(move || work(&inquiry));
+            let task = self.crews[weight as usize].start(move || {
+                work(&inquiry).map_err(|refusal| match refusal {
+                    Refusal::Tables(error) => inquiry.with_cure(error).into(),
+                    other => other,
+                })
+            });
             let reply = self.await_reply(task.await?, &waiting.0).await;
             if !waiting.0.has_outgrown() {
                 break (reply?, waiting);

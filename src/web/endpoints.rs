@@ -5,19 +5,21 @@ use std::sync::Arc;
 use axum::Extension;
 use axum::body::Body;
 use axum::extract::{Query, Request, State};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{MethodRouter, get, post};
+use axum::routing::{MethodFilter, MethodRouter, get, on, post};
 use endbase_study::notation::check_game_lengths;
 use serde::de::DeserializeOwned;
 
 use super::app::{App, Weight};
 use super::cache::CacheKey;
 use super::inquiry::Inquiry;
+use super::job::Jobs;
 use super::reply::{CBOR, Refusal, Reply};
 use super::transfer::Transfers;
-use super::visitor::{Audience, Ends, HostNames, is_from_another_origin};
+use super::visitor::{Audience, Ends, HostNames, is_direct, is_from_another_origin};
 use super::{explorer, lichess};
 
 /// The page loads nothing from elsewhere, and no text can become a script in it.
@@ -29,6 +31,7 @@ pub struct Shared {
     pub app: Arc<App>,
     pub names: HostNames,
     pub transfers: Transfers,
+    pub jobs: Jobs,
 }
 
 type Route = MethodRouter<Arc<Shared>>;
@@ -86,9 +89,9 @@ impl Shared {
         answer
     }
 
-    async fn deliver_to_page(&self, uri: &Uri, audience: Audience, answer: Answer) -> Response {
+    async fn deliver_to_page(&self, uri: &Uri, answer: Answer) -> Response {
         let refused = |refusal: Refusal| {
-            let problem = explorer::ProblemView::new(&refusal, &self.app.advice_for(audience));
+            let problem = explorer::ProblemView::new(&refusal);
             (refusal.status(), Reply::json(&problem))
         };
         let answer = self.deliver(uri, answer).await;
@@ -142,7 +145,7 @@ fn cached_route<Q: DeserializeOwned + Send + 'static>(
                 let key = CacheKey::new(&uri, false, audience);
                 shared.app.recall(key, weight, work).await
             };
-            shared.deliver_to_page(&uri, audience, answer.await).await
+            shared.deliver_to_page(&uri, answer.await).await
         },
     )
 }
@@ -163,7 +166,31 @@ pub fn text_route<Q: DeserializeOwned + Send + 'static>(
                 };
                 shared.app.compute(audience, Weight::Text, work).await
             };
-            shared.deliver_to_page(&uri, audience, answer.await).await
+            shared.deliver_to_page(&uri, answer.await).await
+        },
+    )
+}
+
+/// Starts, watches or ends the solving of a position, which only this machine's users may.
+pub fn job_route<Q: DeserializeOwned + Send + 'static>(
+    method: MethodFilter,
+    handler: fn(&Arc<App>, &Jobs, Q) -> Answer,
+) -> Route {
+    on(
+        method,
+        move |State(shared): State<Arc<Shared>>,
+              Extension(audience): Extension<Audience>,
+              head: Parts| async move {
+            let answer = match shared.app.solved() {
+                _ if audience != Audience::ThisMachine || !is_direct(&head) => {
+                    Err(Refusal::NotLocal)
+                }
+                Some(solved) if !solved.config.is_published => {
+                    query(&head.uri).and_then(|asked| handler(&shared.app, &shared.jobs, asked))
+                }
+                _ => Err(Refusal::NoSolving),
+            };
+            shared.deliver_to_page(&head.uri, answer).await
         },
     )
 }

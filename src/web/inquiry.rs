@@ -6,21 +6,31 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use endbase_client::Tables;
+use endbase_core::probe::LateMates;
 use endbase_core::{
-    EndingInfo, Error, Layers, Material, Position, RankedMove, Result, Statistics, Tablebase, Value,
+    EndingInfo, Error, Layers, Material, Move, Position, RankedMove, Result, Statistics, Tablebase,
+    Value,
 };
 use endbase_folder::Folder;
+use endbase_generate::reach::OnDemand;
 
 use super::reply::{is_fault, without_paths};
 use super::visitor::Audience;
-use super::{TableAdvice, lanes};
+use super::{Adviser, SolvingConfig, lanes};
+
+/// What was solved beyond the tables.
+pub struct Solved {
+    pub tables: OnDemand,
+    pub config: SolvingConfig,
+}
 
 /// It notes when the tables last answered, and fails once nobody waits for the reply. Its errors
 /// name no file unless the audience may see that, so a handler can quote them.
 pub struct Inquiry {
     tables: Arc<Tables>,
-    pub advice: Arc<TableAdvice>,
-    audience: Audience,
+    pub solved: Option<Arc<Solved>>,
+    pub adviser: Arc<dyn Adviser>,
+    pub audience: Audience,
     last_answer: Mutex<Instant>,
     has_met_fault: AtomicBool,
     rankings: AtomicUsize,
@@ -40,13 +50,15 @@ impl Drop for Waiting {
 impl Inquiry {
     pub fn new(
         tables: Arc<Tables>,
-        advice: Arc<TableAdvice>,
+        solved: Option<Arc<Solved>>,
+        adviser: Arc<dyn Adviser>,
         audience: Audience,
         max_rankings: usize,
     ) -> Self {
         Self {
             tables,
-            advice,
+            solved,
+            adviser,
             audience,
             last_answer: Mutex::new(Instant::now()),
             has_met_fault: AtomicBool::new(false),
@@ -74,6 +86,14 @@ impl Inquiry {
         self.rankings.load(Relaxed) > self.max_rankings
     }
 
+    /// `error` as the audience may read it, with what to do about a missing table.
+    pub fn with_cure(&self, error: Error) -> Error {
+        self.adviser.with_cure(match self.audience {
+            Audience::ThisMachine => error,
+            Audience::Anyone => without_paths(error),
+        })
+    }
+
     fn noted(&self, error: Error) -> Error {
         let is_first_fault = is_fault(&error) && !self.has_met_fault.swap(true, Relaxed);
         if self.audience == Audience::ThisMachine {
@@ -84,11 +104,14 @@ impl Inquiry {
         without_paths(error)
     }
 
-    fn ask<T>(&self, question: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {
+    fn ask<T>(&self, question: impl FnOnce(&dyn Tablebase) -> Result<T>) -> Result<T> {
         if self.is_abandoned.load(Relaxed) || self.has_outgrown() {
             return Err(Error::unavailable("the request was given up"));
         }
-        let answer = question(&self.tables);
+        let answer = match &self.solved {
+            Some(solved) => question(&solved.tables),
+            None => question(&*self.tables),
+        };
         *(self.last_answer.lock()).unwrap_or_else(PoisonError::into_inner) = Instant::now();
         answer.map_err(|error| self.noted(error))
     }
@@ -120,11 +143,25 @@ impl Tablebase for Inquiry {
         self.ask(|tables| tables.mates_within(position, plies))
     }
 
+    fn late_mates(&self) -> Option<&dyn LateMates> {
+        self.solved.as_ref().map(|_| self as _)
+    }
+
     fn endings(&self) -> Result<Vec<EndingInfo>> {
-        self.ask(Tables::endings)
+        self.ask(|tables| tables.endings())
     }
 
     fn statistics(&self, ending: Material) -> Result<Statistics> {
         self.ask(|tables| tables.statistics(ending))
+    }
+}
+
+impl LateMates for Inquiry {
+    fn plies(&self, position: &Position) -> Result<Option<i32>> {
+        self.ask(|tables| (tables.late_mates()).map_or(Ok(None), |it| it.plies(position)))
+    }
+
+    fn line(&self, position: &Position) -> Result<Option<Vec<Move>>> {
+        self.ask(|tables| (tables.late_mates()).map_or(Ok(None), |it| it.line(position)))
     }
 }

@@ -6,6 +6,7 @@ mod crew;
 mod endpoints;
 mod explorer;
 mod inquiry;
+mod job;
 mod lanes;
 mod lichess;
 mod limits;
@@ -22,7 +23,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use endbase_client::Tables;
-use endbase_core::{Error, Result};
+use endbase_core::{Error, Material, Position, Result};
+use endbase_generate::reach::Settings;
 pub use server::serve;
 
 /// What a server needs besides its socket.
@@ -33,17 +35,39 @@ pub struct Config {
     pub folders: Vec<PathBuf>,
     /// The names under which it may be reached, besides this machine's own and any address.
     pub host_names: Vec<String>,
-    pub advice: Arc<TableAdvice>,
+    /// For this machine's users.
+    pub local_adviser: Arc<dyn Adviser>,
+    /// For everyone else. It names no path.
+    pub public_adviser: Arc<dyn Adviser>,
+    /// With none, only tables answer.
+    pub solving: Option<SolvingConfig>,
     /// The memory for finished answers.
     pub cache_bytes: usize,
     /// How long a request waits for the tables' next value.
     pub timeout: Duration,
 }
 
-/// How the page tells its user to make a table where this server finds it.
-pub struct TableAdvice {
-    /// What follows `endbase generate ENDING`.
-    pub flags: String,
-    /// Adds those flags to the command in an error.
-    pub with_cure: Box<dyn Fn(Error) -> Error + Send + Sync>,
+/// How positions that no table has are solved.
+#[derive(Clone)]
+pub struct SolvingConfig {
+    pub settings: Settings,
+    /// The page starts work that is likely to take at most this long without asking its user.
+    pub quick_seconds: f64,
+    /// Whether a proxy may stand before the server. Not every proxy can be told from a user of this
+    /// machine, so nobody may then start such work.
+    pub is_published: bool,
+}
+
+/// Words for the commands that get what the tables lack. They may take a look at a drive.
+pub trait Adviser: Send + Sync {
+    /// Adds the command that makes the table, if one is missing.
+    fn with_cure(&self, error: Error) -> Error;
+    /// A sentence on how to add the DTM of `position`, if a table could have it.
+    fn dtm_hint(&self, position: &Position) -> Option<String>;
+    /// The command that makes `ending`, in backticks and with its estimate.
+    fn ending_command(&self, ending: Material) -> Option<String>;
+    /// The same for all endings of up to so many pieces.
+    fn pieces_command(&self, pieces: usize) -> String;
+    /// The bare command that solves `position` where this server finds it.
+    fn solve_command(&self, position: &Position) -> Option<String>;
 }

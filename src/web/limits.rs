@@ -1,4 +1,5 @@
-//! The limits on clients. Together they keep the server under 250 MiB beside its caches.
+//! The limits on clients. Together they keep the server under 250 MiB beside its caches, and beside
+//! the one position that a user of this machine may have it solve.
 //!
 //! | What | How many | Each, about |
 //! |---|---|---|

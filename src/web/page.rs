@@ -53,6 +53,7 @@ const FILES: &[(&str, &str)] = &files![
     "search.js",
     "setup.js",
     "shelf.js",
+    "solving.js",
     "storage.js",
     "strip.js",
     "train.css",

@@ -3,7 +3,6 @@
 use axum::body::Bytes;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use endbase_client::advise;
 use endbase_core::{Error, ErrorKind};
 use serde::Serialize;
 
@@ -61,6 +60,12 @@ pub enum Refusal {
     OtherHost,
     #[error("only the explorer's own page may send this")]
     OtherOrigin,
+    #[error("only a user of this machine may solve positions here")]
+    NotLocal,
+    #[error("this server does not solve positions: use `endbase solve`")]
+    NoSolving,
+    #[error("another position is being solved")]
+    Solving,
     #[error("the text is longer than {} MiB: give fewer games", MAX_TEXT_BYTES >> 20)]
     TextTooLong,
     #[error("the answer is longer than {} MiB: give fewer games", MAX_REPLY_BYTES >> 20)]
@@ -93,6 +98,8 @@ impl Refusal {
             Self::Tables(error) => error.kind().code(),
             Self::BadRequest(_) => "bad-request",
             Self::OtherHost | Self::OtherOrigin | Self::SlowClient => "refused",
+            Self::NotLocal | Self::NoSolving => "refused",
+            Self::Solving => "solving",
             Self::TextTooLong | Self::ReplyTooLong => "too-long",
             Self::Busy => "busy",
             Self::TooSlow => "too-slow",
@@ -102,13 +109,15 @@ impl Refusal {
 
     pub fn status(&self) -> StatusCode {
         match self {
-            Self::Tables(error) if is_uncovered(error) => StatusCode::NOT_FOUND,
+            Self::Tables(error) if error.is_absence() => StatusCode::NOT_FOUND,
             Self::Tables(error) if error.kind() == ErrorKind::NotYet => {
                 StatusCode::SERVICE_UNAVAILABLE
             }
             Self::Tables(error) if is_fault(error) => StatusCode::INTERNAL_SERVER_ERROR,
             Self::Tables(_) | Self::BadRequest(_) => StatusCode::BAD_REQUEST,
             Self::OtherHost | Self::OtherOrigin => StatusCode::FORBIDDEN,
+            Self::NotLocal | Self::NoSolving => StatusCode::FORBIDDEN,
+            Self::Solving => StatusCode::CONFLICT,
             Self::TextTooLong | Self::ReplyTooLong => StatusCode::PAYLOAD_TOO_LARGE,
             Self::SlowClient => StatusCode::REQUEST_TIMEOUT,
             Self::Busy | Self::TooSlow => StatusCode::SERVICE_UNAVAILABLE,
@@ -117,22 +126,16 @@ impl Refusal {
     }
 }
 
-/// Whether `error` only says that no table at hand covers the position.
-pub fn is_uncovered(error: &Error) -> bool {
-    use ErrorKind::{CastlingRights, MissingTable, TooManyPieces};
-    matches!(error.kind(), CastlingRights | MissingTable | TooManyPieces)
-}
-
 /// Whether `error` is the fault of a file, its drive or the daemon, and not of the position.
 pub fn is_fault(error: &Error) -> bool {
     let is_unreadable = matches!(error.kind(), ErrorKind::BadFen | ErrorKind::IllegalPosition);
-    !is_unreadable && !is_uncovered(error)
+    !is_unreadable && !error.is_absence()
 }
 
 /// `error` in words that name none of this machine's files, folders or sockets.
 pub fn without_paths(error: Error) -> Error {
     if !is_fault(&error) && error.path().is_none() {
-        return advise(error, "");
+        return error;
     } else if error.kind() == ErrorKind::NotYet {
         return Error::new(
             error.kind(),

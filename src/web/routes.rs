@@ -6,10 +6,10 @@ use axum::Router;
 use axum::extract::State;
 use axum::http::{Method, StatusCode, header};
 use axum::middleware::from_fn_with_state;
-use axum::routing::get;
+use axum::routing::{MethodFilter, get};
 use tower_http::cors::{AllowHeaders, Any, CorsLayer};
 
-use super::endpoints::{Shared, api_route, guard, page_route, search_route, text_route};
+use super::endpoints::{Shared, api_route, guard, job_route, page_route, search_route, text_route};
 use super::{explorer, lichess, page};
 
 pub fn router(shared: Arc<Shared>) -> Router {
@@ -44,6 +44,16 @@ pub fn router(shared: Arc<Shared>) -> Router {
         .route("/explorer/exercises", page_route(explorer::exercises))
         .route("/explorer/solutions", page_route(explorer::solutions))
         .route("/explorer/open", text_route(explorer::open))
+        .route("/explorer/offer", page_route(explorer::offer))
+        .route(
+            "/explorer/solve",
+            job_route(MethodFilter::POST, explorer::solve),
+        )
+        .route("/explorer/job", job_route(MethodFilter::GET, explorer::job))
+        .route(
+            "/explorer/cancel",
+            job_route(MethodFilter::POST, explorer::cancel),
+        )
         .route("/", get(page::index))
         .route("/page/{file}", get(page::file))
         .fallback(|| async { (StatusCode::NOT_FOUND, "no such path") })

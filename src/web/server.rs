@@ -18,6 +18,7 @@ use tokio::time::{sleep, timeout};
 
 use super::app::App;
 use super::endpoints::Shared;
+use super::job::Jobs;
 use super::limits::{
     CLIENT_TIMEOUT, CONNECTION_LIFE, MAX_API_REQUESTS, MAX_CONNECTIONS, MAX_HEAD_BYTES,
     MAX_NETWORK_THREADS,
@@ -44,7 +45,13 @@ pub fn serve(
         app: app.clone(),
         names: HostNames::new(&machine.to_string_lossy(), &config.host_names),
         transfers: Transfers::new(),
+        jobs: Jobs::default(),
     }));
+    if let Some(solving) = &config.solving {
+        let (app, cache) = (app.clone(), solving.settings.cache.clone());
+        let known = watcher::changed_at(&cache);
+        std::thread::Builder::new().spawn(move || watcher::watch_solved(&app, &cache, known))?;
+    }
     std::thread::Builder::new().spawn(move || watcher::watch(&app, &config, known))?;
 
     let cores = std::thread::available_parallelism().map_or(1, usize::from);

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, Version, header};
 
 use super::reply::Refusal;
 
@@ -94,16 +94,30 @@ impl HostNames {
 
 /// Whether a browser sent this for another site's page.
 pub fn is_from_another_origin(headers: &HeaderMap) -> bool {
-    let text = |name| Some(headers.get(name)?.to_str().unwrap_or_default());
     // The first survives a proxy that changes `Host`, but only secure origins and localhost get it.
-    match (text("sec-fetch-site"), text("origin")) {
-        (Some(site), _) => !matches!(site, "same-origin" | "none"),
-        (None, Some(origin)) => {
-            let hosts = origin.split_once("://").zip(text("host"));
-            !hosts.is_some_and(|((_, theirs), ours)| theirs.eq_ignore_ascii_case(ours))
-        }
-        (None, None) => false,
+    match text(headers, "sec-fetch-site") {
+        Some(site) => !matches!(site, "same-origin" | "none"),
+        None => names_another_origin(headers),
     }
+}
+
+fn names_another_origin(headers: &HeaderMap) -> bool {
+    text(headers, "origin").is_some_and(|origin| {
+        let hosts = origin.split_once("://").zip(text(headers, "host"));
+        !hosts.is_some_and(|((_, theirs), ours)| theirs.eq_ignore_ascii_case(ours))
+    })
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    Some(headers.get(name)?.to_str().unwrap_or_default())
+}
+
+/// Whether it bears no mark of a proxy that adds no header and changes `Host`. Such a proxy leaves
+/// the page's own origin in the request, and may speak HTTP/1.0, which no browser does.
+pub fn is_direct(request: &Parts) -> bool {
+    request.version != Version::HTTP_10
+        && !is_from_another_origin(&request.headers)
+        && !names_another_origin(&request.headers)
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
-//! Noticing files that come, change or go while the server reads folders itself.
+//! Noticing files that come, change or go while the server reads folders itself, and positions that
+//! another program solves.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use endbase_folder::{Identity, list_tables};
 
@@ -40,5 +41,20 @@ pub fn watch(app: &App, config: &Config, mut known: Files) {
             app.use_tables(app.tables());
         }
         known = seen;
+    }
+}
+
+pub fn changed_at(folder: &Path) -> Option<SystemTime> {
+    folder.metadata().ok()?.modified().ok()
+}
+
+/// Never returns. `known` is when the `cache` had last changed before the first reply.
+pub fn watch_solved(app: &App, cache: &Path, mut known: Option<SystemTime>) {
+    loop {
+        std::thread::sleep(INTERVAL);
+        let seen = changed_at(cache);
+        if std::mem::replace(&mut known, seen) != seen {
+            app.forget_replies();
+        }
     }
 }

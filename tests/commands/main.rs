@@ -12,6 +12,7 @@ mod lists;
 mod output;
 mod play;
 mod probe;
+mod solve;
 mod sources;
 mod stats;
 mod support;

@@ -10,7 +10,7 @@ from typing import Any
 from machine import Machine, expect
 
 SOCKET = "--socket /run/endbase/endbase.sock"
-PROBE = f"endbase probe --json - {SOCKET} </files/positions"
+PROBE = f"endbase probe --solved off --json - {SOCKET} </files/positions"
 INSTALL = "dpkg --force-confold --install"
 
 
@@ -47,7 +47,7 @@ class Guest:
 
     def await_tables(self) -> None:
         self.machine.until("findmnt --types exfat --options ro /mnt/endbase")
-        self.machine.until(f"endbase probe {SOCKET} '{self.expected[0]['fen']}'")
+        self.machine.until(f"endbase probe --solved off {SOCKET} '{self.expected[0]['fen']}'")
 
     def expect_all_right(self) -> None:
         tally = self.probe()

@@ -4,6 +4,7 @@
 mod api;
 mod explorer;
 mod limits;
+mod solving;
 mod sources;
 mod verdicts;
 mod visitors;

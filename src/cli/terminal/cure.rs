@@ -1,15 +1,14 @@
 //! The command that makes a missing table, ready to paste.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use endbase_client::{Client, advise};
-use endbase_core::probe::MAX_GENERATED_PIECES;
-use endbase_core::{Error, ErrorKind, Material};
+use endbase_core::{Error, ErrorKind, Layers, Material, Position};
 use endbase_folder::starter;
 
-use super::quoted;
+use super::GenerateCommand;
 use crate::tables::Source;
 
 const STATUS_TIME: Duration = Duration::from_secs(2);
@@ -25,11 +24,11 @@ impl Source {
     }
 
     /// Where a new table has to go for this source to find it, unless that is the data folder.
-    fn folder(&self) -> Option<&PathBuf> {
+    pub fn folder(&self) -> Option<&Path> {
         // A list of positions may ask thousands of times.
         static SERVED: OnceLock<Option<PathBuf>> = OnceLock::new();
         let served = || SERVED.get_or_init(|| self.served_folder()).as_ref();
-        self.dir.first().or_else(served)
+        self.dir.first().or_else(served).map(PathBuf::as_path)
     }
 
     fn is_coming(&self, ending: Material) -> bool {
@@ -37,28 +36,17 @@ impl Source {
             .is_some_and(|it| starter::is_coming(it, ending))
     }
 
-    /// What `generate` needs to put a table where this source finds it, such as ` --dir /mnt/tb`.
-    /// It is empty for the user's data folder.
-    pub fn generate_flags(&self) -> String {
-        (self.folder()).map_or(String::new(), |folder| format!(" --dir {}", quoted(folder)))
+    /// The command that makes `endings` where this source finds them, if any can be made.
+    pub fn command(&self, endings: &[Material]) -> Option<GenerateCommand<'_>> {
+        Some(GenerateCommand::of(endings.iter().copied())?.into_folder(self.folder()))
     }
 
     /// How to make those of `endings` that can be made, as the end of a sentence.
     pub fn cure(&self, endings: &[Material]) -> String {
-        let can_be_made = |ending: &&Material| ending.piece_count() <= MAX_GENERATED_PIECES;
-        let names: Vec<String> = endings
-            .iter()
-            .filter(can_be_made)
-            .map(Material::to_string)
-            .collect();
-        match names.is_empty() {
-            true => String::new(),
-            false if endings.iter().all(|&it| self.is_coming(it)) => format!(": {COMING}"),
-            false => format!(
-                ": run `endbase generate {}{}`",
-                names.join(" "),
-                self.generate_flags()
-            ),
+        match self.command(endings) {
+            None => String::new(),
+            Some(_) if endings.iter().all(|&it| self.is_coming(it)) => format!(": {COMING}"),
+            Some(command) => format!(": run {command}"),
         }
     }
 
@@ -68,8 +56,27 @@ impl Source {
             ErrorKind::MissingTable if error.ending().is_some_and(|it| self.is_coming(it)) => {
                 error.with_advice(COMING)
             }
-            ErrorKind::MissingTable => advise(error, &self.generate_flags()),
+            ErrorKind::MissingTable => with_command(error, self.folder()),
             _ => error,
         }
     }
+}
+
+/// Adds to `error` the command that makes its table in `folder`, if one is missing.
+pub fn with_command(error: Error, folder: Option<&Path>) -> Error {
+    let ending = (error.ending()).filter(|_| error.kind() == ErrorKind::MissingTable);
+    match GenerateCommand::of(ending) {
+        Some(command) => error.with_advice(format!("make it with {}", command.into_folder(folder))),
+        None => advise(error, ""),
+    }
+}
+
+/// How to add the DTM of `position` to `folder`, if a table could have it.
+pub fn dtm_hint(position: &Position, folder: Option<&Path>) -> Option<String> {
+    let ending = (position.castling().is_empty()).then(|| position.material().ending());
+    let command = GenerateCommand::of(ending)?.with_layers(Layers::DTM);
+    Some(format!(
+        "These tables have no distance to mate: add it with {}.",
+        command.into_folder(folder)
+    ))
 }

@@ -16,6 +16,7 @@ mod cache;
 mod cost;
 mod dtm50;
 mod installed;
+mod on_demand;
 mod plan;
 mod refusal;
 mod running;
@@ -23,6 +24,7 @@ mod settings;
 mod solver;
 
 pub use cost::Cost;
+pub use on_demand::OnDemand;
 pub use refusal::{Obstacle, Refusal, SolveError};
 pub use settings::Settings;
 pub use solver::{Goal, Solver};

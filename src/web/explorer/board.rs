@@ -1,15 +1,16 @@
 //! Questions about the position on the board, in the game that led to it.
 
-use endbase_core::{CLOCK_LIMIT, Layers, Material, Position, Result, Square};
+use endbase_core::{CLOCK_LIMIT, Error, Layers, Material, Position, Result, Square};
 use endbase_study::notation::full_game;
 use endbase_study::{FiftyMoveRule, History};
 use serde::Serialize;
 use shakmaty::Position as _;
 
 use super::replay::ReplayQuery;
+use super::solving::Lack;
 use super::views::{ProblemView, StepView, VerdictView};
 use crate::inquiry::Inquiry;
-use crate::reply::{Refusal, Reply, is_uncovered};
+use crate::reply::{Refusal, Reply};
 
 #[derive(Serialize)]
 struct LegalMove {
@@ -28,6 +29,7 @@ struct PositionView {
     verdict: Option<VerdictView>,
     moves: Vec<LegalMove>,
     problem: Option<ProblemView>,
+    lacks: Option<Lack>,
 }
 
 /// Whatever the tables lack, the reply has the legal moves.
@@ -46,14 +48,21 @@ pub fn position(inquiry: &Inquiry, question: ReplayQuery) -> Result<Reply, Refus
     });
     let is_zugzwang = answered().and_then(|history| study.is_zugzwang(history.current()));
     let errors = [ranking.as_ref().err(), is_zugzwang.as_ref().err()];
-    let lasts = errors.into_iter().flatten().all(is_uncovered);
+    let lasts = errors.into_iter().flatten().all(Error::is_absence);
     let problem = ranking.as_ref().err().cloned();
     let unranked = |mv| LegalMove {
         step: StepView::in_full_game(game, Some(mv)),
         verdict: None,
     };
     let (history, king) = (history.ok(), game.board().king_of(game.turn()));
+    let lacks = match (&problem, &assessed) {
+        (Some(error), _) => (error.is_absence() && history.is_some()).then_some(Lack::Answer),
+        (_, Ok((_, it))) if it.lacks_dtm() => Some(Lack::Dtm),
+        (_, Ok((_, it))) if it.lacks_dtm50() => Some(Lack::Dtm50),
+        _ => None,
+    };
     let view = PositionView {
+        lacks,
         fen: full_game::fen(game),
         ending: history.map(|it| it.current().material().ending()),
         check: king.filter(|_| game.is_check()).map(|it| it.to_string()),
@@ -63,7 +72,7 @@ pub fn position(inquiry: &Inquiry, question: ReplayQuery) -> Result<Reply, Refus
             .ok()
             .map(|(_, it)| VerdictView::of_position(&it, it.position.turn())),
         moves: ranking.unwrap_or_else(|_| game.legal_moves().into_iter().map(unranked).collect()),
-        problem: problem.map(|error| ProblemView::new(&error.into(), &inquiry.advice)),
+        problem: problem.map(|error| ProblemView::of_tables(inquiry, error)),
     };
     Ok(Reply::json(&view).lasting(lasts))
 }

@@ -51,9 +51,10 @@ struct EndingEntry {
 }
 
 #[derive(Serialize)]
-struct EndingList<'a> {
+struct EndingList {
     endings: Vec<EndingEntry>,
-    destination: &'a str,
+    /// By the number of pieces.
+    commands: BTreeMap<usize, String>,
 }
 
 /// Those at hand, and those that could be made.
@@ -69,7 +70,9 @@ pub fn endings(inquiry: &Inquiry, _: EndingQuery) -> Result<Reply, Refusal> {
     };
     let list = EndingList {
         endings: all.into_iter().map(entry).collect(),
-        destination: inquiry.advice.flags.trim_start(),
+        commands: (3..=MAX_GENERATED_PIECES)
+            .map(|pieces| (pieces, inquiry.adviser.pieces_command(pieces)))
+            .collect(),
     };
     Ok(Reply::json(&list).lasting(false))
 }
@@ -92,7 +95,7 @@ struct EndingView {
     outcomes: Vec<[u64; 5]>,
     histograms: Vec<Histogram>,
     longest: Vec<Example>,
-    destination: String,
+    command: Option<String>,
 }
 
 /// The plies that make one step of `metric` on the page.
@@ -150,7 +153,7 @@ pub fn ending(inquiry: &Inquiry, question: EndingQuery) -> Result<Reply, Refusal
         outcomes: outcomes.collect(),
         histograms: Vec::from_iter(measured.iter().map(|&(it, depths)| histogram(it, depths))),
         longest: best.map_or_else(Vec::new, |&(it, depths)| longest(name, it, depths)),
-        destination: inquiry.advice.flags.trim_start().to_owned(),
+        command: inquiry.adviser.ending_command(name),
     }))
 }
 

@@ -7,6 +7,7 @@ mod endings;
 mod pasted;
 mod replay;
 mod review;
+mod solving;
 mod train;
 mod views;
 
@@ -14,5 +15,6 @@ pub use board::{best, line, map, pgn, position};
 pub use endings::{ending, endings, practice, zugzwangs};
 pub use pasted::open;
 pub use review::review;
+pub use solving::{cancel, job, offer, solve};
 pub use train::{exercises, solutions};
 pub use views::ProblemView;

@@ -2,7 +2,7 @@
 
 use endbase_core::chess::fen::{Fields, uncovered};
 use endbase_core::{ErrorKind, Move, Result};
-use endbase_study::notation::full_game::{read_full_fen, table_move, table_position};
+use endbase_study::notation::full_game::{read_full_fen, solvable_position, table_move};
 use endbase_study::notation::{Letters, MAX_LINE_PLIES, full_game, read_board};
 use endbase_study::{FiftyMoveRule, History, Study};
 use serde::Deserialize;
@@ -63,7 +63,7 @@ impl ReplayQuery {
 
 pub struct GameSoFar {
     pub game: Chess,
-    /// The part of the game that a table could hold.
+    /// The part of the game that a table could hold, or that could be solved.
     history: Option<History>,
 }
 
@@ -93,11 +93,11 @@ impl GameSoFar {
         if may_castle && !game.castles().any() {
             game = read_full_fen(&fen, true)?;
         }
-        let history = table_position(&game).map(History::new);
+        let history = solvable_position(&game).map(History::new);
         Ok(Self { game, history })
     }
 
-    /// It fails where no table could hold the position.
+    /// It fails for too many pieces, and for castling as in Chess960.
     pub fn history(&self) -> Result<&History> {
         let pieces = self.game.board().occupied().count();
         self.history.as_ref().ok_or_else(|| uncovered(pieces))
@@ -117,7 +117,7 @@ impl GameSoFar {
         };
         let goes_on = self.history.as_mut().zip(mv);
         if !goes_on.is_some_and(|(history, mv)| history.play(table_move(mv))) {
-            self.history = table_position(&after).map(History::new);
+            self.history = solvable_position(&after).map(History::new);
         }
         Ok(PlayedMove(std::mem::replace(&mut self.game, after), mv))
     }

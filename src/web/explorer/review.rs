@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::replay::{GameSoFar, ReplayQuery};
 use super::views::{ProblemView, StepView, outcome_name};
 use crate::inquiry::Inquiry;
-use crate::reply::{Refusal, Reply, is_uncovered};
+use crate::reply::{Refusal, Reply};
 
 /// One request judges for about this long, and the page asks again for the rest.
 const REVIEW_TIME: Duration = Duration::from_millis(400);
@@ -87,7 +87,7 @@ impl Reviewer<'_> {
 
     fn ask<T>(&mut self, question: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let answer = (self.fault.clone()).map_or_else(|| question(self), Err);
-        self.fault = (answer.as_ref().err().cloned()).filter(|error| !is_uncovered(error));
+        self.fault = (answer.as_ref().err().cloned()).filter(|error| !error.is_absence());
         answer
     }
 
@@ -96,7 +96,7 @@ impl Reviewer<'_> {
         if let Some((before, mv)) = played
             && let Err(error) = self.ask(|it| it.judge(&before, mv, &mut review))
         {
-            review.problem = Some(ProblemView::new(&error.into(), &self.inquiry.advice));
+            review.problem = Some(ProblemView::of_tables(self.inquiry, error));
         }
         if let Ok(after) = after.history() {
             let finish = after.finish(self.study.rule());

@@ -1,6 +1,6 @@
 //! The parts that several replies share.
 
-use endbase_core::{Color, Move, Position, Value, Wdl, judge};
+use endbase_core::{Color, Error, Move, Position, Value, Wdl, judge};
 use endbase_study::notation::{full_game, move_number, san};
 use endbase_study::{Assessment, MoveReport};
 use serde::Serialize;
@@ -8,7 +8,7 @@ use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
 use shakmaty::{Chess, Position as _};
 
-use crate::TableAdvice;
+use crate::inquiry::Inquiry;
 use crate::reply::Refusal;
 
 #[derive(Serialize)]
@@ -18,13 +18,13 @@ pub struct ProblemView {
 }
 
 impl ProblemView {
-    pub fn new(refusal: &Refusal, advice: &TableAdvice) -> Self {
-        let message = match refusal {
-            Refusal::Tables(error) => (advice.with_cure)(error.clone()).to_string(),
-            _ => refusal.to_string(),
-        };
-        let kind = refusal.kind();
+    pub fn new(refusal: &Refusal) -> Self {
+        let (kind, message) = (refusal.kind(), refusal.to_string());
         Self { kind, message }
+    }
+
+    pub fn of_tables(inquiry: &Inquiry, error: Error) -> Self {
+        Self::new(&inquiry.with_cure(error).into())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use endbase_core::{CLOCK_LIMIT, Layers, Position, Result, Tablebase, Value};
+use endbase_core::{CLOCK_LIMIT, Error, Layers, Position, Result, Tablebase, Value};
 use endbase_study::notation::full_game::table_position;
 use serde::Serialize;
 use shakmaty::san::SanPlus;
@@ -11,7 +11,6 @@ use shakmaty::{CastlingMode, Chess, Move, Position as _};
 use super::Dtz;
 use super::category::Category;
 use crate::inquiry::Inquiry;
-use crate::reply::is_uncovered;
 
 #[derive(Serialize)]
 pub struct PositionReply {
@@ -114,7 +113,7 @@ fn values(tables: &Inquiry, games: &[Chess]) -> Result<Vec<Option<Value>>> {
         let mut tries = [whole]
             .into_iter()
             .chain(parts.map(|it| tables.probe(&position, it)));
-        let answer = tries.find(|answer| !answer.as_ref().is_err_and(is_uncovered));
+        let answer = tries.find(|answer| !answer.as_ref().is_err_and(Error::is_absence));
         answer.transpose()
     };
     positions.iter().map(value).collect()

@@ -15,6 +15,11 @@ import { record } from "./record.js";
 /** @type {{from: Scene, line: LineView} | null} The last line that was fetched. */
 let known = null;
 
+/** What has been solved since may give a better line. */
+export function forgetLine() {
+  known = null;
+}
+
 /**
  * The best line from the scene's position, if the game has followed the last one there. A line
  * takes a while to find, and stepping along it should not.

@@ -22,6 +22,10 @@ export class Refusal extends Error {
  * @property {EndingView} ending
  * @property {Zugzwangs} zugzwangs
  * @property {Exercise[]} exercises
+ * @property {Offer} offer
+ * @property {Job} solve
+ * @property {Job | null} job
+ * @property {Job | null} cancel
  */
 /** @typedef {Record<string, string | number | boolean>} Query */
 

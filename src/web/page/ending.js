@@ -4,10 +4,9 @@ import { navigate, remember, remembered, stateUrl } from "./address.js";
 import { ask, onRefusal } from "./api.js";
 import { depthCharts, outcomeChart } from "./charts.js";
 import { button, html, refill, whileBusy } from "./dom.js";
-import { generateCommand } from "./endings.js";
 import { diagram, piece } from "./pieces.js";
 import { readFen } from "./placement.js";
-import { problemCard } from "./problem.js";
+import { problemCard, withCode } from "./problem.js";
 import { counted, endingName } from "./words.js";
 
 /** The search pauses when it has this many more to show. */
@@ -121,8 +120,8 @@ export async function showEnding(article, query, signal) {
     outcomeChart(`${at ? "Black" : "White"} to move`, counts),
   );
   const withoutCounts = [
-    "These tables hold no counts or depths, as Syzygy files never do. Endbase's own have them: ",
-    generateCommand(view.name, view.destination),
+    "These tables hold no counts or depths, as Syzygy files never do.",
+    ...withCode(view.command ? ` Endbase's own have them: ${view.command}.` : ""),
   ];
   const zugzwangs = html("section", { class: "card" });
   const hasMates = histograms.some(({ metric }) => metric === "dtm");

@@ -3,16 +3,9 @@
 import { endingUrl, remember, remembered } from "./address.js";
 import { ask } from "./api.js";
 import { html, refill } from "./dom.js";
+import { withCode } from "./problem.js";
 import { matcher } from "./search.js";
 import { counted, endingName, size } from "./words.js";
-
-/**
- * @param {string} what An ending or `--pieces N`.
- * @param {string} destination
- */
-export function generateCommand(what, destination) {
-  return html("code", {}, `endbase generate ${what} ${destination}`.trim());
-}
 
 /** @param {EndingEntry} entry */
 function tile({ name, layers, bytes }) {
@@ -26,7 +19,7 @@ function tile({ name, layers, bytes }) {
  * @param {EndingList} list
  * @param {string} sought
  */
-function group(pieces, { endings, destination }, sought) {
+function group(pieces, { endings, commands }, sought) {
   const all = endings.filter((entry) => entry.pieces === pieces);
   const isInstalled = (/** @type {EndingEntry} */ entry) => entry.layers.length > 0;
   const matches = matcher(sought);
@@ -40,7 +33,7 @@ function group(pieces, { endings, destination }, sought) {
   };
   const [present, absent] = [matching.filter(isInstalled), matching.filter((e) => !isInstalled(e))];
   const count = all.filter(isInstalled).length;
-  const command = generateCommand(`--pieces ${pieces}`, destination);
+  const command = withCode(commands[pieces] ?? "");
   return (
     matching.length > 0 &&
     html(
@@ -62,7 +55,7 @@ function group(pieces, { endings, destination }, sought) {
           "details",
           { open: opened[pieces] ?? sought !== "" },
           html("summary", { onclick }, `${absent.length} not installed`),
-          html("p", {}, "Open one for its own command, or make them all with ", command, "."),
+          html("p", {}, "Open one for its own command, or make them all with ", ...command, "."),
           html("ul", { class: "tiles absent" }, ...absent.map(tile)),
         ),
     )
@@ -95,7 +88,7 @@ export async function showEndings(article, _, signal) {
   draw();
   const summary = installed.length
     ? [`${counted(installed.length, "ending")} installed, in ${size(bytes)}.`]
-    : ["None is installed. Start with ", generateCommand("--pieces 4", list.destination), "."];
+    : ["None is installed. Start with ", ...withCode(list.commands[4]), "."];
   refill(
     article,
     html(

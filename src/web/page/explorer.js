@@ -15,6 +15,7 @@ import { problemCard } from "./problem.js";
 import { review } from "./review.js";
 import { current, Scene } from "./scene.js";
 import { setup } from "./setup.js";
+import { offerSolving } from "./solving.js";
 import { train } from "./trainboard.js";
 import { earlyCard, verdictCard } from "./verdict.js";
 
@@ -100,7 +101,8 @@ export async function showExplorer(query, signal, arrival) {
   draw(scene);
   const shown = isEarly || MODES[state.mode](scene, panel);
   document.title = `${scene.headline.querySelector("h1")?.textContent} · Endbase`;
+  const offered = offerSolving(scene);
   await shown;
   if (!scene.board.handlers) scene.accept(null);
-  await scene.reviewed;
+  await Promise.all([scene.reviewed, offered]);
 }

@@ -4,6 +4,7 @@
  * @typedef {object} Placement
  * @property {Map<string, string>} pieces FEN letters by square.
  * @property {Side} turn
+ * @property {string} rights FEN's letters for castling, or `-`.
  * @property {string} passed The en passant square, or `-`.
  * @property {string} clock
  * @property {string} number
@@ -31,21 +32,47 @@ export const opponent = (side) => (side === "w" ? "b" : "w");
  * @returns {Placement}
  */
 export function readFen(fen) {
-  const [board = "", turn, , passed = "-", clock = "0", number = "1"] = fen.trim().split(/[\s_]+/);
+  const fields = fen.trim().split(/[\s_]+/);
+  const [board = "", turn, rights = "-", passed = "-", clock = "0", number = "1"] = fields;
   const ranks = board.split("/").map((rank) => rank.replace(/\d/g, (run) => ".".repeat(+run)));
   const pieces = new Map();
   for (const [at, square] of SQUARES.entries()) {
     const letter = ranks[at >> 3]?.[at & 7] ?? ".";
     if (/[kqrbnp]/i.test(letter)) pieces.set(square, letter);
   }
-  return { pieces, turn: turn === "b" ? "b" : "w", passed, clock, number };
+  return { pieces, turn: turn === "b" ? "b" : "w", rights, passed, clock, number };
 }
 
+/** The letter of each right to castle, with the squares of its king and rook. */
+const HOMES = { K: ["e1", "h1"], Q: ["e1", "a1"], k: ["e8", "h8"], q: ["e8", "a8"] };
+
+/**
+ * The rights to castle that the pieces allow.
+ * @param {Placement} placement
+ */
+export function possibleRights({ pieces }) {
+  const possible = Object.entries(HOMES).filter(
+    ([right, homes]) =>
+      homes.map((square) => pieces.get(square)).join("") === (sideOf(right) === "w" ? "KR" : "kr"),
+  );
+  return possible.map(([right]) => right);
+}
+
+/**
+ * Those of them that it has.
+ * @param {Placement} placement
+ */
+export const heldRights = (placement) =>
+  possibleRights(placement)
+    .filter((right) => placement.rights.includes(right))
+    .join("");
+
 /** @param {Placement} placement */
-export function writeFen({ pieces, turn, passed, clock, number }) {
+export function writeFen(placement) {
+  const { pieces, turn, passed, clock, number } = placement;
   const letters = SQUARES.map((square) => pieces.get(square) ?? ".").join("");
   const board = letters.replace(/.{8}(?!$)/g, "$&/").replace(/\.+/g, (run) => `${run.length}`);
-  return `${board} ${turn} - ${passed} ${clock} ${number}`;
+  return `${board} ${turn} ${heldRights(placement) || "-"} ${passed} ${clock} ${number}`;
 }
 
 /**

@@ -12,9 +12,9 @@ const ADVICE = {
   "bad-request": ["That cannot be opened", "Check the address, or start from the board.", false],
   "illegal-position": ["Illegal position", "Drag the pieces to put it right.", false],
   "castling-rights": [
-    "Castling is not covered",
-    "Play on, or take the rights out of the FEN.",
-    false,
+    "No table covers castling",
+    "Play on, or take the rights away in Set up.",
+    true,
   ],
   "too-many-pieces": ["Too many pieces", "Play on, or take some off the board in Set up.", false],
   "missing-table": [

@@ -6,7 +6,7 @@ import { byId } from "./dom.js";
 import { Game } from "./game.js";
 import { inputs } from "./inputs.js";
 import { notify } from "./notice.js";
-import { consistent, readFen, sideOf, writeFen } from "./placement.js";
+import { consistent, heldRights, readFen, sideOf, writeFen } from "./placement.js";
 
 /** @typedef {import("./address.js").State} State */
 /** @typedef {import("./game.js").GameNode} GameNode */
@@ -179,6 +179,8 @@ export class Scene {
     // It changes the result, and the board does not show it.
     const losesRight = passed !== "-" && placement.passed === "-" && this.state.game.isEmpty;
     if (losesRight) notify(`The right to take en passant on ${passed} is gone.`);
+    const losesCastling = heldRights(placement).length < heldRights(this.placement).length;
+    if (losesCastling && this.state.game.isEmpty) notify("A right to castle is gone.");
     return true;
   }
 }

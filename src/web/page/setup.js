@@ -7,13 +7,15 @@ import {
   carried,
   changed,
   consistent,
+  heldRights,
   opponent,
   passable,
+  possibleRights,
   readFen,
   SQUARES,
   sideOf,
 } from "./placement.js";
-import { pieceName } from "./words.js";
+import { pieceName, sideName } from "./words.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 /** @typedef {import("./placement.js").Placement} Placement */
@@ -52,7 +54,8 @@ function swapped(placement) {
   /** @param {string} letter */
   const recolour = (letter) =>
     sideOf(letter) === "w" ? letter.toLowerCase() : letter.toUpperCase();
-  return mirrored({ ...placement, turn: opponent(placement.turn) }, 56, recolour);
+  const rights = [...placement.rights].map(recolour).join("");
+  return mirrored({ ...placement, rights, turn: opponent(placement.turn) }, 56, recolour);
 }
 
 /**
@@ -67,6 +70,22 @@ function enPassantRights(scene) {
     const changes = isGranted ? { passed: "-" } : { passed: square, clock: "0" };
     const toggle = () => scene.edit({ ...placement, ...changes });
     return button(`En passant on ${square}`, toggle, { "aria-pressed": `${isGranted}` });
+  });
+}
+
+/**
+ * A switch for each right to castle that the position could have.
+ * @param {Scene} scene
+ */
+function castlingRights(scene) {
+  const { placement } = scene;
+  const held = heldRights(placement);
+  return possibleRights(placement).map((right) => {
+    const isGranted = held.includes(right);
+    const rights = isGranted ? held.replace(right, "") : held + right;
+    const name = `${sideName(sideOf(right))} ${/k/i.test(right) ? "O-O" : "O-O-O"}`;
+    const toggle = () => scene.edit({ ...placement, rights });
+    return button(name, toggle, { "aria-pressed": `${isGranted}` });
   });
 }
 
@@ -116,6 +135,7 @@ export function setup(scene, panel) {
       "div",
       { class: "actions" },
       ...enPassantRights(scene),
+      ...castlingRights(scene),
       button("Empty board", () => scene.edit(readFen(""))),
       button("Kings only", () => scene.edit(readFen(KINGS))),
       button("Swap colours", () => scene.edit(swapped(placement))),

@@ -3,9 +3,8 @@
 import { navigate } from "./address.js";
 import { ask, onRefusal, routeUrl } from "./api.js";
 import { button, html, refill, whileBusy } from "./dom.js";
-import { generateCommand } from "./endings.js";
 import { diagram } from "./pieces.js";
-import { problemCard } from "./problem.js";
+import { problemCard, withCode } from "./problem.js";
 import { store, stored } from "./storage.js";
 import {
   exerciseUrl,
@@ -169,10 +168,10 @@ export async function showTrain(article, query, signal) {
   document.title = "Train · Endbase";
   const set = readSet(query.get("set") ?? "");
   if (set.length > 0) return showSet(article, set);
-  const { endings, destination } = await ask("endings", {}, { signal });
+  const { endings, commands } = await ask("endings", {}, { signal });
   const atHand = endings.filter(({ layers }) => layers.includes("wdl")).map(({ name }) => name);
   const names = atHand.filter((name) => !DEAD_DRAWN.includes(name));
-  const none = ["No table is installed. Start with ", generateCommand("--pieces 4", destination)];
+  const none = ["No table is installed. Start with ", ...withCode(commands[4]), "."];
   const broken = "That link is cut short or changed, so it holds no set. Ask for it again.";
   const solved = solvedCount() > 0 ? ` You have solved ${solvedCount()} in this browser.` : "";
   refill(

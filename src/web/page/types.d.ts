@@ -36,7 +36,7 @@ interface LegalMove extends Step {
 
 interface PositionView {
   fen: string;
-  /** Absent where no table could hold the position. */
+  /** Absent for too many pieces, and for castling as in Chess960. */
   ending: string | null;
   check: string | null;
   finish: string | null;
@@ -44,6 +44,40 @@ interface PositionView {
   verdict: Verdict | null;
   moves: LegalMove[];
   problem: Problem | null;
+  lacks: Lack | null;
+}
+
+/** What solving would add: any values, the distance to mate, or that under the fifty-move rule. */
+type Lack = "answer" | "dtm" | "dtm50";
+
+interface Estimate {
+  seconds: number;
+  /** In bytes, as `disk` is. */
+  memory: number;
+  disk: number;
+  command: string | null;
+  may_start: boolean;
+  /** Whether to start it unasked. */
+  is_quick: boolean;
+}
+
+interface Offer {
+  /** A sentence on how to add the distance to mate to the tables. */
+  hint: string | null;
+  estimate: Estimate | null;
+  /** Why solving does not fit. */
+  obstacle: string | null;
+}
+
+interface Job {
+  number: number;
+  fen: string;
+  /** From 0 to 1. */
+  share: number;
+  /** Since it started. */
+  seconds: number;
+  state: "running" | "done" | "cancelled" | "failed";
+  failure: string | null;
 }
 
 interface LineView {
@@ -119,8 +153,8 @@ interface EndingEntry {
 
 interface EndingList {
   endings: EndingEntry[];
-  /** What follows `endbase generate ENDING` to put a table where this server finds it. */
-  destination: string;
+  /** By the number of pieces, the command that makes them all, in backticks and with its estimate. */
+  commands: Record<number, string>;
 }
 
 interface Example {
@@ -140,7 +174,8 @@ interface EndingView {
   outcomes: number[][];
   histograms: Histogram[];
   longest: Example[];
-  destination: string;
+  /** The one that makes it, if any does. */
+  command: string | null;
 }
 
 interface Zugzwangs {

@@ -58,3 +58,13 @@ export function size(bytes) {
   const amount = bytes / 1024 ** power;
   return `${amount.toFixed(amount < 10 ? 1 : 0)} ${units[power - 1]}`;
 }
+
+/**
+ * Such as `3 minutes`.
+ * @param {number} seconds
+ */
+export function duration(seconds) {
+  if (seconds < 90) return counted(Math.max(Math.round(seconds), 1), "second");
+  if (seconds < 90 * 60) return counted(Math.round(seconds / 60), "minute");
+  return counted(Math.round(seconds / 3600), "hour");
+}

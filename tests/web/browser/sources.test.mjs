@@ -74,7 +74,10 @@ test("on Syzygy files", needsSyzygy, async (t) => {
 });
 
 test("on five pieces", needsSyzygy, async (t) => {
-  await reviewFivePieces(await visiting(t, "", syzygy));
+  const visit = await visiting(t, "", syzygy);
+  await reviewFivePieces(visit);
+  await visit.press("Analyse");
+  await visit.sees("#solving", /endbase generate KRPvKR --layers dtm --dir .* \(about /);
 });
 
 test("on five pieces through the daemon", needsSyzygy, async (t) => {

@@ -27,7 +27,8 @@ export const ROOK_GAME =
 export function launch(...args) {
   const home = mkdtempSync(join(tmpdir(), "endbase-"));
   const folders = ["STATE_HOME", "CACHE_HOME", "DATA_HOME", "RUNTIME_DIR"];
-  const env = { ...process.env, ...Object.fromEntries(folders.map((it) => [`XDG_${it}`, home])) };
+  const own = Object.fromEntries(folders.map((it) => [`XDG_${it}`, home]));
+  const env = { ...process.env, ...own, ENDBASE_SOLVED: "off" };
   const options = { cwd: home, env, stdio: ["ignore", "pipe", "inherit"] };
   const child = spawn(resolve(process.env.ENDBASE), [...args, "--log-level", "error"], options);
   const ended = once(child, "exit").then(() => rmSync(home, { recursive: true }));
@@ -38,9 +39,9 @@ export function launch(...args) {
   return { child, home, stop };
 }
 
-export async function startServer(source = process.env.ENDBASE_TABLES, flag = "--dir") {
+export async function startServer(source = process.env.ENDBASE_TABLES, flag = "--dir", ...more) {
   const args = ["--listen", "127.0.0.1:0", "--timeout", "60000", flag, resolve(source)];
-  const { child, stop } = launch("web", ...args);
+  const { child, stop } = launch("web", ...args, ...more);
   const [line] = await once(child.stdout, "data");
   return { url: String(line).trim().split(" ")[1], stop };
 }
