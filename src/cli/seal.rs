@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
+use endbase_folder::manifest::keep_indexed;
 use endbase_folder::writing::{Workshop, folder_of};
 use endbase_folder::{SealHome, Sealed, Sealing, has_syzygy_name, list_tables, seal_name};
 use indicatif::ProgressBar;
@@ -56,7 +57,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let bar = terminal::progress(format_args!("Sealing {}", bytes(all_bytes)), all_bytes);
     let (mut sealed, mut done, mut checksums) = (0, 0, HashMap::new());
     for found in &listing.tables {
-        match seal(&args, &found.path, &mut checksums, &bar)? {
+        let outcome = seal(&args, &found.path, &mut checksums, &bar)?;
+        if outcome.is_ok()
+            && args.out.is_none()
+            && let Err(error) = keep_indexed(&found.path)
+        {
+            bar.suspend(|| terminal::warn(error.at("the folder's index lacks a file")));
+        }
+        match outcome {
             Ok(Sealed::Already) => {}
             Ok(Sealed::Now { resumed_bytes }) => {
                 let resumed = match resumed_bytes {

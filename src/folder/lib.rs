@@ -6,11 +6,15 @@ mod checking;
 #[cfg(feature = "copy")]
 pub mod copy;
 mod direct;
+#[cfg(feature = "copy")]
+mod image;
 mod local_guides;
 mod local_pages;
 pub mod lock;
 #[cfg(feature = "copy")]
 pub mod manifest;
+#[cfg(feature = "copy")]
+pub mod mirror_index;
 mod opened;
 mod regular;
 mod scan;
@@ -22,6 +26,8 @@ mod shelf;
 #[cfg(feature = "copy")]
 pub mod space;
 pub mod starter;
+#[cfg(feature = "copy")]
+mod sums;
 mod system;
 pub mod usefulness;
 mod user;

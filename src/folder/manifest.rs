@@ -1,154 +1,207 @@
-//! The list of a folder's files and their hashes, as `sha256sum -c` reads it.
+//! What a folder says that it holds: its checksums, and its index as a mirror.
 //!
-//! Whoever replaces a table keeps its line true. All other lines stay as they are, byte for byte.
+//! `copy` starts both lists. Every writer keeps true those that it finds.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use endbase_core::{Error, Result};
 use sha2::{Digest, Sha256};
 
+use super::check::checked_digest;
 use super::lock::Lock;
+use super::mirror_index::{IndexEntry, MIRROR_INDEX, MirrorIndex};
+use super::sums::Sums;
 use super::writing::{folder_of, is_taken, publish};
+use super::{Identity, OpenedFile};
 
+/// The name of the list of checksums.
 pub const MANIFEST: &str = "SHA256SUMS";
 
-const DIGITS: usize = 64;
+/// Those that a folder has.
+#[derive(Clone, Default, PartialEq)]
+struct Lists {
+    sums: Option<Sums>,
+    index: Option<MirrorIndex>,
+}
 
-/// A folder's manifest, which no other writer changes meanwhile.
-pub struct Manifest {
+fn read<T>(path: &Path, parse: fn(&[u8]) -> Result<T>) -> Result<Option<T>> {
+    let list = match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) => Err(Error::from(error)),
+        Ok(text) => parse(&text).map_err(|error| error.with_advice("mend it, or move it away")),
+    };
+    list.map(Some).map_err(|error| error.at_path(path))
+}
+
+impl Lists {
+    /// A file of a list's name that cannot be read as one is passed over, and so left alone.
+    fn found(folder: &Path) -> Self {
+        Self {
+            sums: read(&folder.join(MANIFEST), Sums::parse).unwrap_or_default(),
+            index: read(&folder.join(MIRROR_INDEX), MirrorIndex::parse).unwrap_or_default(),
+        }
+    }
+
+    /// Both, with an empty one for each that is absent.
+    fn both(folder: &Path) -> Result<Self> {
+        let sums = read(&folder.join(MANIFEST), Sums::parse)?;
+        let index = read(&folder.join(MIRROR_INDEX), MirrorIndex::parse)?;
+        Ok(Self {
+            sums: Some(sums.unwrap_or_default()),
+            index: Some(index.unwrap_or_default()),
+        })
+    }
+}
+
+/// A folder's lists, which no other writer changes meanwhile.
+pub(super) struct Manifest {
     folder: PathBuf,
-    /// With their line ends.
-    lines: Vec<Vec<u8>>,
+    lists: Lists,
+    /// As the drive has them.
+    written: Lists,
     _lock: Lock,
 }
 
-/// The name in a line, and where its hash is. It reads `HASH  NAME`, `HASH *NAME`, and the
-/// `SHA256 (NAME) = HASH` of BSD and of `sha256sum --tag`.
-fn entry(line: &[u8]) -> Option<(&[u8], Range<usize>)> {
-    let line = line.trim_ascii_end();
-    let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let text = text.trim_ascii_start();
-    let (name, start) = match text.strip_prefix(b"SHA256 (") {
-        Some(rest) => {
-            let name = rest[..rest.len().checked_sub(DIGITS)?].strip_suffix(b") = ")?;
-            (name, line.len() - DIGITS)
-        }
-        None => {
-            let name = text.get(DIGITS..)?.trim_ascii_start();
-            (
-                name.strip_prefix(b"*").unwrap_or(name),
-                line.len() - text.len(),
-            )
-        }
-    };
-    let digits = start..start + DIGITS;
-    let is_hash = line[digits.clone()].iter().all(u8::is_ascii_hexdigit);
-    is_hash.then_some((name.strip_prefix(b"./").unwrap_or(name), digits))
-}
-
-fn lists(line: &[u8], name: &[u8]) -> bool {
-    entry(line).is_some_and(|(listed, _)| listed == name)
-}
-
-/// The lines of the manifest in `folder`, of which there are none if it has no manifest.
-fn read_lines(folder: &Path) -> Result<Vec<Vec<u8>>> {
-    let path = folder.join(MANIFEST);
-    let text = match fs::read(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-        text => text.map_err(|error| Error::from(error).at_path(&path))?,
-    };
-    if text.contains(&0) {
-        let why = "it is not a list that sha256sum reads: save it as UTF-8, or move it away";
-        return Err(Error::unavailable(why).at_path(&path));
-    }
-    Ok(text
-        .split_inclusive(|&byte| byte == b'\n')
-        .map(Vec::from)
-        .collect())
-}
-
-/// Gives a finished table its name, and lists it if its folder has a manifest.
+/// Gives a finished table its name, and puts it in the lists that its folder has.
 pub fn publish_table(finished: &Path, path: &Path) -> Result<()> {
     let failure = |error: io::Error| Error::from(error).at_path(path);
     let folder = folder_of(path);
-    if read_lines(folder).unwrap_or_default().is_empty() {
+    if Lists::found(folder) == Lists::default() {
         return publish(finished, path).map_err(failure);
     }
     let mut digest = Sha256::new();
     (File::open(finished).and_then(|mut file| io::copy(&mut file, &mut digest)))
         .map_err(failure)?;
-    Manifest::lock(folder)?.install(finished, path, &format!("{:x}", digest.finalize()))
+    let mut manifest = Manifest::lock(folder)?;
+    manifest.forget_deleted_tables();
+    manifest.install(finished, path, &format!("{:x}", digest.finalize()))
+}
+
+/// Checks and lists the table at `path`, if its folder has an index that does not know it as it is.
+pub fn keep_indexed(path: &Path) -> Result<()> {
+    let folder = folder_of(path);
+    let Some(index) = Lists::found(folder).index else {
+        return Ok(());
+    };
+    let file = OpenedFile::open(path, &[])?;
+    if IndexEntry::of(&file, path, "").is_none_or(|entry| index.describes(&entry)) {
+        return Ok(());
+    }
+    let digest = checked_digest(path, |_| {})?;
+    let mut manifest = Manifest::lock(folder)?;
+    manifest.forget_deleted_tables();
+    manifest.add_unchanged(path, file.identity, &digest)?;
+    manifest.write()
 }
 
 impl Manifest {
-    /// Fails if `folder` has a file of the manifest's name that lines cannot be added to.
+    /// Fails if `folder` has a file of a list's name that cannot be added to.
     pub fn check(folder: &Path) -> Result<()> {
-        read_lines(folder).map(drop)
+        Lists::both(folder).map(drop)
     }
 
     /// Waits for other writers, which hold it only for moments.
-    pub fn lock(folder: &Path) -> Result<Self> {
+    fn lock(folder: &Path) -> Result<Self> {
         let lock = Lock::take(&folder.join(format!(".{MANIFEST}.lock")), || {});
         let lock = lock.map_err(|error| Error::from(error).at_path(folder).at("cannot write"))?;
+        let lists = Lists::found(folder);
         Ok(Self {
             folder: folder.to_owned(),
-            lines: read_lines(folder)?,
+            written: lists.clone(),
+            lists,
             _lock: lock,
         })
     }
 
-    /// Drops the lines of `.ebt` files that are gone. Those of Syzygy files may be the published
-    /// list of a set that is still being downloaded.
-    pub fn forget_deleted_tables(&mut self) {
-        let is_gone = |name: &str| name.ends_with(".ebt") && !is_taken(&self.folder.join(name));
-        self.lines.retain(|line| {
-            !entry(line).is_some_and(|(name, _)| str::from_utf8(name).is_ok_and(is_gone))
-        });
+    /// Locks it, and starts the lists that the folder lacks.
+    pub fn start(folder: &Path) -> Result<Self> {
+        let mut manifest = Self::lock(folder)?;
+        if manifest.lists.sums.is_none() || manifest.lists.index.is_none() {
+            manifest.lists = Lists::both(folder)?;
+        }
+        Ok(manifest)
     }
 
-    pub fn set(&mut self, name: &[u8], digest: &str) {
-        let mut is_listed = false;
-        for line in &mut self.lines {
-            if let Some((_, digits)) = entry(line).filter(|(listed, _)| *listed == name) {
-                line[digits].copy_from_slice(digest.as_bytes());
-                is_listed = true;
-            }
+    /// Drops the tables that are gone. The checksums of Syzygy files stay, since they may be the
+    /// published list of a set that is still being downloaded.
+    pub fn forget_deleted_tables(&mut self) {
+        let is_gone = |name: &str| !is_taken(&self.folder.join(name));
+        if let Some(sums) = &mut self.lists.sums {
+            sums.remove(|name| name.ends_with(b".ebt") && str::from_utf8(name).is_ok_and(is_gone));
         }
-        if !is_listed {
-            if let Some(last) = self.lines.last_mut().filter(|it| !it.ends_with(b"\n")) {
-                last.push(b'\n');
-            }
-            self.lines
-                .push([digest.as_bytes(), b"  ", name, b"\n"].concat());
+        if let Some(index) = &mut self.lists.index {
+            index.remove(is_gone);
         }
+    }
+
+    /// Lists `file` under the name of `path`.
+    fn add(&mut self, file: &OpenedFile, path: &Path, digest: &str) {
+        if let Some(sums) = &mut self.lists.sums {
+            sums.set(name_of(path), digest);
+        }
+        if let Some(index) = &mut self.lists.index
+            && let Some(entry) = IndexEntry::of(file, path, digest)
+        {
+            index.set(entry);
+        }
+    }
+
+    /// Lists the table at `path`, unless another writer has replaced it since it was hashed.
+    pub fn add_unchanged(&mut self, path: &Path, hashed: Identity, digest: &str) -> Result<()> {
+        if Identity::of(path).is_ok_and(|it| it == hashed) {
+            let file = OpenedFile::open(path, &[]).map_err(|error| error.at_path(path))?;
+            self.add(&file, path, digest);
+        }
+        Ok(())
     }
 
     /// Gives `finished`, whose hash is `digest`, the name `path` in this folder. A run that is
     /// killed on the way leaves the file unlisted, and never listed with another's hash.
     pub fn install(mut self, finished: &Path, path: &Path, digest: &str) -> Result<()> {
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        if self.lines.iter().any(|line| lists(line, name)) {
-            self.write_lines(|line| !lists(line, name))?;
+        let file = OpenedFile::open(finished, &[]).map_err(|error| error.at_path(finished))?;
+        let mut without = self.written.clone();
+        if let Some(sums) = &mut without.sums {
+            sums.remove(|name| name == name_of(path));
         }
+        if let Some(index) = &mut without.index {
+            index.remove(|name| name.as_bytes() == name_of(path));
+        }
+        self.store(without)?;
         publish(finished, path).map_err(|error| Error::from(error).at_path(path))?;
-        self.set(name, digest);
+        self.add(&file, path, digest);
         self.write()
     }
 
-    /// Replaces the manifest in one step.
-    pub fn write(&self) -> Result<()> {
-        self.write_lines(|_| true)
+    pub fn write(mut self) -> Result<()> {
+        let lists = std::mem::take(&mut self.lists);
+        self.store(lists)
     }
 
-    fn write_lines(&self, keeps: impl Fn(&[u8]) -> bool) -> Result<()> {
-        let path = self.folder.join(MANIFEST);
-        let partial = self.folder.join(format!(".{MANIFEST}.copying"));
-        let lines = self.lines.iter().filter(|line| keeps(line));
-        let text: Vec<u8> = lines.flatten().copied().collect();
-        let written = fs::write(&partial, text).and_then(|()| publish(&partial, &path));
-        written.map_err(|error| Error::from(error).at_path(&path).at("cannot write"))
+    /// Replaces each list that differs, in one step.
+    fn store(&mut self, lists: Lists) -> Result<()> {
+        let replace = |name: &str, text: Vec<u8>| {
+            let path = self.folder.join(name);
+            let partial = self.folder.join(format!(".{name}.copying"));
+            let written = fs::write(&partial, text).and_then(|()| publish(&partial, &path));
+            written.map_err(|error| Error::from(error).at_path(&path).at("cannot write"))
+        };
+        if let Some(sums) = &lists.sums
+            && lists.sums != self.written.sums
+        {
+            replace(MANIFEST, sums.to_bytes())?;
+        }
+        if let Some(index) = &lists.index
+            && lists.index != self.written.index
+        {
+            replace(MIRROR_INDEX, index.to_bytes())?;
+        }
+        self.written = lists;
+        Ok(())
     }
+}
+
+fn name_of(path: &Path) -> &[u8] {
+    path.file_name().unwrap_or_default().as_encoded_bytes()
 }

@@ -62,7 +62,8 @@ fn fill(source: &Path, target: &Path, bytes: u64) -> Outcome {
     copy.args(["copy", "--fit", &bytes.to_string(), "--from"]);
     let said = run(copy.arg(source).arg("--to").arg(target)).ok();
     let files = fs::read_dir(target).unwrap().map(Result::unwrap);
-    let tables = files.filter(|file| file.file_name() != "SHA256SUMS");
+    let lists = ["SHA256SUMS", "endbase-index.json"];
+    let tables = files.filter(|file| !lists.iter().any(|it| file.file_name() == *it));
     assert!(tables.map(|it| it.metadata().unwrap().len()).sum::<u64>() <= bytes);
     said
 }

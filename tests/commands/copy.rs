@@ -35,7 +35,13 @@ fn an_ending_arrives_unchanged_with_its_smaller_ones_and_a_manifest() {
     copy_to(&target, &["KQvKR"]).ok().says("Copied 3 files");
     assert_eq!(
         names(&target),
-        ["KQvK.ebt", "KQvKR.ebt", "KRvK.ebt", "SHA256SUMS"]
+        [
+            "KQvK.ebt",
+            "KQvKR.ebt",
+            "KRvK.ebt",
+            "SHA256SUMS",
+            "endbase-index.json"
+        ]
     );
     let bytes = |folder: &Path| fs::read(folder.join("KQvKR.ebt")).unwrap();
     assert!(bytes(&target) == bytes(small_tables()));

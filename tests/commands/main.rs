@@ -4,6 +4,7 @@ mod annotate;
 mod choosing;
 mod copy;
 mod damage;
+mod download;
 mod fuzzing;
 mod games;
 mod limits;

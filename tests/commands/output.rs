@@ -17,7 +17,13 @@ fn text_is_never_written_over_a_table_under_any_name() {
     let path = |name| folder.path().join(name);
     fs::copy(path("KQvK.ebt"), path("backup")).unwrap();
     std::os::unix::fs::symlink("KQvK.ebt", path("link.pgn")).unwrap();
-    for name in ["KQvK.ebt", "backup", "link.pgn", "SHA256SUMS"] {
+    for name in [
+        "KQvK.ebt",
+        "backup",
+        "link.pgn",
+        "SHA256SUMS",
+        "endbase-index.json",
+    ] {
         let before = fs::read(path(name)).unwrap();
         annotate_to(&path(name)).failed().says("another file");
         let save = format!("save {}\nquit\n", path(name).display());

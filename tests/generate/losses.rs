@@ -141,7 +141,10 @@ fn generate_and_repack_keep_the_manifest_true() {
         &["--layers", "wdl,dtz", "--drop-layers"],
     ));
     assert_eq!(checked_by_sha256sum(folder), ["KQvK.ebt", "KRvK.ebt"]);
-    assert_eq!(names(folder), ["KQvK.ebt", "KRvK.ebt", "SHA256SUMS"]);
+    assert_eq!(
+        names(folder),
+        ["KQvK.ebt", "KRvK.ebt", "SHA256SUMS", "endbase-index.json"]
+    );
 }
 
 #[test]

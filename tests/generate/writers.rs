@@ -52,7 +52,12 @@ fn copy_waits_for_the_lock_and_keeps_what_was_written_meanwhile() {
     assert_eq!(layers_of(folder.path(), "KQvK"), Layers::ALL);
     assert_eq!(
         names(folder.path()),
-        ["KQvK.dtz-dtm.ebt", "KQvK.ebt", "SHA256SUMS"]
+        [
+            "KQvK.dtz-dtm.ebt",
+            "KQvK.ebt",
+            "SHA256SUMS",
+            "endbase-index.json"
+        ]
     );
 }
 

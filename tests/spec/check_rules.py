@@ -40,7 +40,7 @@ def tested_rules() -> dict[str, set[str]]:
     for name in transcripts.tests():
         for rule in transcripts.rule_of(name), "S16":
             tests[rule].add(f"transcripts/{name}")
-    for source in *ROOT.glob("src/**/*.rs"), *ROOT.glob("tests/*/*.rs"):
+    for source in *ROOT.glob("src/**/*.rs"), *ROOT.glob("tests/*/**/*.rs"):
         for heading, name in re.findall(
             r"((?:^ *(?://|#\[).*\n)+) *fn (\w+)", source.read_text(), re.M
         ):

@@ -213,7 +213,7 @@ fn copy_takes_what_an_ending_needs_seals_it_and_repairs_it() {
         )
     };
     assert!(copy().1.contains("Copied 4 files"));
-    let expected = "KQvK.rtbw KQvK.rtbw.seal KQvKR.rtbw KQvKR.rtbw.seal KQvKR.rtbz KQvKR.rtbz.seal KRvK.ebt SHA256SUMS";
+    let expected = "KQvK.rtbw KQvK.rtbw.seal KQvKR.rtbw KQvKR.rtbw.seal KQvKR.rtbz KQvKR.rtbz.seal KRvK.ebt SHA256SUMS endbase-index.json";
     assert_eq!(names(target.path()).join(" "), expected);
     flip_bit(&target.path().join("KQvKR.rtbz"), 30_000);
     let (succeeded, printed) = copy();

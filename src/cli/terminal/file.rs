@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use endbase_folder::manifest::MANIFEST;
+use endbase_folder::mirror_index::MIRROR_INDEX;
 use endbase_folder::writing::folder_of;
 use endbase_folder::{has_extension, has_syzygy_name};
 use same_file::Handle;
@@ -58,7 +59,7 @@ impl OutputFile {
         let (shown, real) = (path.display(), path.canonicalize().unwrap_or(path.into()));
         let is_for_tables = has_syzygy_name(&real)
             || ["ebt", "seal"].iter().any(|it| has_extension(&real, it))
-            || real.ends_with(MANIFEST);
+            || [MANIFEST, MIRROR_INDEX].iter().any(|it| real.ends_with(it));
         ensure!(
             !is_for_tables,
             "{shown} has the name of a table, or of its checksums: write to another file"

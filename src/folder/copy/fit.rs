@@ -6,43 +6,39 @@ use std::path::Path;
 
 use endbase_core::{Layer, Layers, Material};
 
-use super::image::Image;
-use super::survey::{Present, files_of};
-use super::transfer::partial_path;
-use crate::{Folder, Format, space, usefulness};
+use super::source::Source;
+use super::survey::{Present, files_of, shortfall};
+use crate::{space, usefulness};
 
 /// Layers by ending.
 pub type Selection = BTreeMap<Material, Layers>;
 
-/// Left free for the manifest and the folder's own entries.
-const RESERVE_BYTES: u64 = 1 << 20;
+/// Left free for the folder's lists and its own entries.
+const RESERVE_BYTES: u64 = 4 << 20;
 /// A seal has four bytes for each page of its table.
 const SEAL_SHARE: u64 = 1000;
 
 /// What may still be written to a folder.
-pub(super) struct Room<'a> {
-    source: &'a Folder,
+pub(super) struct Allowance<'a> {
+    source: &'a Source,
     present: &'a [Present],
     bytes: u64,
     /// A file takes a whole number of these.
     cluster_bytes: u64,
 }
 
-impl<'a> Room<'a> {
-    /// The drive's free space, or less if the folder's tables would outgrow `limit`.
+impl<'a> Allowance<'a> {
+    /// The drive's free space, or less if the folder's tables would outgrow `limit`. The
+    /// `begun` bytes of partial files count as free.
     pub fn new(
-        source: &'a Folder,
+        source: &'a Source,
         target: &Path,
         present: &'a [Present],
         limit: u64,
+        begun: u64,
     ) -> std::io::Result<Self> {
         let size = |path| fs::metadata(path).map_or(0, |it| it.len());
         let held: u64 = present.iter().map(|it| size(target.join(&it.name))).sum();
-        // A run that resumes chooses as the one before it did.
-        let names = source
-            .opened()
-            .filter_map(|it| it.path.file_name()?.to_str());
-        let begun: u64 = names.map(|name| size(partial_path(target, name))).sum();
         let free = (space::free_bytes(target)? + begun).saturating_sub(RESERVE_BYTES);
         Ok(Self {
             source,
@@ -92,27 +88,17 @@ impl<'a> Room<'a> {
     }
 
     /// What those of `layers` that the target lacks would take there.
-    fn bytes_to_write(&self, ending: Material, mut layers: Layers) -> u64 {
-        let (present, mut bytes) = (files_of(ending, self.present), 0);
+    fn bytes_to_write(&self, ending: Material, layers: Layers) -> u64 {
+        let held = files_of(ending, self.present);
         let on_drive = |bytes: u64| bytes.next_multiple_of(self.cluster_bytes);
-        for file in self.source.opened().filter(|file| file.ending() == ending) {
-            let offered = layers.without(layers.without(file.description().layers()));
-            layers = layers.without(offered);
-            let as_good = present.iter().filter(|it| it.is_as_good_as(file));
-            let lacking = as_good.fold(offered, |lacking, it| lacking.without(it.layers));
-            bytes += match &file.format {
-                _ if lacking.is_empty() => 0,
-                Format::Ebt(header) => on_drive(
-                    Image::new(&file.path, header, lacking)
-                        .header()
-                        .file_bytes(),
-                ),
-                Format::Syzygy(it) => {
-                    let size = it.table.file_bytes;
-                    on_drive(size) + on_drive(size / SEAL_SHARE + 1)
-                }
-            };
-        }
-        bytes
+        let lacking = shortfall(self.source.offers(ending), layers, &Vec::from_iter(&held));
+        let sizes = lacking.into_iter().map(|(offer, layers)| {
+            let bytes = offer.bytes_of(layers);
+            match offer.is_syzygy() {
+                true => on_drive(bytes) + on_drive(bytes / SEAL_SHARE + 1),
+                false => on_drive(bytes),
+            }
+        });
+        sizes.fold(0, u64::saturating_add)
     }
 }

@@ -1,49 +1,36 @@
 //! Putting endings in another folder, with the smaller ones that they need.
 
+mod crew;
+mod event;
 mod fit;
-mod image;
+mod origin;
+mod partial;
 mod plan;
+mod source;
 mod survey;
 mod transfer;
 
 use std::fs;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
+pub use crew::{CONNECTIONS, Halt, share_out};
+use endbase_core::index::MAX_PIECES;
 use endbase_core::{Error, Layers, Material, Result};
-use fit::Room;
+pub use event::CopyEvent;
+use event::OnCopyEvent;
+use fit::Allowance;
 pub use fit::Selection;
+pub use origin::{Origin, RunReader};
+use partial::{begun_bytes, partial_path};
 use plan::Plan;
-use survey::{Present, survey};
-use transfer::{Transfer, partial_path};
+pub use source::{Offer, Source, syzygy_name};
+use survey::{Present, files_of, survey};
+use transfer::Transfer;
 
-use super::check::checked_digest;
 use super::manifest::Manifest;
 use super::space;
 use super::writing::Workshop;
-use crate::{Folder, Identity};
-
-/// What a copy tells as it goes.
-pub enum CopyEvent<'a> {
-    /// It begins to read a file back.
-    Checking { name: &'a str, bytes: u64 },
-    /// It begins to write so many bytes of a file.
-    Writing { name: &'a str, bytes: u64 },
-    /// So many more of those bytes are done.
-    Advanced(u64),
-    /// Another writer has the ending's lock.
-    Waiting(Material),
-    /// A file that had a table's name, and could not be read as one, has been renamed.
-    SetAside { path: &'a Path, aside: &'a Path },
-    /// A file is in place. An earlier run had written `resumed` of its bytes.
-    Copied {
-        name: &'a str,
-        layers: Layers,
-        bytes: u64,
-        resumed: u64,
-    },
-}
-
-type OnCopyEvent<'a> = &'a dyn Fn(CopyEvent);
 
 /// Why a copy did not finish. Only the last can come after something was written.
 #[derive(Debug, thiserror::Error)]
@@ -78,80 +65,153 @@ pub struct CopyTotals {
 /// With `fit` it copies only the most useful of them that the drive has room for, and that keep
 /// the folder's tables within so many bytes.
 pub fn copy(
-    source: &Folder,
+    source: &Source,
     endings: Vec<Material>,
     layers: Option<Layers>,
     fit: Option<u64>,
     target: &Path,
     hear: OnCopyEvent,
 ) -> Result<CopyTotals, CopyError> {
-    let (mut wanted, mut totals) = (wanted(source, endings, layers)?, CopyTotals::default());
-    let failure = |doing: &str, error: std::io::Error| {
-        Error::from(error).at(format_args!("cannot {doing} {}", target.display()))
+    let present = match target.is_dir() {
+        true => survey(target, &[])?,
+        false => Vec::new(),
     };
-    fs::create_dir_all(target).map_err(|error| failure("make the folder", error))?;
+    let wanted = wanted(source, endings, layers, &present)?;
+    let route = Route {
+        source,
+        target,
+        hear,
+    };
+    fs::create_dir_all(target).map_err(|error| route.failure("make the folder", error))?;
     Manifest::check(target)?;
-    let mut present = survey(target, &[])?;
-    if let Some(limit) = fit {
-        let room = Room::new(source, target, &present, limit);
-        (wanted, totals.left_out) = room
-            .map_err(|error| failure("measure", error))?
-            .choose(&wanted);
-        if wanted.is_empty() {
-            return Err(CopyError::NothingFits);
-        }
-    }
-    let plan_for =
-        |ending, present: &[_]| Plan::new(source, ending, wanted[&ending], target, present, hear);
-    let plans: Result<Vec<_>> = wanted.keys().map(|&it| plan_for(it, &present)).collect();
-    let plans = plans?;
-    check_room(plans.iter().flat_map(|plan| &plan.transfers), target)?;
-    let mut kept = Vec::new();
-    for mut plan in plans {
-        if !plan.transfers.is_empty() {
-            let ending = plan.ending;
-            let entered =
-                Workshop::enter(target, None, ending, || hear(CopyEvent::Waiting(ending)));
-            let workshop = entered.map_err(|error| failure("write to", error))?;
-            present = survey(target, &present)?;
-            if !plan.holds(&present) {
-                plan = plan_for(ending, &present)?;
-            }
-            for transfer in &plan.transfers {
-                transfer.run(target, &workshop, hear)?;
-                totals.files += 1;
-                totals.bytes += transfer.file_bytes();
-            }
-        }
+    let (plans, left_out) = match fit {
+        Some(limit) => route.plan_within(limit, &wanted, &present)?,
+        None => (route.plan(&wanted, &present)?, Selection::new()),
+    };
+    let transfers = || plans.iter().flat_map(|plan| &plan.transfers);
+    hear(CopyEvent::Planned {
+        files: transfers().count(),
+        bytes: transfers().map(Transfer::file_bytes).sum(),
+    });
+    // A drive is quickest with one file at a time.
+    let threads = match transfers().any(|it| it.offer.origin.is_remote()) {
+        true => CONNECTIONS,
+        false => 1,
+    };
+    let present = Mutex::new(present);
+    let carry_out = |plan, halt: &Halt| route.carry_out(plan, &present, halt);
+    let (mut sizes, mut kept) = (Vec::new(), Vec::new());
+    for (plan, written) in share_out(plans, threads, carry_out)? {
+        sizes.extend(written);
         kept.extend(plan.kept);
     }
-    totals.kept = kept.len();
     list_kept(target, &kept)?;
-    Ok(totals)
+    Ok(CopyTotals {
+        files: sizes.len() as u64,
+        bytes: sizes.iter().sum(),
+        kept: kept.len(),
+        left_out,
+    })
 }
 
-/// The layers to copy of each ending.
+/// Where a copy goes from and to.
+struct Route<'a> {
+    source: &'a Source,
+    target: &'a Path,
+    hear: OnCopyEvent<'a>,
+}
+
+impl<'a> Route<'a> {
+    fn failure(&self, doing: &str, error: std::io::Error) -> Error {
+        Error::from(error).at(format_args!("cannot {doing} {}", self.target.display()))
+    }
+
+    fn plan_one(&self, ending: Material, layers: Layers, present: &[Present]) -> Result<Plan<'a>> {
+        Plan::new(self.source, ending, layers, self.target, present, self.hear)
+    }
+
+    fn plan(&self, wanted: &Selection, present: &[Present]) -> Result<Vec<Plan<'a>>, CopyError> {
+        let plans = (wanted.iter()).map(|(&it, &layers)| self.plan_one(it, layers, present));
+        let plans = plans.collect::<Result<Vec<_>>>()?;
+        check_room(plans.iter().flat_map(|plan| &plan.transfers), self.target)?;
+        Ok(plans)
+    }
+
+    /// Plans for what fits, and also gives what does not.
+    fn plan_within(
+        &self,
+        limit: u64,
+        wanted: &Selection,
+        present: &[Present],
+    ) -> Result<(Vec<Plan<'a>>, Selection), CopyError> {
+        let plan = |begun| {
+            let allowance = Allowance::new(self.source, self.target, present, limit, begun);
+            let allowance = allowance.map_err(|error| self.failure("measure", error))?;
+            match allowance.choose(wanted) {
+                (chosen, _) if chosen.is_empty() => Err(CopyError::NothingFits),
+                (chosen, left_out) => Ok((self.plan(&chosen, present)?, left_out)),
+            }
+        };
+        // A run that resumes chooses as the one before it did.
+        let begun = begun_bytes(self.target, |ending| wanted.contains_key(&ending));
+        match plan(begun) {
+            // The partial files are those of another choice.
+            Err(CopyError::NoRoom { .. }) if begun > 0 => plan(0),
+            planned => planned,
+        }
+    }
+
+    /// Gives the plan that held in the end, and the sizes of the files that it wrote.
+    fn carry_out(
+        &self,
+        mut plan: Plan<'a>,
+        present: &Mutex<Vec<Present>>,
+        halt: &Halt,
+    ) -> Result<(Plan<'a>, Vec<u64>)> {
+        let (ending, target, hear) = (plan.ending, self.target, self.hear);
+        if plan.transfers.is_empty() {
+            return Ok((plan, Vec::new()));
+        }
+        let entered = Workshop::enter(target, None, ending, || hear(CopyEvent::Waiting(ending)));
+        let workshop = entered.map_err(|error| self.failure("write to", error))?;
+        let found = {
+            let mut present = present.lock().unwrap_or_else(PoisonError::into_inner);
+            *present = survey(target, &present)?;
+            files_of(ending, &present)
+        };
+        if !plan.holds(&found) {
+            plan = self.plan_one(ending, plan.layers, &found)?;
+        }
+        let sizes = (plan.transfers.iter()).map(|it| it.run(target, &workshop, halt, hear));
+        let sizes = sizes.collect::<Result<_>>()?;
+        Ok((plan, sizes))
+    }
+}
+
+/// The layers to copy of each ending. What is `present` in the target need not be in the source.
 fn wanted(
-    source: &Folder,
+    source: &Source,
     endings: Vec<Material>,
     layers: Option<Layers>,
+    present: &[Present],
 ) -> Result<Selection, CopyError> {
-    let catalog = source.catalog();
-    let is_too_large = |ending: &&Material| ending.piece_count() > endbase_core::index::MAX_PIECES;
-    if let Some(&large) = endings.iter().find(is_too_large) {
-        return Err(catalog.why_absent(large).into());
+    if let Some(large) = endings.iter().find(|it| it.piece_count() > MAX_PIECES) {
+        return Err(Error::too_many_pieces(large.piece_count(), MAX_PIECES).into());
     }
     let (mut wanted, mut lacking) = (Selection::new(), Vec::new());
     for ending in Material::with_successors(endings) {
-        let present = catalog.layers(ending);
-        let absent = layers.unwrap_or(present).without(present);
-        match catalog.unusable().find(|&(damaged, _)| damaged == ending) {
-            Some((_, error)) if layers.map_or(present != Layers::ALL, |_| !absent.is_empty()) => {
+        let offered = source.layers(ending);
+        let held = files_of(ending, present);
+        let held = Layers::from_iter(held.iter().flat_map(|it| it.layers.iter()));
+        let asked = layers.unwrap_or(if offered.is_empty() { held } else { offered });
+        let absent = asked.without(offered | held);
+        match source.fault(ending) {
+            Some(error) if layers.map_or(offered != Layers::ALL, |_| !absent.is_empty()) => {
                 return Err(error.clone().into());
             }
-            _ if present.is_empty() => lacking.push((ending, Layers::NONE)),
+            _ if (offered | held).is_empty() => lacking.push((ending, Layers::NONE)),
             _ if !absent.is_empty() => lacking.push((ending, absent)),
-            _ => drop(wanted.insert(ending, layers.unwrap_or(present))),
+            _ => drop(wanted.insert(ending, asked)),
         }
     }
     match (lacking.is_empty(), wanted.is_empty()) {
@@ -162,7 +222,7 @@ fn wanted(
 }
 
 fn check_room<'a>(
-    transfers: impl Iterator<Item = &'a Transfer>,
+    transfers: impl Iterator<Item = &'a Transfer<'a>>,
     folder: &Path,
 ) -> Result<(), CopyError> {
     let mut needed = 0u64;
@@ -180,20 +240,13 @@ fn check_room<'a>(
     }
 }
 
-/// The SHA-256 of the table at `path`, if all of it is sound.
-fn check(path: &Path, name: &str, hear: OnCopyEvent) -> Result<String> {
-    let bytes = fs::metadata(path)?.len();
-    hear(CopyEvent::Checking { name, bytes });
-    checked_digest(path, |bytes| hear(CopyEvent::Advanced(bytes)))
-}
-
-/// Lists the files that were found intact, unless another writer has replaced them since.
+/// Lists the files that were found intact.
 fn list_kept(target: &Path, kept: &[(Present, String)]) -> Result<()> {
-    let mut manifest = Manifest::lock(target)?;
+    let mut manifest = Manifest::start(target)?;
     manifest.forget_deleted_tables();
     for (file, digest) in kept {
-        if Identity::of(&target.join(&file.name)).ok() == file.identity {
-            manifest.set(file.name.as_bytes(), digest);
+        if let Some(identity) = file.identity {
+            manifest.add_unchanged(&target.join(&file.name), identity, digest)?;
         }
     }
     manifest.write()

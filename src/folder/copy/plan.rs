@@ -2,30 +2,31 @@
 
 use std::path::Path;
 
-use endbase_core::format::syzygy;
 use endbase_core::{Error, ErrorKind, Layers, Material, Result};
 
-use super::image::Image;
-use super::survey::{Present, files_of};
-use super::transfer::{Content, Transfer};
-use super::{OnCopyEvent, check};
+use super::event::{OnCopyEvent, check};
+use super::source::Source;
+use super::survey::{Present, files_of, shortfall};
+use super::transfer::Transfer;
+use crate::space;
 use crate::writing::is_taken;
-use crate::{Folder, Format, space};
 
 /// What has to be done for one ending.
-pub(super) struct Plan {
+pub(super) struct Plan<'a> {
     pub ending: Material,
+    pub layers: Layers,
     /// The files that are there and intact, with their hashes.
     pub kept: Vec<(Present, String)>,
-    pub transfers: Vec<Transfer>,
+    pub transfers: Vec<Transfer<'a>>,
     /// The target's files of the ending when this was planned.
     found: Vec<Present>,
 }
 
-impl Plan {
-    /// Checks the ending's files among those `present` in `target`.
+impl<'a> Plan<'a> {
+    /// Checks the ending's files among those `present` in `target`. Those of other layers are not
+    /// read, since they may be a large set that the copy only adds to.
     pub fn new(
-        source: &Folder,
+        source: &'a Source,
         ending: Material,
         layers: Layers,
         target: &Path,
@@ -34,42 +35,19 @@ impl Plan {
     ) -> Result<Self> {
         let found = files_of(ending, present);
         let digest = |file: &Present| check(&target.join(&file.name), &file.name, hear);
-        let mut checked: Vec<_> = found.iter().map(|file| (file, digest(file))).collect();
-        let (mut transfers, mut needed): (Vec<Transfer>, _) = (Vec::new(), layers);
-        for file in source.opened().filter(|file| file.ending() == ending) {
-            let offered = needed.without(needed.without(file.description().layers()));
-            needed = needed.without(offered);
-            let intact = checked
-                .iter()
-                .filter(|(there, digest)| digest.is_ok() && there.is_as_good_as(file));
-            let layers = intact.fold(offered, |layers, (there, _)| layers.without(there.layers));
-            if layers.is_empty() {
-                continue;
-            }
-            let parts = match &file.format {
-                Format::Ebt(header) => {
-                    space::split_by_layer(target, layers, |it| header.layer_bytes(it))?
-                }
-                Format::Syzygy(_) => vec![layers],
-            };
-            for layers in parts {
-                let (content, own_name) = match &file.format {
-                    Format::Ebt(header) => {
-                        (Content::Ebt(Image::new(&file.path, header, layers)), None)
-                    }
-                    Format::Syzygy(it) => {
-                        let extension = syzygy::extension(it.table.layer).unwrap_or_default();
-                        (
-                            Content::Syzygy(file.path.clone(), it.table),
-                            Some(format!("{ending}.{extension}")),
-                        )
-                    }
-                };
+        let concerned = found.iter().filter(|file| file.may_hold(layers));
+        let mut checked = Vec::from_iter(concerned.map(|file| (file, digest(file))));
+        let intact = checked.iter().filter(|(_, digest)| digest.is_ok());
+        let intact = Vec::from_iter(intact.map(|&(file, _)| file));
+        let mut transfers = Vec::new();
+        for (offer, layers) in shortfall(source.offers(ending), layers, &intact) {
+            for layers in space::split_by_layer(target, layers, |it| offer.bytes_of(it.into()))? {
+                let own_name = offer.syzygy_name();
                 let is_replaceable = |(there, digest): &(&Present, Result<String>)| {
                     let is_alike = match &own_name {
                         Some(name) => there.name.eq_ignore_ascii_case(name),
                         None => {
-                            there.is_as_good_as(file) && there.layers.without(layers).is_empty()
+                            there.is_as_good_as(offer) && there.layers.without(layers).is_empty()
                         }
                     };
                     is_alike
@@ -89,7 +67,8 @@ impl Plan {
                 transfers.push(Transfer {
                     name,
                     displaces: replaced.is_some_and(|file| file.layers.is_empty()),
-                    content,
+                    offer,
+                    layers,
                 });
             }
         }
@@ -103,6 +82,7 @@ impl Plan {
         let kept = checked.into_iter().map(keep).collect::<Result<_>>()?;
         Ok(Self {
             ending,
+            layers,
             kept,
             transfers,
             found,

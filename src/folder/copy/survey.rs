@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use endbase_core::{Error, Layers, Material, Result};
+use endbase_core::format::syzygy;
+use endbase_core::{Error, Layer, Layers, Material, Result};
 
+use super::source::Offer;
 use crate::{Identity, OpenedFile, has_extension, has_syzygy_name, named_ending};
 
 fn is_table(name: &Path) -> bool {
@@ -24,9 +26,38 @@ pub(super) struct Present {
 
 impl Present {
     /// Our own layer is worth adding to Syzygy's, and not the other way round.
-    pub fn is_as_good_as(&self, file: &OpenedFile) -> bool {
-        file.is_syzygy() || !has_syzygy_name(Path::new(&self.name))
+    pub fn is_as_good_as(&self, offer: &Offer) -> bool {
+        offer.is_syzygy() || !has_syzygy_name(Path::new(&self.name))
     }
+
+    /// Whether it has one of `layers`, or by its name may have.
+    pub fn may_hold(&self, layers: Layers) -> bool {
+        let name = Path::new(&self.name);
+        let is_named_for = |layer: Layer| match has_syzygy_name(name) {
+            true => syzygy::extension(layer).is_some_and(|it| has_extension(name, it)),
+            false => true,
+        };
+        match self.layers.is_empty() {
+            true => layers.iter().any(is_named_for),
+            false => !(self.layers & layers).is_empty(),
+        }
+    }
+}
+
+/// Those of an ending's `layers` that its files in `held` lack, each with the offer that supplies it.
+pub(super) fn shortfall<'a>(
+    offers: &'a [Offer],
+    mut layers: Layers,
+    held: &[&Present],
+) -> Vec<(&'a Offer, Layers)> {
+    let supply = |offer: &'a Offer| {
+        let offered = layers & offer.layers;
+        layers = layers.without(offered);
+        let as_good = held.iter().filter(|it| it.is_as_good_as(offer));
+        let lacking = as_good.fold(offered, |lacking, it| lacking.without(it.layers));
+        (!lacking.is_empty()).then_some((offer, lacking))
+    };
+    offers.iter().filter_map(supply).collect()
 }
 
 /// The tables in `folder` whose names a manifest can hold as they are. Those that `known` has
