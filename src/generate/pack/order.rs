@@ -45,6 +45,11 @@ fn for_standalone(mut layouts: Vec<Layout>) -> Vec<Layout> {
     });
     // Lines and columns are coded alike, and the solver reads a king's squares slowly.
     layouts.sort_by_key(|it| it.pieces().last().is_some_and(is_king));
+    // Both kings are seldom the best inner pieces, and always the slowest to read.
+    let has_other_inner = |it: &Layout| !it.pieces().iter().rev().take(2).all(is_king);
+    if layouts.iter().any(has_other_inner) {
+        layouts.retain(has_other_inner);
+    }
     let mut seen = HashSet::new();
     layouts.retain(|it| seen.insert(Material::of(&it.pieces()[it.pieces().len() - 2..])));
     layouts
@@ -178,6 +183,10 @@ impl<'a> Candidate<'a> {
 
 /// Views with the same key draw on the same parts of the solver's work.
 fn source(view: &View) -> (usize, bool, bool) {
+    if view.stands_alone && view.layout.pieces().len() < 6 {
+        // Its whole stages are at hand.
+        return (view.side as usize, false, false);
+    }
     let pieces = view.layout.pieces().iter().filter(|piece| !piece.is_pawn());
     let mut leaders = pieces.take(2);
     let kings_lead = leaders.clone().all(|piece| piece.role == Role::King);
@@ -228,16 +237,10 @@ pub(super) fn choose<'a>(cells: &'a dyn Cells, packing: &Packing) -> Result<Cand
         }
         tried.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
         let is_first = std::mem::replace(&mut is_first_round, false);
-        // A third round would cost as much as the codec that stands alone takes to encode.
-        let is_last = if stands_alone {
-            !is_first
-        } else {
-            tried.len() <= 6
-        };
-        if is_last {
+        if tried.len() <= 6 && !(stands_alone && is_first) {
             return Ok(tried.swap_remove(0));
         }
-        views = tried[..tried.len().div_ceil(if stands_alone { 5 } else { 3 })]
+        views = tried[..tried.len().div_ceil(3)]
             .iter()
             .map(|candidate| candidate.view)
             .collect();

@@ -46,6 +46,8 @@ struct Regions {
     held: HashMap<Region, Arc<[Expanded]>>,
     oldest_first: VecDeque<Region>,
     slices: usize,
+    /// The most slices that a region has had.
+    widest: usize,
     /// The memory of dropped slices. Fresh memory would cost as much as filling it does.
     spare: Vec<Vec<Scores>>,
 }
@@ -167,7 +169,10 @@ impl Solution {
             return held.clone();
         }
         let slices = self.slices_within(region.reach);
-        let limit = self.affordable_slices().min(SLICES_KEPT.max(2 * slices));
+        regions.widest = regions.widest.max(slices);
+        let limit = self
+            .affordable_slices()
+            .min(SLICES_KEPT.max(2 * regions.widest));
         while regions.slices + slices > limit
             && let Some(oldest) = regions.oldest_first.pop_front()
         {
@@ -243,7 +248,9 @@ impl Solution {
             let Some((slice, symmetry)) = geometry.slice_of(kings(&arranged(0))) else {
                 return Ok(());
             };
-            let alone = self.stays_in_slices(layout);
+            // Once one order has needed whole stages, the others draw on those too.
+            let alone =
+                self.stays_in_slices(layout) && self.regions().widest < geometry.slices.len();
             let reach = match alone {
                 true => Reach::Slice(slice),
                 false => self.wide_reach(layout, &outer),

@@ -171,10 +171,6 @@ impl Walk<'_> {
         column: usize,
     ) {
         let cell = 64 * line + column;
-        let tactics = self.tactics.lines[line].0[column];
-        let shade_before = self.shades_before.lines[line].0[column];
-        self.tactics.columns[column].0[line] = tactics;
-        self.shades_before.columns[column].0[line] = shade_before;
         let lenders = [self.line, self.columns[column]].map(|it| usize::from(it.lender & 63));
         let guess = at(self.symbols, lenders[0], column);
         let is_calm = (guess == at(self.symbols, line, lenders[1])) & (guess != VOID);
@@ -187,7 +183,7 @@ impl Walk<'_> {
             }
             refused = guess;
         }
-        let evidence = self.evidence(kernels, line, column, tactics, shade_before);
+        let evidence = self.evidence(kernels, line, column);
         let (symbol, is_hit) = evidence.search(kernels, respondent, refused);
         let shade = symbol::shade(symbol);
         charge(
@@ -208,6 +204,9 @@ impl Walk<'_> {
     fn record(&mut self, line: usize, column: usize, symbol: u16, shade: u8, is_hit: bool) {
         self.symbols[64 * line + column] = symbol;
         self.shades.set(line, column, shade);
+        // Not sooner, since a vector that is loaded just after one of its bytes was stored must wait.
+        self.tactics.columns[column].0[line] = self.tactics.lines[line].0[column];
+        self.shades_before.columns[column].0[line] = self.shades_before.lines[line].0[column];
         self.line.note(is_hit);
         self.columns[column].note(is_hit);
     }
@@ -231,14 +230,9 @@ impl Walk<'_> {
     }
 
     #[inline(always)]
-    fn evidence(
-        &mut self,
-        kernels: impl MatchKernels,
-        line: usize,
-        column: usize,
-        tactics: u8,
-        shade_before: u8,
-    ) -> Evidence {
+    fn evidence(&mut self, kernels: impl MatchKernels, line: usize, column: usize) -> Evidence {
+        let tactics = self.tactics.lines[line].0[column];
+        let shade_before = self.shades_before.lines[line].0[column];
         let lines = Crossing {
             penalties: &self.line_penalties,
             priors: &self.line_priors,
