@@ -8,3 +8,4 @@ mod kernels;
 mod loose;
 mod refusals;
 mod round_trip;
+mod standalone;

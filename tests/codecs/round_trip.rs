@@ -60,6 +60,11 @@ impl MadeUp {
         self
     }
 
+    fn standing_alone(mut self) -> Self {
+        self.stands_alone = true;
+        self
+    }
+
     /// Every distance is that of a loss.
     fn signs(&self, side: Color, block: u64) -> Signs {
         let (mut signs, mut values) = (Signs::DRAWN, [0; BLOCK_CELLS]);
@@ -245,6 +250,25 @@ fn distances_come_back_from_order_to_pure_noise() {
 }
 
 #[test]
+fn distances_that_stand_alone_come_back_up_to_the_greatest() {
+    for (layer, order, limit, noise, free) in [
+        (Layer::Dtm, "KkQ", 8192, 1.0, 0.0),
+        (Layer::Dtz, "PKk", 16384, 0.1, 0.1),
+        (Layer::Dtz, "QkK", 3, 0.5, 0.5),
+        (Layer::Dtm, "KkNN", 300, 0.001, 0.99),
+    ] {
+        let cells = patterned(layer, order, limit, noise, free).standing_alone();
+        assert_eq!(
+            cells.round_trip(Effort::Quick, MEMORY),
+            Codec::Standalone,
+            "{order}"
+        );
+    }
+    let too_deep = patterned(Layer::Dtz, "KkQ", 17000, 1.0, 0.0).standing_alone();
+    assert_eq!(too_deep.round_trip(Effort::Quick, MEMORY), Codec::Lz4);
+}
+
+#[test]
 fn streams_that_no_model_suits_get_none() {
     let too_many_values = patterned(Layer::Dtz, "KkQ", ANY, 1.0, 0.0);
     assert_eq!(
@@ -293,8 +317,14 @@ fn contents(encoded: &EncodedStream) -> Vec<Vec<u8>> {
 #[test]
 fn packing_takes_up_the_steps_that_are_whole_and_writes_the_same_bytes() {
     let mut random = fastrand::Rng::with_seed(5);
-    for (layer, order) in [(Layer::Wdl, "KkNN"), (Layer::Dtm, "PKk")] {
-        let cells = patterned(layer, order, 3, 0.02, 0.1);
+    let made_up = |layer, order| patterned(layer, order, 3, 0.02, 0.1);
+    let alone = made_up(Layer::Dtz, "KkNN").standing_alone();
+    for cells in [
+        made_up(Layer::Wdl, "KkNN"),
+        made_up(Layer::Dtm, "PKk"),
+        alone,
+    ] {
+        let layer = cells.layer;
         let scratch = tempfile::tempdir().unwrap();
         let pack = |scratch| {
             let streams = cells.pack_in(scratch, Effort::Default, 1 << 20);

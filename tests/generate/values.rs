@@ -78,7 +78,7 @@ fn the_portable_kernels_and_one_thread_write_the_same_bytes() {
 #[test]
 fn layers_made_one_at_a_time_give_the_same_table() {
     let folder = TempDir::new().unwrap();
-    for layers in ["dtm", "wdl", "dtz"] {
+    for layers in ["wdl", "dtm", "dtz"] {
         succeeds(&mut generate(folder.path(), &["KPvK", "--layers", layers]));
     }
     assert_usual(folder.path(), "KPvK");

@@ -4,6 +4,7 @@
 //! tables to check. Every ending found there is checked; `docs/testing.md` has the commands.
 
 mod decoder;
+mod mates;
 mod published;
 mod syzygy;
 

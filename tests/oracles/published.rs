@@ -15,7 +15,7 @@ fn rows(file: &str) -> Vec<Vec<String>> {
 }
 
 /// The rows of each ending at hand, without their first column.
-fn rows_by_ending(file: &str, tables: &Folder) -> BTreeMap<Material, Vec<Vec<String>>> {
+pub fn rows_by_ending(file: &str, tables: &Folder) -> BTreeMap<Material, Vec<Vec<String>>> {
     let present: BTreeSet<Material> = tables
         .endings()
         .unwrap()

@@ -1,6 +1,7 @@
 use endbase::{Color, ErrorKind, Layer, Layers, Position, Result, Setup, Square, Wdl};
 use endbase_core::format::codec::context::SYMBOL_ROWS;
 use endbase_core::format::codec::network::Shape;
+use endbase_core::format::codec::standalone::PRIORS;
 use endbase_core::format::codec::{Codec, guided};
 use endbase_core::format::{
     DecodedBlocks, Description, Extent, FileId, Header, MemoryTable, PAGE_BYTES, PAYLOAD_BYTES,
@@ -59,6 +60,7 @@ fn cooked(kind: u8, choice: u8, recipe: &[u8]) -> Vec<u8> {
     };
     let symbols = 1 + usize::from(u16::from_le_bytes([low, high]) % 4096);
     let (codec, layer, context_rows, tail) = match kind % 3 {
+        0 if kind >= 128 => (Codec::Standalone, Layer::Dtm, 0, 0),
         0 => (Codec::Lz4, Layer::Dtz, 0, 0),
         1 if kind >= 128 => (Codec::Regional, Layer::Wdl, 1, 12),
         1 => (Codec::Outcome, Layer::Wdl, 1, 12),
@@ -105,6 +107,10 @@ fn cooked(kind: u8, choice: u8, recipe: &[u8]) -> Vec<u8> {
         let settings = guide.len() - tail;
         guide[settings] = 1 + guide[settings] % 3;
         guide[settings + 3] = 0;
+    }
+    if codec == Codec::Standalone {
+        guide = take(1 + 2 * PRIORS + (256 << (strides % 9)));
+        guide[0] %= 10;
     }
     let first_cells = [0, u64::from(second), u64::from(second) + u64::from(third)];
     guide.extend(
