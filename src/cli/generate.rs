@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use anyhow::{Context, anyhow, bail};
 use display::Display;
-use endbase_core::{Layers, Material};
+use endbase_core::{Layer, Layers, Material};
 use endbase_generate::pack::Effort;
 use endbase_generate::{
     Builder, Request, Shortfall, Step, check_memory, check_space, default_memory, own_tables,
@@ -19,6 +19,7 @@ use indicatif::HumanBytes;
 use request::RequestArgs;
 
 use super::terminal::GenerateCommand;
+use super::terminal::warn_of_needs;
 
 /// Solve endings and write their tables
 ///
@@ -26,7 +27,7 @@ use super::terminal::GenerateCommand;
 /// an interrupted run resumes when the command is repeated.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  endbase generate KRPvKR --dir tables\n  endbase generate --pieces 5 --effort quick --dir tables"
+    after_help = "Examples:\n  endbase generate KRPvKR --dir tables\n  endbase generate --pieces 5 --layers dtm --dir syzygy"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -66,6 +67,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         check_space(&steps, &dir, args.scratch.as_deref()).map_err(explain)?;
     }
     make(&request, &steps, &dir, args.scratch.as_deref(), &|| {})?;
+    if !request.layers.contains(Layer::Wdl) && !args.only {
+        warn_of_needs(&[&dir]);
+    }
     Ok(ExitCode::SUCCESS)
 }
 

@@ -47,10 +47,10 @@ pub struct RequestArgs {
     /// Stop before the folder's tables outgrow this size, such as 60G. Alone, it means --pieces 6
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     fit: Option<u64>,
-    /// The layers to make. Probing a distance takes WDL too
+    /// The layers to make. A probe takes WDL too, which may be Syzygy's: with those files, dtm is enough
     #[arg(long, default_value = "wdl,dtz,dtm")]
     layers: Layers,
-    /// quick, default or max. Quick takes about a tenth of the time, and writes about twenty times the bytes
+    /// quick, default or max. Quick takes a fraction of the time, and writes WDL many times as large
     #[arg(long, default_value = "default")]
     effort: Effort,
     #[command(flatten)]
