@@ -75,7 +75,7 @@ pub fn publish_table(finished: &Path, path: &Path) -> Result<()> {
     (File::open(finished).and_then(|mut file| io::copy(&mut file, &mut digest)))
         .map_err(failure)?;
     let mut manifest = Manifest::lock(folder)?;
-    manifest.forget_deleted_tables();
+    manifest.unindex_deleted_tables();
     manifest.install(finished, path, &format!("{:x}", digest.finalize()))
 }
 
@@ -91,7 +91,7 @@ pub fn keep_indexed(path: &Path) -> Result<()> {
     }
     let digest = checked_digest(path, |_| {})?;
     let mut manifest = Manifest::lock(folder)?;
-    manifest.forget_deleted_tables();
+    manifest.unindex_deleted_tables();
     manifest.add_unchanged(path, file.identity, &digest)?;
     manifest.write()
 }
@@ -131,8 +131,12 @@ impl Manifest {
         if let Some(sums) = &mut self.lists.sums {
             sums.remove(|name| name.ends_with(b".ebt") && str::from_utf8(name).is_ok_and(is_gone));
         }
+        self.unindex_deleted_tables();
+    }
+
+    fn unindex_deleted_tables(&mut self) {
         if let Some(index) = &mut self.lists.index {
-            index.remove(is_gone);
+            index.remove(|name| !is_taken(&self.folder.join(name)));
         }
     }
 
