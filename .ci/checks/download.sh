@@ -68,6 +68,25 @@ cmp unranged/KQvKR.ebt dtm/KQvKR.ebt
 diff <(sort www/tables/SHA256SUMS) <(cd redirected && sha256sum -- *.ebt | sort)
 "$ENDBASE" copy KQvK --from "https://me:secret@127.0.0.1:$secure/private" --to private
 
+# A proxy that tunnels to that server alone, and fails unless it was used.
+python - "$secure" "$ENDBASE" copy KQvK --from "$https/tables" --to tunnelled <<'PROXY'
+import os, select, socket, socketserver, subprocess, sys, threading
+port, tunnels = int(sys.argv[1]), []
+
+class Tunnel(socketserver.StreamRequestHandler):
+    def handle(self):
+        tunnels.append(list(iter(self.rfile.readline, b"\r\n"))[0])
+        client, server = self.request, socket.create_connection(("127.0.0.1", port))
+        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        while data := (ready := select.select([client, server], [], [])[0][0]).recv(1 << 16):
+            (server if ready is client else client).sendall(data)
+
+proxy = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel)
+threading.Thread(target=proxy.serve_forever, daemon=True).start()
+subprocess.run(sys.argv[2:], env=os.environ | {"https_proxy": "%s:%d" % proxy.server_address}, check=True)
+assert set(tunnels) == {b"CONNECT 127.0.0.1:%d HTTP/1.1\r\n" % port}, tunnels
+PROXY
+
 refused '401 Unauthorized' --from "https://me:wrong@127.0.0.1:$secure/private" --to none
 refused 'from HTTPS to plain HTTP' --from "$https/unsafe" --to none
 refused 'answers with a web page' KQvK --from "$http/portal" --to none
