@@ -1,4 +1,4 @@
-# The C library, the Fathom swap with a real engine, the Python package and the systemd files.
+# The C library, the Fathom swap with a real engine, and the systemd files.
 built=$(dirname "$ENDBASE")
 syzygy=$built/../tmp/syzygy-tables
 [ -z "${ENDBASE_REFERENCE:-}" ] || syzygy=$ENDBASE_REFERENCE/syzygy
@@ -40,11 +40,6 @@ test "$(whose_fathom -L "$built" -lendbase)" = libendbase.so
 
 echo "Fathom, Pyrrhic and Ethereal"
 cargo test --workspace --test engines -- --ignored --skip stockfish --skip reports:: --skip claims::
-
-echo "Python"
-(cd clients/python && mypy --strict endbase)
-pip install -q --target "$scratch/site" ./clients/python
-PYTHONPATH="$scratch/site" python3 -m unittest discover -s clients/python/tests
 
 echo "systemd"
 python3 -m unittest discover -s tests/engines

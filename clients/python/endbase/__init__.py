@@ -1,8 +1,8 @@
-"""Chess endgame values from the Endbase daemon.
+"""Chess endgame values from folders of tables, from the Endbase daemon, or from both.
 
 import chess, endbase
 
-with endbase.open_tablebase() as tables:
+with endbase.open_tablebase("tables") as tables:
     tables.probe_dtm(chess.Board("K3r3/8/5k2/Q7/8/8/8/8 w"))  # 69
 
 `endbase.syzygy` and `endbase.gaviota` stand in for python-chess's modules of those names.

@@ -6,7 +6,7 @@ from __future__ import annotations
 class Error(Exception):
     """`code` is a name such as "missing-table". `message` is for people, and ends with any advice.
 
-    Where the daemon knows them, `ending` (such as "KRvK"), `layer` ("wdl", "dtz" or "dtm") and
+    Where they are known, `ending` (such as "KRvK"), `layer` ("wdl", "dtz" or "dtm") and
     `path` say which table is at fault, and `advice` what to do.
     """
 
@@ -41,34 +41,39 @@ class CorruptTableError(Error):
 
 
 class UnavailableError(Error):
-    """The daemon or its drive did not deliver in time. A later call may succeed."""
+    """The daemon or a drive did not deliver in time. A later call may succeed."""
 
 
 class ProtocolError(Error):
-    """The two sides did not understand each other."""
+    """What listens on the socket is not a daemon of this protocol."""
 
 
-_BY_STATUS: dict[int, tuple[type[Error], str]] = {
-    2: (IllegalPositionError, "illegal-position"),
-    3: (NotCoveredError, "castling-rights"),
-    4: (NotCoveredError, "too-many-pieces"),
-    5: (MissingTableError, "missing-table"),
-    6: (CorruptTableError, "corrupt-table"),
-    7: (UnavailableError, "storage-unavailable"),
-    8: (UnavailableError, "not-yet"),
-    16: (ProtocolError, "bad-request"),
-    17: (ProtocolError, "unknown-kind"),
-    18: (ProtocolError, "unsupported-version"),
-    19: (ProtocolError, "too-large"),
-    20: (UnavailableError, "busy"),
-    21: (Error, "denied"),
+_BY_CODE: dict[str, type[Error]] = {
+    "illegal-position": IllegalPositionError,
+    "castling-rights": NotCoveredError,
+    "too-many-pieces": NotCoveredError,
+    "missing-table": MissingTableError,
+    "corrupt-table": CorruptTableError,
+    "storage-unavailable": UnavailableError,
+    "not-yet": UnavailableError,
+    "bad-reply": ProtocolError,
 }
 
 
-def from_status(status: int, message: str) -> Error:
-    kind, code = _BY_STATUS.get(status, (Error, f"status-{status}"))
-    return kind(code, message)
+def from_fields(
+    code: str,
+    message: str,
+    ending: str | None = None,
+    layer: str | None = None,
+    path: str | None = None,
+    advice: str | None = None,
+) -> Error:
+    """The native module makes its exceptions here."""
+    error = _BY_CODE.get(code, Error)(code, message)
+    error.ending, error.layer, error.path, error.advice = ending, layer, path, advice
+    return error
 
 
-def bad_reply(why: str) -> ProtocolError:
-    return ProtocolError("bad-reply", f"the daemon's reply {why}")
+def missing_layer(layer: str) -> Error:
+    message = f"the tables lack the {layer.upper()} layer for this position"
+    return from_fields("missing-table", message, layer=layer)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import logging
+import math
 import os
-from collections.abc import Callable
+import re
+import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,30 +20,49 @@ from ._errors import (
     NotCoveredError,
     UnavailableError,
 )
-from ._tablebase import Tablebase
-from ._types import Board, Layers, Value
-from ._wire import pack_position
+from ._native import NativeTables
+from ._source import Source
+from ._types import Layers
 
 _Self = TypeVar("_Self", bound="StandIn")
-_LOGGER = logging.getLogger("endbase")
-_TIMEOUT_SECONDS = 5.0
-# The sockets whose absence has been logged. Bots open their tables anew for each move.
-_away: set[str | None] = set()
+LOGGER = logging.getLogger("endbase")
+_DAEMON_TIMEOUT_SECONDS = 5.0
+# What is cached goes on answering, so an answer this soon after a failure shows no return.
+_DOUBT_SECONDS = 10.0
+_SYZYGY_NAME = re.compile(r"(?=.{4,8}$)K[QRBNP]*vK[QRBNP]*")
+_SYZYGY_LAYERS = {".rtbw": Layers.WDL.value, ".rtbz": Layers.DTZ.value}
+# The tables whose absence has been logged. Bots open theirs anew for each move.
+away: set[str | None] = set()
 
 
 class DamagedFileError(CorruptTableError, OSError):
     """An OSError, as in python-chess."""
 
 
-def is_socket(path: Path) -> bool:
-    """A daemon that is not running has no socket, so then the name decides."""
-    return path.is_socket() or (path.suffix == ".sock" and not path.exists())
+def _layers_in(path: str) -> int:
+    """What a file may hold, by its name. As in python-chess, "KRvK (1).rtbw" is no table."""
+    stem, suffix = os.path.splitext(os.path.basename(path))
+    if suffix == ".ebt" and not stem.startswith("."):
+        return Layers.ALL.value
+    return _SYZYGY_LAYERS.get(suffix, 0) if _SYZYGY_NAME.fullmatch(stem) else 0
+
+
+def files_in(directory: Path) -> list[str]:
+    """As in python-chess, subfolders do not count."""
+    folder = os.path.abspath(directory)
+    return [os.path.join(folder, name) for name in sorted(os.listdir(folder), reverse=True)]
+
+
+def open_sources(socket: str | None, files: list[str]) -> NativeTables:
+    # As in python-chess, the last file of an ending counts, and one that has gone harms no other.
+    roots = list(filter(os.path.exists, reversed(files)))
+    return NativeTables(socket, roots, _DAEMON_TIMEOUT_SECONDS if socket else None, True, "")
 
 
 class StandIn:
     def __init__(self) -> None:
-        # By socket. None is the default daemon, which answers for every folder.
-        self._daemons: dict[str | None, Tablebase] = {}
+        self._failed_at = -math.inf
+        self._forget()
 
     def __enter__(self: _Self) -> _Self:
         return self
@@ -48,50 +71,55 @@ class StandIn:
         self.close()
 
     def close(self) -> None:
-        while self._daemons:
-            self._daemons.popitem()[1].close()
+        """Forgets every directory."""
+        self._forget()
 
-    def _add(self, path: Path) -> Tablebase:
-        socket = os.path.abspath(path) if is_socket(path) else None
-        return self._daemons.setdefault(socket, Tablebase(socket, timeout=_TIMEOUT_SECONDS))
+    def _forget(self) -> None:
+        self._socket: str | None = None
+        self._files: list[str] = []
+        # An `.ebt` file or a daemon has every layer, whichever was asked for.
+        self._loaded = 0
+        self._renew()
 
-    def _probe(self, board: Board, layers: Layers, pick: Callable[[Value], int | None]) -> int:
-        """Callers of python-chess expect a KeyError wherever there is no answer."""
-        if getattr(board, "castling_rights", 0):
-            raise NotCoveredError("castling-rights", "no table covers castling rights")
-        failure: Error = MissingTableError("missing-table", "no directory has been added")
-        for socket, daemon in list(self._daemons.items()):
-            try:
-                picked = pick(_value(daemon, board, layers))
-            except IllegalPositionError as error:
-                raise NotCoveredError(error.code, error.message) from None
-            except CorruptTableError as error:
-                raise DamagedFileError(error.code, error.message) from None
-            except UnavailableError as error:
-                _note_absence(socket, error)
-                failure = MissingTableError(error.code, error.message)
-            except NotCoveredError as error:
-                failure = error
-            else:
-                _note_absence(socket, None)
-                if picked is not None:
-                    return picked
-                message = f"the tables lack the {layers.name} layer for this position"
-                failure = MissingTableError("missing-table", message)
-        raise failure
+    def _renew(self) -> None:
+        paths = (self._socket, self._files) if self._loaded & Layers.WDL else (None, [])
+        self._source = Source(functools.partial(open_sources, *paths))
 
+    def _add_files(self, paths: Iterable[str], wanted: int) -> int:
+        """Returns how many of them are tables with a wanted layer."""
+        files = [path for path in paths if _layers_in(path) & wanted and os.path.isfile(path)]
+        if files:
+            self._files += files
+            self._loaded |= wanted
+            self._renew()
+        return len(files)
 
-def _value(daemon: Tablebase, board: Board, layers: Layers) -> Value:
-    (answer,) = daemon._probe_packed(iter([pack_position(board, with_clock=False)]), layers)
-    if isinstance(answer, Error):
-        raise answer
-    return answer
+    def _add_socket(self, path: Path, wanted: int) -> None:
+        socket = os.path.abspath(path)
+        if self._socket not in (None, socket):
+            raise ValueError(f"tables have one daemon, not those at {self._socket} and {socket}")
+        self._socket = socket
+        self._loaded |= wanted
+        self._renew()
 
+    def _as_python_chess(self, error: Error) -> Error:
+        """Its callers expect a KeyError wherever there is no answer."""
+        if isinstance(error, IllegalPositionError):
+            like: Error = NotCoveredError(error.code, error.message)
+        elif isinstance(error, CorruptTableError):
+            like = DamagedFileError(error.code, error.message)
+        elif isinstance(error, UnavailableError):
+            self._failed_at = time.monotonic()
+            if self._socket not in away:
+                away.add(self._socket)
+                LOGGER.warning("the tables are away: %s", error)
+            like = MissingTableError(error.code, error.message)
+        else:
+            return error
+        vars(like).update(vars(error))
+        return like
 
-def _note_absence(socket: str | None, error: Error | None) -> None:
-    if error and socket not in _away:
-        _away.add(socket)
-        _LOGGER.warning("the tables are away: %s. `endbase serve --dir FOLDER` serves them", error)
-    elif not error and socket in _away:
-        _away.discard(socket)
-        _LOGGER.warning("the tables are back")
+    def _note_answer(self) -> None:
+        if self._socket in away and time.monotonic() > self._failed_at + _DOUBT_SECONDS:
+            away.discard(self._socket)
+            LOGGER.warning("the tables are back")

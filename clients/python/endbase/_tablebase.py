@@ -2,55 +2,47 @@
 
 from __future__ import annotations
 
-import contextlib
+import functools
 import itertools
 import json
 import os
-import struct
-import threading
-import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, final
+import shlex
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, final
 
-from ._connection import Connection
-from ._errors import (
-    Error,
-    MissingTableError,
-    NotCoveredError,
-    UnavailableError,
-    bad_reply,
-)
-from ._types import Board, Ending, Layers, RankedMove, Value
-from ._wire import U32_MAX, Kind, Reader, pack_position
+from ._errors import Error, MissingTableError, NotCoveredError, from_fields, missing_layer
+from ._native import NativeTables
+from ._source import Source, StrPath, is_socket
+from ._types import Board, Ending, Layers, RankedMove, RoundedDtz, Value
 
-# Every server takes this many positions at once.
+if TYPE_CHECKING:
+    from ._native import _ValueFields
+
+# Ctrl-C is heard after this many boards.
 _BATCH = 1024
-# Lets the daemon's own account of a late drive arrive before we give up on it.
-_GRACE_SECONDS = 1.0
-_TIMEOUT_SECONDS = 10.0
 
 
 @final
 class Tablebase:
-    """The daemon's tables. Threads may share one, and take turns.
+    """The tables in some folders or files, those of the daemon at a socket, or both.
 
-    It connects on first use, and again after the daemon restarts. `socket` defaults
-    to the daemon's usual places. `timeout` is the seconds that a request may wait for
-    the drive. Without one that is 10, and a call waits for as long as the first check
-    of a Syzygy file takes.
+    The daemon is asked first. With no path, it is the daemon at its usual places, or else the
+    user's data folder. Nothing is opened before the first use. Threads may share one, and so
+    may children of `fork`.
+
+    `timeout` is the seconds that a call may wait for the daemon, or for the first check of a
+    Syzygy file. Without one, the daemon gets 10, and a check as long as it takes.
     """
 
     def __init__(
-        self, socket: str | os.PathLike[str] | None = None, *, timeout: float | None = None
+        self, *paths: StrPath | None, socket: StrPath | None = None, timeout: float | None = None
     ) -> None:
-        self._outwaits_checks = timeout is None
-        timeout = _TIMEOUT_SECONDS if timeout is None else timeout
-        if not timeout >= 0:
+        if timeout is not None and not timeout >= 0:
             raise ValueError(f"the timeout is {timeout}, not a number of seconds")
-        self._path = None if socket is None else os.fspath(socket)
-        self._wait_ms = round(min(timeout * 1000, U32_MAX))
-        self._lock = threading.Lock()
-        self._connection: Connection | None = None
+        self._paths = [Path(it).absolute() for path in paths for it in _split(path)]
+        named_socket = Path(socket).absolute() if socket else None
+        self._source = Source(functools.partial(_open, self._paths, named_socket, timeout))
 
     def __enter__(self) -> Tablebase:
         return self
@@ -59,139 +51,127 @@ class Tablebase:
         self.close()
 
     def close(self) -> None:
-        with self._lock:
-            if self._connection:
-                self._connection.close()
+        """Frees the cache and the connections. Another call opens the tables again."""
+        self._source.close()
 
     def probe_wdl(self, board: Board) -> int:
         """2 win, 1 cursed win, 0 draw, -1 blessed loss or -2 loss, with the clock at 0."""
-        return self.probe(board, Layers.WDL).wdl
+        return (self._source.tables or self._source.open()).wdl(board)
 
     def probe_dtz(self, board: Board) -> int:
         """Signed plies to the next capture, pawn move or mate. 0 if drawn or mated.
 
         It is exact, so where a Syzygy file has rounded it, the table counts as missing.
         """
-        value = self.probe(board, Layers.DTZ)
-        if value.rounded_dtz:
+        _, dtz, _, _, rounded_dtz = self._source.open().probe(board, Layers.DTZ)
+        if rounded_dtz is not None:
             message = "the Syzygy file has only a rounded DTZ: use probe(board).rounded_dtz"
             raise MissingTableError("missing-table", message)
-        return _required(value.dtz, "DTZ")
+        if dtz is None:
+            raise missing_layer("dtz")
+        return dtz
 
     def probe_dtm(self, board: Board) -> int:
         """Signed plies to mate, ignoring the fifty-move rule. 0 if drawn or mated."""
-        return _required(self.probe(board, Layers.DTM).dtm, "DTM")
+        _, _, dtm, _, _ = self._source.open().probe(board, Layers.DTM)
+        if dtm is None:
+            raise missing_layer("dtm")
+        return dtm
 
     def get_wdl(self, board: Board, default: int | None = None) -> int | None:
         """`probe_wdl`, or `default` where the tables do not cover the position."""
-        return _or_default(self.probe_wdl, board, default)
+        return or_default(self.probe_wdl, board, default)
 
     def get_dtz(self, board: Board, default: int | None = None) -> int | None:
         """`probe_dtz`, or `default` where the tables do not cover the position."""
-        return _or_default(self.probe_dtz, board, default)
+        return or_default(self.probe_dtz, board, default)
 
     def get_dtm(self, board: Board, default: int | None = None) -> int | None:
         """`probe_dtm`, or `default` where the tables do not cover the position."""
-        return _or_default(self.probe_dtm, board, default)
+        return or_default(self.probe_dtm, board, default)
 
     def probe(self, board: Board, layers: Layers = Layers.ALL) -> Value:
-        (answer,) = self.probe_many([board], layers)
-        if isinstance(answer, Error):
-            raise answer
-        return answer
+        return _value(self._source.open().probe(board, layers))
 
     def probe_many(
         self, boards: Iterable[Board], layers: Layers = Layers.ALL
     ) -> list[Value | Error]:
-        """A value or an error for each board, in order, with few round trips."""
-        return self._probe_packed(map(pack_position, boards), layers)
-
-    def _probe_packed(
-        self, positions: Iterator[bytes | Error], layers: Layers
-    ) -> list[Value | Error]:
+        """A value or an error for each board, in order, with few round trips to a daemon."""
+        tables, rest = self._source.open(), iter(boards)
         answers: list[Value | Error] = []
-        while batch := list(itertools.islice(positions, _BATCH)):
-            found = self._probe_batch(batch, layers)
-            while late := [at for at, it in enumerate(found) if self._is_worth_asking_again(it)]:
-                again = iter(self._probe_batch([batch[at] for at in late], layers))
-                for at in late:
-                    found[at] = next(again)
-            answers += found
+        # Each board is read as it comes, since a generator may yield one board over and over.
+        while batch := tables.probe_many(itertools.islice(rest, _BATCH), layers):
+            answers += (it if isinstance(it, Error) else _value(it) for it in batch)
         return answers
-
-    def _probe_batch(self, batch: list[bytes | Error], layers: Layers) -> list[Value | Error]:
-        sent = [position for position in batch if isinstance(position, bytes)]
-        if sent:
-            head = struct.pack("<BII", layers, self._wait_ms, len(sent))
-            reply = self._request(Kind.PROBE, head + b"".join(sent))
-            if reply.number("I") != len(sent):
-                raise bad_reply("has the wrong number of answers")
-        return [it if isinstance(it, Error) else reply.answer() for it in batch]
-
-    def _is_worth_asking_again(self, answer: Value | Error) -> bool:
-        """To a request that waits, "not-yet" says that the check of a file is advancing."""
-        return self._outwaits_checks and isinstance(answer, Error) and answer.code == "not-yet"
 
     def moves(self, board: Board, layers: Layers = Layers.ALL) -> list[RankedMove]:
         """The legal moves, best first: by category, then by DTM, else by DTZ.
 
         To win under the fifty-move rule, ask for `Layers.DTZ` and play the first.
         """
-        position = pack_position(board)
-        if isinstance(position, Error):
-            raise position
-        head = struct.pack("<BI", layers, self._wait_ms)
-        while True:
-            try:
-                reply = self._request(Kind.MOVES, head + position)
-                return [reply.move() for _ in range(reply.number("I"))]
-            except UnavailableError as error:
-                if not self._is_worth_asking_again(error):
-                    raise
+        return [
+            RankedMove(uci, _value(value), zeroing, checkmate)
+            for uci, value, zeroing, checkmate in self._source.open().moves(board, layers)
+        ]
 
     def endings(self) -> list[Ending]:
         """The endings at hand, smallest first."""
-        reply = self._request(Kind.ENDINGS)
-        return [reply.ending() for _ in range(reply.number("I"))]
+        found = self._source.open().endings()
+        return [Ending(name, Layers(layers), size) for name, layers, size in found]
 
     def status(self) -> dict[str, Any]:
-        """What `endbase status --json` prints."""
-        return dict(json.loads(self._request(Kind.STATUS).body))
-
-    def _request(self, kind: Kind, body: bytes = b"") -> Reader:
-        with self._lock:
-            deadline = time.monotonic() + self._wait_ms / 1000 + _GRACE_SECONDS
-            try:
-                if self._connection and self._connection.is_usable():
-                    # The daemon may have restarted. Any request is safe to repeat.
-                    with contextlib.suppress(ConnectionError):
-                        return self._connection.exchange(kind, body, deadline)
-                if self._connection:
-                    self._connection.close()
-                self._connection = Connection(self._path, deadline)
-                return self._connection.exchange(kind, body, deadline)
-            except OSError as error:
-                message = f"the daemon did not answer: {error}"
-                raise UnavailableError("storage-unavailable", message) from error
+        """The daemon's state, as `endbase status --json` prints it."""
+        return dict(json.loads(self._source.open().status()))
 
 
 def open_tablebase(
-    socket: str | os.PathLike[str] | None = None, *, timeout: float | None = None
+    *paths: StrPath | None, socket: StrPath | None = None, timeout: float | None = None
 ) -> Tablebase:
-    """A `Tablebase` that has reached the daemon, or else an `UnavailableError`."""
-    tables = Tablebase(socket, timeout=timeout)
-    tables.endings()
+    """A `Tablebase` whose daemon has answered and whose folders have tables, or else an `Error`."""
+    tables = Tablebase(*paths, socket=socket, timeout=timeout)
+    try:
+        tables._source.open().require_tables()
+    except MissingTableError as error:
+        folders = " or ".join(str(path) for path in tables._paths if not is_socket(path))
+        raise MissingTableError(error.code, f"{error} in {folders}") from None
     return tables
 
 
-def _required(distance: int | None, layer: str) -> int:
-    if distance is None:
-        message = f"the tables lack the {layer} layer for this position"
-        raise MissingTableError("missing-table", message)
-    return distance
+def _split(path: StrPath | None) -> list[str]:
+    """A string may list several paths as an engine's SyzygyPath does, unless it is one itself."""
+    if path is None:
+        return []
+    if isinstance(path, str) and not os.path.exists(path):
+        return list(filter(None, path.split(os.pathsep)))
+    return [os.fspath(path)]
 
 
-def _or_default(probe: Callable[[Board], int], board: Board, default: int | None) -> int | None:
+def _open(paths: list[Path], named_socket: Path | None, timeout: float | None) -> NativeTables:
+    sockets = {str(named_socket)} if named_socket else set()
+    roots = []
+    for path in paths:
+        try:
+            if is_socket(path):
+                sockets.add(str(path))
+            else:
+                path.stat()
+                roots.append(str(path))
+        except OSError as error:
+            message = f"cannot open a folder or socket at {path}: {error.strerror}"
+            raise from_fields("storage-unavailable", message, path=str(path)) from None
+    if len(sockets) > 1:
+        raise ValueError(f"tables have one daemon, not those at {' and '.join(sorted(sockets))}")
+    folder = next(filter(os.path.isdir, roots), None)
+    generate_flags = f" --dir {shlex.quote(folder)}" if folder and folder.isprintable() else ""
+    return NativeTables(min(sockets, default=None), roots or None, timeout, False, generate_flags)
+
+
+def _value(fields: _ValueFields) -> Value:
+    wdl, dtz, dtm, category, shortest = fields
+    return Value(wdl, dtz, dtm, category, None if shortest is None else RoundedDtz(shortest))
+
+
+def or_default(probe: Callable[[Board], int], board: Board, default: int | None) -> int | None:
     try:
         return probe(board)
     except NotCoveredError:

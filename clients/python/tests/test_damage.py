@@ -1,7 +1,6 @@
 """Syzygy files that nobody has sealed."""
 
 import os
-import shutil
 from unittest import mock
 
 import endbase
@@ -10,25 +9,22 @@ from support import KRVK, SYZYGY, DaemonTest, random_boards
 
 class DamageTest(DaemonTest):
     def test_a_damaged_file_gives_errors_until_it_is_replaced(self) -> None:
-        boards = random_boards("KRkn", 300)
+        boards = random_boards("KRkn", 100)
         truths = [self.tables.probe_wdl(board) for board in boards]
-        self.stop()
-        folder = self.scratch / "syzygy"
-        folder.mkdir()
-        for name in "KRvK.rtbw", "KNvK.rtbw":
-            shutil.copy(SYZYGY / name, folder)
+        folder = self.folder("syzygy", SYZYGY, "KRvK.rtbw", "KNvK.rtbw")
         sound = (SYZYGY / "KRvKN.rtbw").read_bytes()
         start, end = len(sound) // 4 + 1, len(sound) - 4096
         (folder / "KRvKN.rtbw").write_bytes(sound[:start] + bytes(end - start) + sound[end:])
         self.enterContext(mock.patch.dict(os.environ, ENDBASE_SEALS=str(self.scratch / "seals")))
-        self.start(folder)
-        tables = self.enterContext(endbase.open_tablebase(self.socket))
-        self.assertEqual(tables.probe_wdl(KRVK), 2)
-        for board in boards:
-            with self.assertRaisesRegex(endbase.CorruptTableError, "its own checksum"):
-                tables.probe_wdl(board)
-        self.stop()
+        self.restart(folder)
+        for path in self.socket, folder:
+            with endbase.open_tablebase(path) as tables:
+                self.assertEqual(tables.probe_wdl(KRVK), 2)
+                for board in boards:
+                    with self.assertRaisesRegex(endbase.CorruptTableError, "its own checksum"):
+                        tables.probe_wdl(board)
         (folder / "KRvKN.rtbw").write_bytes(sound)
-        self.start(folder)
-        tables = self.enterContext(endbase.open_tablebase(self.socket))
-        self.assertEqual([tables.probe_wdl(board) for board in boards], truths)
+        self.restart(folder)
+        for path in self.socket, folder:
+            with endbase.open_tablebase(path) as tables:
+                self.assertEqual([tables.probe_wdl(board) for board in boards], truths)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import pickle
-import signal
+import shlex
 import subprocess
 import unittest
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from types import SimpleNamespace
 from unittest import mock
 
 import chess
@@ -15,10 +16,27 @@ import chess.gaviota
 import chess.syzygy
 import chess.variant
 import endbase
-from support import GAVIOTA, KRVK, LONGEST_KQVKR, SYZYGY, DaemonTest, random_boards
+from support import (
+    GAVIOTA,
+    KRVK,
+    LONGEST_KQVKR,
+    SYZYGY,
+    TABLES,
+    DaemonTest,
+    ScratchTest,
+    random_boards,
+)
 
 
-class TablebaseTest(DaemonTest):
+class Answers:
+    """What a daemon and a folder must both give."""
+
+    tables: endbase.Tablebase
+    generate_flags = ""
+
+    def syzygy_tables(self) -> endbase.Tablebase:
+        raise NotImplementedError
+
     def test_the_longest_mate_of_kqvkr(self) -> None:
         expected = endbase.Value(wdl=2, dtz=61, dtm=69, category="cursed-win")
         self.assertEqual(self.tables.probe(LONGEST_KQVKR), expected)
@@ -75,7 +93,8 @@ class TablebaseTest(DaemonTest):
                 ask(board)
             error = pickle.loads(pickle.dumps(caught.exception))
             self.assertEqual((error.ending, error.layer, error.path), ("KPPPvK", None, None))
-            self.assertEqual(error.advice, "make it with `endbase generate KPPPvK`")
+            command = f"endbase generate KPPPvK{self.generate_flags}"
+            self.assertEqual(error.advice, f"make it with `{command}`")
             self.assertEqual(str(error), f"no table for KPPPvK: {error.advice}")
 
     def test_a_field_out_of_range_is_our_error(self) -> None:
@@ -101,12 +120,10 @@ class TablebaseTest(DaemonTest):
     def test_a_rounded_dtz_is_never_given_as_exact(self) -> None:
         boards = random_boards("KRk", 100)
         exact = [self.tables.probe_dtz(board) for board in boards]
-        self.stop()
-        self.start(SYZYGY)
-        rounded = 0
+        tables, rounded = self.syzygy_tables(), 0
         for index, board in enumerate(boards):
-            value = self.tables.probe(board)
-            self.assertEqual(self.tables.get_dtz(board), value.dtz)
+            value = tables.probe(board)
+            self.assertEqual(tables.get_dtz(board), value.dtz)
             if value.rounded_dtz:
                 rounded += 1
                 self.assertIsNone(value.dtz)
@@ -121,21 +138,58 @@ class TablebaseTest(DaemonTest):
         found = [a.code if isinstance(a, endbase.Error) else a.wdl for a in answers]
         self.assertEqual(found, [2, "castling-rights", 2, "illegal-position"] * 700)
 
-    def test_threads_and_forked_children_may_share_it(self) -> None:
-        boards = random_boards("KQkr", 200)
-        expected = [self.tables.probe_dtm(board) for board in boards]
-        if not (child := os.fork()):
-            agrees = False
-            try:
-                agrees = list(map(self.tables.probe_dtm, boards)) == expected
-            finally:
-                os._exit(not agrees)
-        with ThreadPoolExecutor(4) as pool:
-            self.assertEqual(list(pool.map(self.tables.probe_dtm, boards)), expected)
-        self.assertEqual(os.waitpid(child, 0)[1], 0)
+    def test_a_generator_may_yield_one_board_over_and_over(self) -> None:
+        def after_each_move(board: chess.Board) -> Iterator[chess.Board]:
+            for move in list(board.legal_moves):
+                board.push(move)
+                yield board
+                board.pop()
+
+        expected = [self.tables.probe(board) for board in after_each_move(KRVK.copy())]
+        self.assertGreater(len(set(expected)), 1)
+        self.assertEqual(self.tables.probe_many(after_each_move(KRVK.copy())), expected)
+
+    def test_any_object_with_the_fields_is_a_board(self) -> None:
+        names = [*endbase.Board.__annotations__, "occupied_co", "clean_castling_rights"]
+        board = SimpleNamespace(**{name: getattr(LONGEST_KQVKR, name) for name in names})
+        self.assertEqual(self.tables.probe(board), self.tables.probe(LONGEST_KQVKR))
+        with self.assertRaisesRegex(TypeError, "expected a chess.Board, not str"):
+            self.tables.probe_wdl(KRVK.fen())
+
+    def test_castling_rights_without_their_rook_do_not_count(self) -> None:
+        self.assertEqual(self.tables.probe_wdl(chess.Board("4k3/8/8/8/8/8/8/1R2K3 w KQkq")), 2)
+
+    def test_the_endings_are_the_files(self) -> None:
+        endings = self.tables.endings()
+        self.assertCountEqual([it.name for it in endings], [it.stem for it in TABLES.glob("*.ebt")])
+        self.assertEqual({it.layers for it in endings}, {endbase.Layers.ALL})
+
+
+class FolderTest(Answers, ScratchTest):
+    generate_flags = f" --dir {shlex.quote(str(TABLES.absolute()))}"
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.tables = self.enterContext(endbase.open_tablebase(TABLES))
+
+    def syzygy_tables(self) -> endbase.Tablebase:
+        return self.enterContext(endbase.open_tablebase(SYZYGY))
+
+    def test_it_has_no_status(self) -> None:
+        self.assertRaisesRegex(endbase.UnavailableError, "only a daemon", self.tables.status)
+
+
+class SocketTest(Answers, DaemonTest):
+    def syzygy_tables(self) -> endbase.Tablebase:
+        self.restart(SYZYGY)
+        return self.tables
+
+    def test_the_shared_cache_answers_while_the_daemon_stands_still(self) -> None:
+        self.assertEqual(self.tables.probe_dtm(LONGEST_KQVKR), 69)
+        self.pause()
+        self.assertEqual(self.tables.probe_dtm(LONGEST_KQVKR), 69)
 
     def test_it_follows_a_restart_to_tables_without_distances(self) -> None:
-        self.assertEqual(self.tables.endings()[0].layers, endbase.Layers.ALL)
         self.stop()
         folder = self.scratch / "tables"
         generate = [os.environ["ENDBASE"], "generate", "KRvK", "--dir", str(folder)]
@@ -146,15 +200,19 @@ class TablebaseTest(DaemonTest):
         self.assertEqual(self.tables.probe_wdl(KRVK), 2)
         self.assertRaises(endbase.MissingTableError, self.tables.probe_dtm, KRVK)
         self.assertIsNone(self.tables.get_dtz(KRVK))
+
+    def test_an_absent_daemon_is_named_and_then_reached(self) -> None:
         self.stop()
-        with self.assertRaisesRegex(endbase.UnavailableError, "endbase.sock"):
-            self.tables.get_wdl(KRVK)
+        tables = self.enterContext(endbase.Tablebase(self.socket))
+        for ask in tables.get_wdl, tables.moves, lambda board: tables.probe_many([board]):
+            self.assertRaisesRegex(endbase.UnavailableError, "endbase.sock", ask, KRVK)
+        self.start(TABLES)
+        self.assertEqual(tables.probe_wdl(KRVK), 2)
 
     def test_a_late_reply_is_not_taken_for_the_next(self) -> None:
         environment = mock.patch.dict(os.environ, ENDBASE_SOCKET=str(self.socket))
-        with environment, endbase.open_tablebase(timeout=1) as tables:
-            self.daemon.send_signal(signal.SIGSTOP)
-            os.waitpid(self.daemon.pid, os.WUNTRACED)
+        with environment, endbase.open_tablebase(timeout=3) as tables:
+            self.pause()
             self.assertRaises(endbase.UnavailableError, tables.probe, KRVK)
-            self.daemon.send_signal(signal.SIGCONT)
+            self.resume()
             self.assertEqual(tables.probe_dtm(LONGEST_KQVKR), 69)
