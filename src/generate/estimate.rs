@@ -8,7 +8,7 @@ use crate::solve;
 
 /// The program itself, the trainer's samples and small buffers.
 const BASE_BYTES: u64 = 32 << 20;
-/// What five pieces can make use of, and still stay under 2 GB with their logs.
+/// What five pieces with at most one pawn can make use of, and still stay under 2 GB with their logs.
 const FIVE_PIECE_CACHE_BYTES: u64 = 850 << 20;
 const SIX_PIECE_CACHE_BYTES: u64 = 8 << 30;
 
@@ -145,10 +145,13 @@ impl Estimate {
         let least_cache = (2 * bitmap).min(1 << 30);
         let least_memory = BASE_BYTES + stage + buffers + least_cache;
         let logs = log_bytes(ending, layers);
-        let most_cache = if ending.piece_count() < 6 {
-            FIVE_PIECE_CACHE_BYTES.min(8 * cells)
-        } else {
-            SIX_PIECE_CACHE_BYTES
+        let most_cache = match ending.piece_count() {
+            6.. => SIX_PIECE_CACHE_BYTES,
+            // The moves after a promotion may promote too, into four more tables at once.
+            _ if ending.pawn_count() > 1 && layers.contains(Layer::Dtm) => {
+                (2 * FIVE_PIECE_CACHE_BYTES).min(32 * cells)
+            }
+            _ => FIVE_PIECE_CACHE_BYTES.min(8 * cells),
         };
         let spare = memory_limit.saturating_sub(least_memory);
         let journal = ending.piece_count() >= 6 || spare < logs + most_cache;

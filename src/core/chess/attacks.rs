@@ -91,7 +91,7 @@ pub fn attacking_squares(
 /// The squares on which the last of `pieces` completes a legal position with `turn` to move,
 /// when the others stand on `squares`. The last piece is not a pawn.
 #[inline(always)]
-fn legal_squares(pieces: &[Piece], squares: &[u8], turn: Color) -> u64 {
+pub fn legal_squares(pieces: &[Piece], squares: &[u8], turn: Color) -> u64 {
     let Some((&last, fixed)) = pieces.split_last() else {
         return 0;
     };

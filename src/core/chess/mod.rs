@@ -9,7 +9,8 @@ mod piece;
 mod position;
 
 pub use attacks::{
-    attacking_squares, attacks, between, fill_squares, legal_pairs, squares_of, squares_where,
+    attacking_squares, attacks, between, fill_squares, legal_pairs, legal_squares, squares_of,
+    squares_where,
 };
 pub use castling::Castling;
 pub use cozy_chess::{Color, Move, Piece as Role, Square};

@@ -85,8 +85,13 @@ pub(super) fn record_all(
         for becomes in PROMOTIONS.map(|role: Role| Piece::new(side, role)) {
             let mut pieces = geometry.pieces().to_vec();
             pieces[first.slot] = becomes;
-            let bulk = Bulk::new(smaller, analysis.exit_layer(), resources.cache_bytes)
-                .resolving([Material::of(&pieces).ending()])?;
+            let promoted = Material::of(&pieces).ending();
+            let bulk = Bulk::for_promotions(
+                smaller,
+                promoted,
+                analysis.exit_layer(),
+                resources.cache_bytes,
+            )?;
             let buffers = || (vec![[NONE; 64]; geometry.rows() * 64], Sorter::default());
             for batch in promotions.chunks(BATCH_CELLS / (geometry.rows() << 12)) {
                 checkpoint += 1;

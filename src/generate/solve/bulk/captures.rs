@@ -8,6 +8,9 @@ use super::{Lookup, Reader};
 use crate::solve::exits::{PROMOTIONS, ahead, is_back_rank};
 use crate::solve::score::{self, NONE, Score, Scores};
 
+/// All that one side can take, wherever its pieces stand.
+pub(super) struct Captures<'a>(Vec<Capture<'a>>);
+
 /// One piece takes another.
 struct Capture<'a> {
     pair: [usize; 2],
@@ -28,23 +31,21 @@ impl Reader<'_> {
         if *wanted == [0; 64] {
             return Ok(best);
         }
-        let (last, captures) = (pieces.len() - 1, self.captures(side, pieces, &squares)?);
+        let captures = self.captures(side, pieces, &squares)?;
         for (line, best) in best.iter_mut().enumerate().filter(|it| wanted[it.0] != 0) {
-            squares[last - 1] = line as u8;
-            let occupied = (squares[..last].iter()).fold(0, |all, square| all | 1 << square);
-            for capture in &captures {
-                let columns =
-                    wanted[line] & attacking_squares(pieces, &squares, occupied, capture.pair);
-                capture.each_result(squares, last, columns, |column, after| {
-                    let best = &mut best[usize::from(column & 63)];
-                    *best = score::before_move(after).max(*best);
-                })?;
-            }
+            squares[pieces.len() - 2] = line as u8;
+            captures.raise(pieces, &squares, wanted[line], best)?;
         }
         Ok(best)
     }
 
-    fn captures(&self, side: Color, pieces: &[Piece], outer: &Squares) -> Result<Vec<Capture<'_>>> {
+    /// Of `outer`, only the pawns' squares count.
+    pub(super) fn captures(
+        &self,
+        side: Color,
+        pieces: &[Piece],
+        outer: &Squares,
+    ) -> Result<Captures<'_>> {
         let slots = |color| (0..pieces.len()).filter(move |&at| pieces[at].color == color);
         let mut captures = Vec::new();
         for attacker in slots(side) {
@@ -62,7 +63,29 @@ impl Reader<'_> {
                 }
             }
         }
-        Ok(captures)
+        Ok(Captures(captures))
+    }
+}
+
+impl Captures<'_> {
+    /// Raises the `wanted` cells of a line to the scores of their captures.
+    pub fn raise(
+        &self,
+        pieces: &[Piece],
+        squares: &Squares,
+        wanted: u64,
+        best: &mut Scores,
+    ) -> Result<()> {
+        let last = pieces.len() - 1;
+        let occupied = (squares[..last].iter()).fold(0, |all, square| all | 1 << square);
+        for capture in &self.0 {
+            let columns = wanted & attacking_squares(pieces, squares, occupied, capture.pair);
+            capture.each_result(*squares, last, columns, |column, after| {
+                let best = &mut best[usize::from(column & 63)];
+                *best = score::before_move(after).max(*best);
+            })?;
+        }
+        Ok(())
     }
 }
 

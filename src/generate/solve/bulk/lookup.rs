@@ -18,10 +18,19 @@ impl Reader<'_> {
         });
         let view = |layout: &Layout, flip| Arrangement::new(layout, flip, pieces);
         if let Some(mates) = self.mates(material, turn) {
-            return Ok(Lookup(Views::Mates(
-                mates,
-                view(mates.layout(), mates.flip),
-            )));
+            let view = view(mates.layout(), mates.flip);
+            return Ok(Lookup(
+                match mates.is_searched() && self.bulk.reads_lines_once {
+                    true => Views::Searched {
+                        mates,
+                        view,
+                        reader: self,
+                        pieces: std::array::from_fn(|slot| pieces.get(slot).copied().flatten()),
+                        turn,
+                    },
+                    false => Views::Mates(mates, view),
+                },
+            ));
         }
         let king = |color| {
             pieces
@@ -122,6 +131,14 @@ enum Views<'a> {
     /// The slots of bare kings.
     Kings([usize; 2]),
     Mates(Mates<'a>, Arrangement),
+    /// A line comes from its own moves, and its block is not worked out.
+    Searched {
+        mates: Mates<'a>,
+        view: Arrangement,
+        reader: &'a Reader<'a>,
+        pieces: [Option<Piece>; 8],
+        turn: Color,
+    },
     /// WDL, and any distances that need it.
     Layers {
         table: Table<'a>,
@@ -135,13 +152,25 @@ impl Lookup<'_> {
     pub fn nearness(&self, slot: usize) -> usize {
         match &self.0 {
             Views::Kings(_) => 0,
-            Views::Mates(_, view) | Views::Layers { outcomes: view, .. } => view.place(slot),
+            Views::Mates(_, view)
+            | Views::Searched { view, .. }
+            | Views::Layers { outcomes: view, .. } => view.place(slot),
         }
     }
 
     /// The scores with piece `slot` on each of the `empty` squares, and `NONE` elsewhere.
     #[inline(always)]
     pub fn line(&self, squares: Squares, slot: usize, empty: u64) -> Result<Scores> {
+        if let Views::Searched {
+            reader,
+            pieces,
+            turn,
+            ..
+        } = &self.0
+            && pieces[slot].is_some_and(|piece| !piece.is_pawn())
+        {
+            return reader.best_moves_along(*turn, pieces, &squares, slot, empty);
+        }
         let mut scores = [NONE; 64];
         if let Views::Mates(mates, view) = &self.0
             && let Some((line, block)) = view.line_in_block(mates.layout(), &squares, slot)
@@ -206,7 +235,7 @@ impl Lookup<'_> {
                     );
                 }
             }
-            Views::Mates(mates, view) => {
+            Views::Mates(mates, view) | Views::Searched { mates, view, .. } => {
                 let cell = view.cells(mates.layout(), &squares, slot);
                 for square in squares_of(empty) {
                     visit_legal(square, mates.score(cell(square))?);

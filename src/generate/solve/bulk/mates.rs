@@ -70,6 +70,11 @@ impl<'a> Mates<'a> {
         self.layout
     }
 
+    /// Whether its scores come from those of the other side to move.
+    pub fn is_searched(&self) -> bool {
+        matches!(self.origin, Origin::Moves)
+    }
+
     /// A cell that is not live has `NONE`.
     #[inline(always)]
     pub fn block(&self, number: u64) -> Result<&'a Scored> {

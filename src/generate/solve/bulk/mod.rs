@@ -79,6 +79,8 @@ pub(super) struct Bulk<'a> {
     kept: RwLock<HashMap<Material, [Kept; 2]>>,
     bytes: AtomicU64,
     budget: u64,
+    /// Whether few lines of a block are wanted, and each of them once.
+    reads_lines_once: bool,
 }
 
 /// Holds the decoded blocks in place. A thread has one at a time, for a short task.
@@ -101,7 +103,22 @@ impl<'a> Bulk<'a> {
             kept: RwLock::new(kept.collect()),
             bytes: AtomicU64::new(0),
             budget,
+            reads_lines_once: false,
         }
+    }
+
+    /// For the positions of `ending` in which a pawn has just promoted.
+    pub fn for_promotions(
+        folder: &'a Folder,
+        ending: Material,
+        layer: Layer,
+        budget: u64,
+    ) -> Result<Self> {
+        let bulk = Self {
+            reads_lines_once: true,
+            ..Self::new(folder, layer, budget)
+        };
+        bulk.resolving([ending])
     }
 
     /// For the endings that the captures of `ending` lead to.
@@ -118,7 +135,7 @@ impl<'a> Bulk<'a> {
 
     /// Solves those of `endings` again for which that is far quicker than running their DTM
     /// through its model. Each promotion would mean solving four more.
-    pub fn resolving(mut self, endings: impl IntoIterator<Item = Material>) -> Result<Self> {
+    fn resolving(mut self, endings: impl IntoIterator<Item = Material>) -> Result<Self> {
         for ending in endings.into_iter().filter(|_| self.layer == Layer::Dtm) {
             let entry = self.folder.catalog().entry(ending);
             let mut streams = entry.into_iter().flat_map(|entry| entry.streams());

@@ -1,15 +1,16 @@
-//! The best move in each cell of a block, for a side to move that DTM does not store.
+//! The best move in each cell of a line or a block, for a side to move that DTM does not store.
 //!
 //! A move of any piece but the last leads from one line of 64 cells to another, so it is tried for
 //! all of them at once.
 
-use endbase_core::chess::{attacks, between, fill_squares, legal_pairs, squares_of, squares_where};
+use endbase_core::chess::{attacks, between, legal_squares, squares_of, squares_where};
 use endbase_core::index::{Layout, Squares};
 use endbase_core::{Color, Piece, Position, Result, Role, Setup};
 
+use super::captures::Captures;
 use super::{Lookup, Reader};
 use crate::solve::exits::{PROMOTIONS, ahead, is_back_rank};
-use crate::solve::score::{self, DRAW, NONE, Scores};
+use crate::solve::score::{self, NONE, Scores};
 
 /// The square that a pawn on `from` passes, if it may take two steps.
 fn passed_square(from: u8, side: Color) -> Option<u8> {
@@ -36,6 +37,42 @@ fn invites_en_passant(side: Color, pieces: &[Piece], outer: &Squares) -> bool {
     passed.any(|square| attacks(Piece::new(side, Role::Pawn), square, 0) & theirs != 0)
 }
 
+/// The moves of one side, with the pawns on given squares.
+struct Moves<'a> {
+    reader: &'a Reader<'a>,
+    side: Color,
+    pieces: &'a [Piece],
+    captures: Captures<'a>,
+    movers: Vec<Mover<'a>>,
+    invites_en_passant: bool,
+}
+
+impl Moves<'_> {
+    fn position(&self, mut squares: Squares, column: u8) -> Position {
+        squares[self.pieces.len() - 1] = column;
+        Position::trusting(Setup::placing(self.pieces, &squares, self.side))
+    }
+
+    /// The scores with the last piece on each of the `legal` squares, and `NONE` elsewhere.
+    fn best(&self, squares: Squares, legal: u64) -> Result<Scores> {
+        let (mut best, mut negated) = ([NONE; 64], [NONE; 64]);
+        if !self.invites_en_passant {
+            (self.captures).raise(self.pieces, &squares, legal, &mut best)?;
+            for mover in &self.movers {
+                mover.raise(self.pieces, squares, legal, &mut negated)?;
+            }
+            for (best, negated) in best.iter_mut().zip(negated) {
+                *best = score::before_move(negated.wrapping_neg()).max(*best);
+            }
+        }
+        // What is left has no move, or one that no cell tells the score of.
+        for column in squares_of(legal & squares_where(&best, |score| score == NONE)) {
+            best[usize::from(column)] = self.reader.search(&self.position(squares, column))?;
+        }
+        Ok(best)
+    }
+}
+
 impl Reader<'_> {
     /// The DTM scores of the block with the outer `squares`. A cell that is not live gets `NONE`.
     pub(super) fn best_moves(
@@ -44,45 +81,54 @@ impl Reader<'_> {
         layout: &Layout,
         mut squares: Squares,
     ) -> Result<[Scores; 64]> {
-        let (pieces, live) = (layout.pieces(), layout.live_cells(&squares, side));
-        if live == [0; 64] || invites_en_passant(side, pieces, &squares) {
-            return self.search_each(side, layout, squares, &live);
-        }
-        let mut best = self.best_captures(side, layout, squares, &live)?;
-        let movers = self.movers(side, pieces, &squares)?;
-        let unchecked = legal_pairs(pieces, squares, !side);
-        for (line, best) in best.iter_mut().enumerate().filter(|it| live[it.0] != 0) {
-            squares[pieces.len() - 2] = line as u8;
-            let mut negated = [NONE; 64];
-            for mover in &movers {
-                mover.raise(pieces, squares, live[line], &mut negated)?;
+        let (live, mut best) = (layout.live_cells(&squares, side), [[NONE; 64]; 64]);
+        if live != [0; 64] {
+            let moves = self.moves(side, layout.pieces(), &squares)?;
+            for (line, best) in best.iter_mut().enumerate().filter(|it| live[it.0] != 0) {
+                squares[layout.pieces().len() - 2] = line as u8;
+                *best = moves.best(squares, live[line])?;
             }
-            for (best, negated) in best.iter_mut().zip(negated) {
-                *best = score::before_move(negated.wrapping_neg()).max(*best);
-            }
-            let stuck = live[line] & squares_where(best, |score| score == NONE);
-            fill_squares(best, stuck & unchecked[line], DRAW);
-            fill_squares(best, stuck & !unchecked[line], score::loss(0));
         }
         Ok(best)
     }
 
-    fn search_each(
+    /// Likewise with piece `slot`, which is no pawn, on each of the `empty` squares. A piece that is
+    /// `None` has been captured.
+    pub(super) fn best_moves_along(
         &self,
         side: Color,
-        layout: &Layout,
-        outer: Squares,
-        live: &[u64; 64],
-    ) -> Result<[Scores; 64]> {
-        let mut best = [[NONE; 64]; 64];
-        for (line, best) in best.iter_mut().enumerate() {
-            for column in squares_of(live[line]).map(usize::from) {
-                let squares = layout.with_inner(outer, 64 * line + column);
-                let setup = Setup::placing(layout.pieces(), &squares, side);
-                best[column] = self.search(&Position::trusting(setup))?;
+        pieces: &[Option<Piece>; 8],
+        squares: &Squares,
+        slot: usize,
+        empty: u64,
+    ) -> Result<Scores> {
+        let (mut present, mut placed) = (Vec::with_capacity(8), [0; 8]);
+        for at in (0..8).filter(|&at| at != slot).chain([slot]) {
+            if let Some(piece) = pieces[at] {
+                placed[present.len()] = squares[at];
+                present.push(piece);
             }
         }
-        Ok(best)
+        match empty & legal_squares(&present, &placed, side) {
+            0 => Ok([NONE; 64]),
+            legal => self.moves(side, &present, &placed)?.best(placed, legal),
+        }
+    }
+
+    fn moves<'a>(
+        &'a self,
+        side: Color,
+        pieces: &'a [Piece],
+        squares: &Squares,
+    ) -> Result<Moves<'a>> {
+        Ok(Moves {
+            reader: self,
+            side,
+            pieces,
+            captures: self.captures(side, pieces, squares)?,
+            movers: self.movers(side, pieces, squares)?,
+            invites_en_passant: invites_en_passant(side, pieces, squares),
+        })
     }
 
     fn movers(&self, side: Color, pieces: &[Piece], outer: &Squares) -> Result<Vec<Mover<'_>>> {
