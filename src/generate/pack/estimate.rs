@@ -14,7 +14,7 @@ const CASES: usize = LENDERS + 1 + 16;
 pub(super) struct SizeEstimate {
     /// A trained model takes from a fifth to two thirds of this.
     pub bytes: f64,
-    /// The cells that have to be coded.
+    /// The cells that have to be coded, or for the codec that stands alone the weights to look up.
     pub cells: f64,
     /// The memory that a sample takes for each block.
     pub block_memory: f64,

@@ -162,9 +162,9 @@ impl<'a> Candidate<'a> {
         let layout = &self.view.layout;
         if self.view.stands_alone {
             let chained = (chain(&self.view, Effort::Default) + 1) as f64 / 2.0;
-            // Most of the time to make it and to read it goes into its questions.
-            let questions = self.estimate.map_or(0.0, |estimate| estimate.cells);
-            return (bytes + 1.0 + questions / 200.0)
+            // Between orders of about one size, take the one that is quicker to make and to read.
+            let lookups = self.estimate.map_or(0.0, |estimate| estimate.cells);
+            return (bytes + 1.0 + lookups / 3000.0)
                 * (1.0 + chained * blocks_nearby(layout) / 8000.0);
         }
         let reads = match (scattered_pieces(layout), layout.pieces().len()) {

@@ -3,8 +3,11 @@
 use endbase_core::format::Block;
 use endbase_core::format::codec::network::{SCORE_PER_BIT, bearing};
 use endbase_core::format::codec::standalone::symbol::VOID;
-use endbase_core::format::codec::standalone::{PLACES, PRIORS, Respondent, WEIGHT_UNIT};
+use endbase_core::format::codec::standalone::{Model, PLACES, PRIORS, Respondent, WEIGHT_UNIT};
+use endbase_core::with_kernels;
 
+use super::symbols::Truth;
+use crate::pack::sample::View;
 use crate::pack::train::odds;
 
 /// The standing penalty of a bearing that changes the symbol as often as the average, over one
@@ -18,21 +21,21 @@ const FIRST_SQUARES: f32 = 0.3;
 const LEAST_ERROR: f32 = 1.0 / 16.0;
 
 /// How often each bearing changes the symbol, along lines and along columns.
-pub(super) struct Changes {
+struct Changes {
     random: fastrand::Rng,
     /// The pairs that were compared, and those that differed.
     counts: [[[f64; 2]; PRIORS]; 2],
 }
 
 impl Changes {
-    pub fn new() -> Self {
+    fn new() -> Self {
         Self {
             random: fastrand::Rng::with_seed(2),
             counts: [[[2.0; 2]; PRIORS]; 2],
         }
     }
 
-    pub fn count(&mut self, symbols: &Block) {
+    fn count(&mut self, symbols: &Block) {
         for (counts, [own, other]) in self.counts.iter_mut().zip([[64, 1], [1, 64]]) {
             for _ in 0..1000 {
                 let [a, b, across, _] = self.random.u32(..).to_le_bytes().map(|it| it % 64);
@@ -47,7 +50,7 @@ impl Changes {
         }
     }
 
-    pub fn priors(&self) -> [[u8; PRIORS]; 2] {
+    fn priors(&self) -> [[u8; PRIORS]; 2] {
         self.counts.map(|counts| {
             let total = |at: usize| counts.iter().map(|it| it[at]).sum::<f64>();
             let mean = total(1) / total(0);
@@ -59,8 +62,16 @@ impl Changes {
     }
 }
 
+/// What a block cost a model that had not learnt it yet.
+#[derive(Default)]
+pub(super) struct Toll {
+    pub bits: f32,
+    pub lookups: u32,
+}
+
 /// Adagrad on the logistic loss, one question at a time.
 pub(super) struct Learner {
+    priors: [[u8; PRIORS]; 2],
     /// The weights in use, which is a power of two.
     count: usize,
     weights: Box<[f32; PLACES]>,
@@ -70,9 +81,13 @@ pub(super) struct Learner {
 }
 
 impl Learner {
-    pub fn new(count: usize) -> Self {
+    /// With `count` weights, and the priors that `blocks` give.
+    pub fn new(count: usize, blocks: impl Iterator<Item = Truth>) -> Self {
+        let mut changes = Changes::new();
+        blocks.for_each(|truth| changes.count(&truth.symbols));
         let filled = |value| vec![value; PLACES].try_into().expect("the length fits");
         Self {
+            priors: changes.priors(),
             count,
             weights: filled(0.0),
             squares: filled(FIRST_SQUARES),
@@ -80,15 +95,27 @@ impl Learner {
         }
     }
 
-    pub fn weights(&self) -> Vec<i8> {
-        self.weights[..self.count]
-            .iter()
-            .map(|it| it.round() as i8)
-            .collect()
+    pub fn model(&self, chain: u64) -> Vec<u8> {
+        let weights = self.weights[..self.count].iter().map(|it| it.round() as i8);
+        Model::encode(chain as u8, &self.priors, &Vec::from_iter(weights))
     }
 
+    pub fn learn(&mut self, view: &View, truth: &Truth, before: Option<&Truth>) -> Toll {
+        let priors = self.priors;
+        let mut lesson = Lesson {
+            learner: self,
+            truth: &truth.symbols,
+            toll: Toll::default(),
+        };
+        if let Some(frame) = truth.frame(view, before) {
+            with_kernels!(|kernels| frame.walk(kernels, &priors, 64, &mut lesson));
+        }
+        lesson.toll
+    }
+
+    /// Gives about the bits that the answer would have cost.
     #[inline(always)]
-    fn learn<const N: usize>(&mut self, places: &[u16; N], yes: bool) {
+    fn step<const N: usize>(&mut self, places: &[u16; N], yes: bool) -> f32 {
         let mask = (self.count - 1) as u16;
         let places = places.iter().map(|&at| usize::from(at & mask));
         let (mut weights, mut squares, mut sums) = ([0.0; N], [0.0; N], [0.0; 4]);
@@ -103,8 +130,16 @@ impl Learner {
         } else {
             1.0 - unlikely
         };
+        // A parabola stands in for the cost of the likely answer, since libraries' logarithms differ.
+        let bits = unlikely * (1.4 + 1.2 * unlikely);
+        let bits = bits
+            + if (score >= 0) == yes {
+                0.0
+            } else {
+                score.abs() as f32 / SCORE_PER_BIT as f32
+            };
         if miss < LEAST_ERROR * self.random.f32() {
-            return;
+            return bits;
         }
         let error = miss.max(LEAST_ERROR) * if yes { 1.0 } else { -1.0 };
         for (squares, place) in squares.iter_mut().zip(places.clone()) {
@@ -116,13 +151,15 @@ impl Learner {
         for (at, place) in places.enumerate() {
             (self.weights[place], self.squares[place]) = (weights[at], squares[at]);
         }
+        bits
     }
 }
 
 /// A [`Learner`] with the symbols of one block.
-pub(super) struct Lesson<'a> {
-    pub learner: &'a mut Learner,
-    pub truth: &'a Block,
+struct Lesson<'a> {
+    learner: &'a mut Learner,
+    truth: &'a Block,
+    toll: Toll,
 }
 
 impl Respondent for Lesson<'_> {
@@ -133,7 +170,8 @@ impl Respondent for Lesson<'_> {
         holds: impl FnOnce(&Block) -> bool,
     ) -> bool {
         let yes = holds(self.truth);
-        self.learner.learn(places, yes);
+        self.toll.bits += self.learner.step(places, yes);
+        self.toll.lookups += N as u32;
         yes
     }
 }

@@ -13,7 +13,7 @@ use endbase_core::format::{Block, Racy};
 use endbase_core::index::BLOCK_CELLS;
 use endbase_core::{Result, with_kernels};
 pub(super) use estimate::estimate;
-use learning::{Changes, Learner, Lesson};
+use learning::Learner;
 use symbols::Truth;
 
 use super::digests::Digests;
@@ -24,9 +24,9 @@ use super::sample::{Sample, View};
 use super::{EncodedStream, Packing, Recipe, StreamBuilder, plain};
 
 /// The stream's guessed bytes for each weight of its model, at least.
-const BYTES_PER_WEIGHT: f64 = 80.0;
+const BYTES_PER_WEIGHT: f64 = 90.0;
 /// The stream's guessed bytes for each block that the model learns from.
-const BYTES_PER_LESSON: f64 = 2000.0;
+const BYTES_PER_LESSON: f64 = 2800.0;
 const LESSONS: Range<u64> = 250..16_000;
 /// The blocks that give the priors.
 const PRIOR_BLOCKS: usize = 400;
@@ -56,22 +56,14 @@ fn train(view: &View, estimate: &SizeEstimate, packing: &Packing) -> Result<Vec<
     let affordable = (packing.memory as f64 / 2.0 / estimate.block_memory.max(1.0)) as u64;
     let sample = Sample::take(view, wanted.min(affordable))?;
     let blocks = (0..sample.len()).map(|at| Truth::of_sampled(view, &sample.block(at), view.chain));
-    let mut changes = Changes::new();
-    (blocks.clone().take(PRIOR_BLOCKS)).for_each(|(truth, _)| changes.count(&truth.symbols));
-    let priors = changes.priors();
     let weights = ((estimate.bytes / BYTES_PER_WEIGHT) as usize).clamp(FEWEST_WEIGHTS, PLACES);
-    let mut learner = Learner::new(1 << weights.ilog2());
+    let for_priors = blocks.clone().take(PRIOR_BLOCKS).map(|(truth, _)| truth);
+    let mut learner = Learner::new(1 << weights.ilog2(), for_priors);
     for (done, (truth, before)) in blocks.enumerate() {
-        if let Some(frame) = truth.frame(view, before.as_ref()) {
-            let mut lesson = Lesson {
-                learner: &mut learner,
-                truth: &truth.symbols,
-            };
-            with_kernels!(|kernels| frame.walk(kernels, &priors, 64, &mut lesson));
-        }
+        learner.learn(view, &truth, before.as_ref());
         (packing.progress)(done as f64 / sample.len() as f64);
     }
-    Ok(Model::encode(view.chain as u8, &priors, &learner.weights()))
+    Ok(learner.model(view.chain))
 }
 
 struct Writing<'a> {
