@@ -1,9 +1,9 @@
 //! Choosing the side to move and the order of the pieces for a distance layer.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use endbase_core::index::Layout;
-use endbase_core::{Color, Layer, Material, Piece, Result, Role};
+use endbase_core::{Color, Layer, Piece, Result, Role};
 use rayon::prelude::*;
 
 use super::estimate::{SizeEstimate, estimate};
@@ -50,8 +50,11 @@ fn for_standalone(mut layouts: Vec<Layout>) -> Vec<Layout> {
     if layouts.iter().any(has_other_inner) {
         layouts.retain(has_other_inner);
     }
-    let mut seen = HashSet::new();
-    layouts.retain(|it| seen.insert(Material::of(&it.pieces()[it.pieces().len() - 2..])));
+    let mut seen = BTreeSet::new();
+    let inner = |it: &Layout| {
+        BTreeSet::from_iter(it.pieces().iter().rev().take(2).map(|piece| piece.letter()))
+    };
+    layouts.retain(|it| seen.insert(inner(it)));
     layouts
 }
 
