@@ -4,8 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use endbase::study::Study;
-use endbase::{Folder, Layer, Layers, Position, Tablebase};
+use endbase::{Folder, Layer, Layers, Position, Setup, Tablebase};
 use endbase_core::format::codec::Codec;
+use endbase_core::format::{DecodedBlocks, Signs, Stream};
+use endbase_core::index::{BLOCK_CELLS, Layout, Placement};
+use endbase_core::probe::Prober;
 use tempfile::TempDir;
 use testkit::daemon::Daemon;
 use testkit::{endbase, random_position, small_tables, syzygy_tables};
@@ -64,6 +67,77 @@ fn the_signs_come_from_wdl_in_any_file_codec_or_format() {
         let mut streams = entry.table(Layer::Dtm).unwrap().streams();
         assert_eq!(streams.next().unwrap().codec, Codec::Guided);
         assert_mates_as_quick(&tables, "KRvKN", 300);
+    }
+}
+
+#[test]
+fn signs_in_any_order_are_those_of_single_probes() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for (folder, orders) in [
+        (&*kit("guided"), &["KkRn", "RnkK", "knRK", "KRnk"][..]),
+        (&kit("default"), &["PkK", "RKk", "kRK"]),
+        (small_tables(), &["KkBB", "PRkK", "PpkK", "krQK"]),
+    ] {
+        let tables = Folder::open(folder).unwrap();
+        for layout in orders.iter().map(|it| it.parse::<Layout>().unwrap()) {
+            let entry = tables.catalog().entry(layout.material()).unwrap();
+            for outcomes in entry.table(Layer::Wdl).unwrap().streams() {
+                for block in [(); 4].map(|()| random.u64(..layout.block_count())) {
+                    let stream = Stream {
+                        layout,
+                        ..*outcomes
+                    };
+                    let probed = Signs::by_asking(&stream, block, |squares| {
+                        let setup = Setup::placing(layout.pieces(), squares, stream.side);
+                        tables.probe_wdl(&setup.try_into()?)
+                    });
+                    let read = Signs::read(tables.prober().source, outcomes, &layout, block);
+                    assert_eq!(read.unwrap(), probed.unwrap(), "{layout}, block {block}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_block_that_is_decoded_in_steps_is_the_same() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for (case, ending) in [("guided", "KRvKN"), ("halved", "KRvK")] {
+        let tables = Folder::open(kit(case)).unwrap();
+        let whole = Prober::new(tables.catalog(), tables.prober().source);
+        let entry = tables.catalog().entry(ending.parse().unwrap()).unwrap();
+        for stream in entry.streams().filter(|it| it.codec.is_guided()) {
+            let (layout, blocks) = (&stream.layout, DecodedBlocks::default());
+            let first = random.u64(..layout.block_count() - 4);
+            for block in [2, 0, 3, 1].map(|later| first + later) {
+                let wanted = whole.block(stream, block).unwrap();
+                for offset in random.usize(..1000)..BLOCK_CELLS - random.usize(..3000) {
+                    let placement = Placement {
+                        squares: layout.with_inner(layout.outer_squares(block), offset),
+                        cell: block * BLOCK_CELLS as u64 + offset as u64,
+                    };
+                    let found = whole.keeping(&blocks).cell(stream, &placement);
+                    assert_eq!(found, Ok(wanted[offset]), "{stream}, block {block}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn halved_mates_rank_and_bound_as_whole_ones_in_any_cache() {
+    let [quick, tables] = [small_tables(), &kit("halved")].map(|it| Folder::open(it).unwrap());
+    let few_blocks = DecodedBlocks::within(0);
+    for position in positions("KRvK", 30) {
+        let plies = quick.probe(&position, Layers::DTM).unwrap().dtm.unwrap();
+        for prober in [tables.prober(), tables.prober().keeping(&few_blocks)] {
+            let ranked = prober.moves(&position, Layers::DTM);
+            assert_eq!(ranked, quick.moves(&position, Layers::DTM), "{position}");
+            for bound in plies.abs() - 3..plies.abs() + 3 {
+                let found = prober.mates_within(&position, bound);
+                assert_eq!(found, quick.mates_within(&position, bound), "{position}");
+            }
+        }
     }
 }
 

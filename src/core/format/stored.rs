@@ -48,6 +48,17 @@ impl StoredDistance {
             _ => Self::Exact(number),
         }
     }
+
+    /// Whether this DTM is at most `plies`, if it tells.
+    #[inline]
+    pub fn mates_within(self, plies: i32) -> Option<bool> {
+        match self {
+            Self::Exact(exact @ 1..) => Some(exact <= plies),
+            Self::OrMoveLonger(least) if least > plies => Some(false),
+            Self::OrMoveLonger(least) if least + 2 <= plies => Some(true),
+            _ => None,
+        }
+    }
 }
 
 /// The positions for which a DTZ table holds nothing of use, beside draws and checkmates.

@@ -1,7 +1,11 @@
 //! An order of the pieces, and the numbering of cells that follows from it.
 
+mod run;
+
 use std::fmt;
 use std::ops::Range;
+
+pub use run::Run;
 
 use super::combinations::{self, choose, pawn_number, pawn_square};
 use super::{BLOCK_CELLS, MAX_PIECES, Squares, Symmetry};
@@ -477,7 +481,7 @@ mod tests {
     use super::*;
     use crate::chess::Setup;
 
-    const ORDERS: [&str; 12] = [
+    pub const ORDERS: [&str; 12] = [
         "KkQ", "QkK", "PKk", "KkBB", "RnKk", "KkNNN", "PPpkK", "pPRKk", "PPPKk", "kRNnnK",
         "PKNNNk", "PppQQKk",
     ];

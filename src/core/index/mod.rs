@@ -5,7 +5,7 @@ mod layout;
 mod regions;
 mod symmetry;
 
-pub use layout::{Layout, PieceCells, Placement};
+pub use layout::{Layout, PieceCells, Placement, Run};
 pub use regions::{LeadPawn, REGIONS};
 pub use symmetry::Symmetry;
 

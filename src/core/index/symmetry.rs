@@ -1,3 +1,5 @@
+use cozy_chess::BitBoard;
+
 use super::Squares;
 
 const EACH: u64 = 0x0101_0101_0101_0101;
@@ -46,5 +48,44 @@ impl Symmetry {
         let flipped = u64::from_le_bytes(squares) ^ (EACH * u64::from(self.flip));
         let transposed = (flipped >> 3 & (EACH * 7)) | (flipped & (EACH * 7)) << 3;
         if self.transpose { transposed } else { flipped }.to_le_bytes()
+    }
+
+    /// The images of a set of squares.
+    #[inline]
+    pub fn board(self, board: u64) -> u64 {
+        self.transpose_board(self.mirror_board(board))
+    }
+
+    /// The set of squares whose images these are.
+    #[inline]
+    pub fn board_before(self, images: u64) -> u64 {
+        self.mirror_board(self.transpose_board(images))
+    }
+
+    #[inline]
+    fn mirror_board(self, mut board: u64) -> u64 {
+        if self.flip & 7 != 0 {
+            board = BitBoard(board).flip_files().0;
+        }
+        if self.flip & 56 != 0 {
+            board = BitBoard(board).flip_ranks().0;
+        }
+        board
+    }
+
+    #[inline]
+    fn transpose_board(self, mut board: u64) -> u64 {
+        if self.transpose {
+            // Each step exchanges one bit of the file with that bit of the rank.
+            for (lower, apart) in [
+                (0x0000_0000_f0f0_f0f0, 28),
+                (0x0000_cccc_0000_cccc, 14),
+                (0x00aa_00aa_00aa_00aa, 7),
+            ] {
+                let swapped = (board ^ board >> apart) & lower;
+                board ^= swapped | swapped << apart;
+            }
+        }
+        board
     }
 }

@@ -1,16 +1,18 @@
 //! Distances: from the table where it has the position, else from the positions a ply ahead.
 
+use std::cmp::Reverse;
+
 use super::Prober;
-use crate::format::codec::Codec;
 use crate::format::{
     Blanks, DecodedBlocks, LayerTable, Orientation, PageSource, StoredDistance, Stream,
 };
 use crate::{
-    CLOCK_LIMIT, Error, ErrorKind, Layer, Layers, Material, Move, Position, Result, RoundedDtz,
-    Value, Wdl,
+    CLOCK_LIMIT, Error, ErrorKind, Layer, Layers, Material, Position, Result, RoundedDtz, Value,
+    Wdl,
 };
 
-/// Signed plies. The truth is one of the two, and `far` is `near` or one ply further.
+/// Signed plies. The truth is one of the two, and `far` is `near` or further: by a ply for a
+/// rounded DTZ, and by a move for a halved DTM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Distance {
     pub near: i32,
@@ -72,6 +74,12 @@ pub(super) fn contradiction(layer: Layer, position: &Position) -> Error {
     Error::corrupt(message).in_layer(position.material().ending(), layer)
 }
 
+/// Whether the move to `after` counts for a `position` whose table holds `stored`.
+#[inline]
+pub(super) fn is_sought(stored: StoredDistance, position: &Position, after: &Position) -> bool {
+    stored != StoredDistance::ByCapture || after.piece_count() < position.piece_count()
+}
+
 impl<'a, S: PageSource> Distances<'a, S> {
     pub(super) fn new(prober: Prober<'a, S>) -> Self {
         let own_blocks = DecodedBlocks::default();
@@ -85,6 +93,63 @@ impl<'a, S: PageSource> Distances<'a, S> {
         position: &Position,
         wdl: Wdl,
     ) -> Result<Option<Distance>> {
+        match self.bounds(layer, position, wdl)? {
+            Some(bounds) => self.settled(layer, position, wdl, bounds, 0),
+            None => Ok(None),
+        }
+    }
+
+    /// The distances for the player who moves to each of `moves`, which come with their outcomes.
+    pub(super) fn through_each(
+        &self,
+        layer: Layer,
+        moves: &[(Position, Wdl)],
+    ) -> Result<Vec<Option<Distance>>> {
+        let (order, mut found) = (self.deepest_first(layer, moves), vec![None; moves.len()]);
+        for &at in &order {
+            found[at] = self.bounds_through(layer, &moves[at].0, moves[at].1)?;
+        }
+        // By now the most is decoded that these searches can share.
+        for at in order {
+            if let (Some(bounds), (after, wdl_after)) = (found[at], &moves[at]) {
+                found[at] = self.settled(layer, after, *wdl_after, bounds, 1)?;
+            }
+        }
+        Ok(found)
+    }
+
+    /// Chooses between two mates that `bounds` leaves open, `plies_before` the position.
+    fn settled(
+        &self,
+        layer: Layer,
+        position: &Position,
+        wdl: Wdl,
+        bounds @ Distance { near, far }: Distance,
+        plies_before: i32,
+    ) -> Result<Option<Distance>> {
+        if layer != Layer::Dtm || near == far {
+            return Ok(Some(bounds));
+        }
+        let is_near = self.mates_within(position, wdl, near.abs() - plies_before)?;
+        Ok(is_near.map(|is_near| Distance::exact(if is_near { near } else { far })))
+    }
+
+    /// The places in `moves`, so ordered that each block is first asked for the last of its cells
+    /// that they need, and so is decoded in one go.
+    fn deepest_first(&self, layer: Layer, moves: &[(Position, Wdl)]) -> Vec<usize> {
+        let offset = |after: &Position| {
+            let (table, Orientation { flip, .. }) = self.table(layer, after)?;
+            // If it is the other side's, the cells a ply on mostly lie in the same line.
+            let stream = table.streams().find(|stream| stream.codec.is_guided())?;
+            Some(stream.locate(after, flip).offset())
+        };
+        let mut order = Vec::from_iter(0..moves.len());
+        order.sort_by_cached_key(|&at| offset(&moves[at].0).map(Reverse));
+        order
+    }
+
+    /// Like [`Self::of`], but a halved DTM stays open. Most are not needed any more closely.
+    fn bounds(&self, layer: Layer, position: &Position, wdl: Wdl) -> Result<Option<Distance>> {
         let material = position.material();
         if material == Material::KINGS {
             return Ok(Some(Distance::exact(0)));
@@ -109,18 +174,12 @@ impl<'a, S: PageSource> Distances<'a, S> {
                 near,
                 far: near + 1,
             },
-            StoredDistance::OrMoveLonger(least) => {
-                match self.moves_mate_within(position, wdl, least)? {
-                    Some(is_least) => Distance::exact(least + 2 * i32::from(!is_least)),
-                    None => return Ok(None),
-                }
-            }
+            StoredDistance::OrMoveLonger(near) => Distance {
+                near,
+                far: near + 2,
+            },
             StoredDistance::OtherSide | StoredDistance::ByCapture => {
-                let mut moves = position.successors();
-                if stored == StoredDistance::ByCapture {
-                    moves.retain(|(_, after)| after.piece_count() < position.piece_count());
-                }
-                match self.of_best_move(layer, position, wdl, &moves)? {
+                match self.of_best_move(layer, position, wdl, stored)? {
                     Some(distance) => distance.map(i32::abs),
                     None => return Ok(None),
                 }
@@ -189,8 +248,8 @@ impl<'a, S: PageSource> Distances<'a, S> {
         Distance::of(&value, layer)
     }
 
-    /// The distance for the player who moves to `after`, whose outcome is `wdl_after`.
-    pub(super) fn through(
+    /// The [`Self::bounds`] for the player who moves to `after`, whose outcome is `wdl_after`.
+    fn bounds_through(
         &self,
         layer: Layer,
         after: &Position,
@@ -202,7 +261,7 @@ impl<'a, S: PageSource> Distances<'a, S> {
         if wdl_after == Wdl::Loss && after.is_checkmate() {
             return Ok(Some(Distance::exact(1)));
         }
-        let distance = self.of(layer, after, wdl_after)?;
+        let distance = self.bounds(layer, after, wdl_after)?;
         Ok(distance.map(|distance| distance.map(|plies| -plies - wdl_after.signum())))
     }
 
@@ -237,42 +296,38 @@ impl<'a, S: PageSource> Distances<'a, S> {
         failure.map_or(Ok(false), Err)
     }
 
-    /// The shortest win or the longest loss among `moves`.
+    /// The shortest win or the longest loss among the moves that count for `stored`.
     fn of_best_move(
         &self,
         layer: Layer,
         position: &Position,
         wdl: Wdl,
-        moves: &[(Move, Position)],
+        stored: StoredDistance,
     ) -> Result<Option<Distance>> {
-        let mut streams = self
-            .table(layer, position)
-            .into_iter()
-            .flat_map(|it| it.0.streams());
-        let is_halved = streams.any(|stream| stream.codec == Codec::Halved);
-        let mut best: Option<Distance> = None;
-        for (_, after) in moves {
-            let outcome = -self.prober.wdl(after)?;
-            if outcome.signum() != wdl.signum()
-                || (layer == Layer::Dtz && !may_set_dtz(wdl, outcome, best))
-            {
+        let mut moves = Vec::with_capacity(32);
+        for (_, after) in position.successors() {
+            if !is_sought(stored, position, &after) {
                 continue;
             }
-            if let Some(best) = best.filter(|_| is_halved) {
-                // Most moves are seen to be no better without a search.
-                let is_winner = wdl > Wdl::Draw;
-                let bound = best.near.abs() - if is_winner { 3 } else { 1 };
-                if self.mates_within(after, -outcome, bound)? == Some(!is_winner) {
-                    continue;
+            match self.prober.wdl(&after)? {
+                // Nothing is quicker, so the other moves' tables are not needed.
+                Wdl::Loss if wdl > Wdl::Draw && after.is_checkmate() => {
+                    return Ok(Some(Distance::exact(1)));
                 }
+                wdl_after if wdl_after.signum() == -wdl.signum() => moves.push((after, wdl_after)),
+                _ => {}
             }
-            let Some(distance) = self.through(layer, after, -outcome)? else {
+        }
+        let mut best: Option<Distance> = None;
+        for at in self.deepest_first(layer, &moves) {
+            let (after, wdl_after) = &moves[at];
+            if layer == Layer::Dtz && !may_set_dtz(wdl, -*wdl_after, best) {
+                continue;
+            }
+            let Some(distance) = self.bounds_through(layer, after, *wdl_after)? else {
                 return Ok(None);
             };
             best = Some(best.map_or(distance, |best| best.better(distance)));
-            if distance.far == 1 {
-                break;
-            }
         }
         best.map(Some).ok_or_else(|| contradiction(layer, position))
     }

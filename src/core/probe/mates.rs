@@ -1,10 +1,82 @@
 //! Whether mate comes within so many plies. A search for that stops far sooner than one for DTM.
+//!
+//! Decoding a block takes as long as reading a thousand cells. So the search first looks through
+//! all that is decoded, and then follows the move that could settle the question with the least
+//! decoding, as a proof-number search does.
 
-use std::cmp::Reverse;
+use std::ops::ControlFlow::{Break, Continue};
 
-use super::distances::{Distances, contradiction};
-use crate::format::{Orientation, PageSource, StoredDistance};
-use crate::{Layer, Material, Position, Result, Wdl};
+use super::distances::{Distances, contradiction, is_sought};
+use crate::format::{FileId, Held, Orientation, PageSource, StoredDistance};
+use crate::{Layer, Position, Result, Wdl};
+
+/// Costs are in lines of a block. This is for its signs.
+const NEW_BLOCK_COST: f32 = 24.0;
+/// For going on with a block.
+const RESUMING_COST: f32 = 4.0;
+
+/// What it would cost to show that a player gets its way: a quick enough mate for the winner, and
+/// a slow enough one for the loser.
+#[derive(Clone, Copy)]
+struct Costs {
+    mover: f32,
+    opponent: f32,
+    /// The block that they are for, if it has the position's own cell.
+    block: Option<(FileId, u64)>,
+}
+
+impl Costs {
+    /// For a position of which only a probe can tell, and may fail.
+    const UNKNOWN: Self = Self::either(1e3, None);
+
+    const fn either(cost: f32, block: Option<(FileId, u64)>) -> Self {
+        Self {
+            mover: cost,
+            opponent: cost,
+            block,
+        }
+    }
+
+    /// From the costs after each open move, of which the mover needs one, and the opponent all.
+    /// It also gives the place of the mover's cheapest.
+    fn before(moves: &[Self]) -> Option<(Self, usize)> {
+        let share = |after: &Self| match after.block {
+            Some(_) => moves.iter().filter(|it| it.block == after.block).count() as f32,
+            None => 1.0,
+        };
+        let (mut mover, mut opponent, mut cheapest) = (f32::INFINITY, 0.0, None);
+        for (at, after) in moves.iter().enumerate() {
+            let share = share(after);
+            opponent += after.mover / share;
+            if after.opponent / share < mover {
+                (mover, cheapest) = (after.opponent / share, Some(at));
+            }
+        }
+        let block = None;
+        Some((
+            Self {
+                mover,
+                opponent,
+                block,
+            },
+            cheapest?,
+        ))
+    }
+}
+
+/// What the decoded cells say of a mate within some plies.
+enum Outlook {
+    Known { is_within: bool },
+    Open(Costs),
+}
+
+/// The answer, if it takes no table.
+fn on_the_board(position: &Position, wdl: Wdl, plies: i32) -> Option<bool> {
+    match wdl == Wdl::Loss && position.is_checkmate() {
+        true => Some(plies >= 0),
+        false => (plies < 1).then_some(false),
+    }
+}
 
 impl<S: PageSource> Distances<'_, S> {
     /// For a position that is decided, as `wdl`. `None` if a layer is absent.
@@ -14,57 +86,136 @@ impl<S: PageSource> Distances<'_, S> {
         wdl: Wdl,
         plies: i32,
     ) -> Result<Option<bool>> {
-        if wdl == Wdl::Loss && position.is_checkmate() {
-            return Ok(Some(plies >= 0));
-        } else if plies < 1 {
-            return Ok(Some(false));
+        use StoredDistance::{ByCapture, OrMoveLonger, OtherSide};
+        if let Some(is_within) = on_the_board(position, wdl, plies) {
+            return Ok(Some(is_within));
         }
-        match self.stored(Layer::Dtm, position, wdl)? {
-            Some(StoredDistance::OrMoveLonger(least)) if least > plies => Ok(Some(false)),
-            Some(StoredDistance::OrMoveLonger(least)) if least + 2 <= plies => Ok(Some(true)),
-            Some(StoredDistance::OrMoveLonger(_) | StoredDistance::OtherSide) => {
-                self.moves_mate_within(position, wdl, plies)
+        let stored = self.stored(Layer::Dtm, position, wdl)?;
+        match (stored.and_then(|it| it.mates_within(plies)), stored) {
+            (Some(is_within), _) => Ok(Some(is_within)),
+            (_, Some(stored @ (OrMoveLonger(_) | OtherSide | ByCapture))) => {
+                self.moves_mate_within(position, wdl, stored, plies)
             }
             _ => Ok((self.of(Layer::Dtm, position, wdl)?).map(|dtm| dtm.near.abs() <= plies)),
         }
     }
 
     /// The same, from the moves. Two plies on, the bound falls between two halved numbers.
-    pub(super) fn moves_mate_within(
+    fn moves_mate_within(
         &self,
         position: &Position,
         wdl: Wdl,
+        stored: StoredDistance,
         plies: i32,
     ) -> Result<Option<bool>> {
-        let (is_winner, mut is_known, mut moves) = (wdl > Wdl::Draw, true, Vec::new());
+        let mut moves = Vec::new();
         for (_, after) in position.successors() {
-            let wdl_after = self.prober.wdl(&after)?;
-            if wdl_after.signum() == -wdl.signum() {
-                moves.push((after, wdl_after, self.block_to_decode(&after)));
+            if is_sought(stored, position, &after) {
+                moves.push((after, self.prober.wdl(&after)?));
             }
         }
-        let blocks = Vec::from_iter(moves.iter().map(|&(.., block)| block));
-        // What is decoded comes first, then the blocks that answer for the most moves.
-        moves.sort_by_cached_key(|(.., block)| {
-            block.map(|_| Reverse(blocks.iter().filter(|&other| other == block).count()))
-        });
-        for &(after, wdl_after, _) in &moves {
-            // One quick enough move settles it for the winner, and one slow enough for the loser.
+        moves.retain(|(_, wdl_after)| wdl_after.signum() == -wdl.signum());
+        if moves.is_empty() {
+            return Err(contradiction(Layer::Dtm, position));
+        }
+        // One quick enough move settles it for the winner, and one slow enough for the loser.
+        let (is_winner, mut is_known) = (wdl > Wdl::Draw, true);
+        loop {
+            let mut costs = Vec::with_capacity(moves.len());
+            while let Some((after, wdl_after)) = moves.get(costs.len()) {
+                match self.outlook(after, *wdl_after, plies - 1) {
+                    Outlook::Known { is_within } if is_within == is_winner => {
+                        return Ok(Some(is_within));
+                    }
+                    Outlook::Known { .. } => _ = moves.swap_remove(costs.len()),
+                    Outlook::Open(open) => costs.push(open),
+                }
+            }
+            let Some((_, cheapest)) = Costs::before(&costs) else {
+                return Ok(is_known.then_some(!is_winner));
+            };
+            let (after, wdl_after) = moves.swap_remove(cheapest);
             match self.mates_within(&after, wdl_after, plies - 1)? {
                 Some(is_within) if is_within == is_winner => return Ok(Some(is_within)),
                 found => is_known &= found.is_some(),
             }
         }
-        match moves.is_empty() {
-            true => Err(contradiction(Layer::Dtm, position)),
-            false => Ok(is_known.then_some(!is_winner)),
+    }
+
+    /// Like [`Self::mates_within`], but it decodes nothing, and leaves faults for that to report.
+    fn outlook(&self, position: &Position, wdl: Wdl, plies: i32) -> Outlook {
+        if let Some(is_within) = on_the_board(position, wdl, plies) {
+            return Outlook::Known { is_within };
+        }
+        let stored = match self.decoded(position, wdl) {
+            Ok(stored) => stored,
+            Err(costs) => return Outlook::Open(costs),
+        };
+        match (stored.mates_within(plies), stored) {
+            (Some(is_within), _) => Outlook::Known { is_within },
+            (_, StoredDistance::Exact(_)) => Outlook::Open(Costs::UNKNOWN),
+            _ => self.outlook_of_moves(position, wdl, stored, plies),
         }
     }
 
-    fn block_to_decode(&self, position: &Position) -> Option<(Material, u64)> {
-        let (table, Orientation { flip, side }) = self.table(Layer::Dtm, position)?;
-        let stream = table.stream(side)?;
-        let block = stream.locate(position, flip).block();
-        (!self.blocks().holds(stream, block)).then(|| (position.material(), block))
+    fn outlook_of_moves(
+        &self,
+        position: &Position,
+        wdl: Wdl,
+        stored: StoredDistance,
+        plies: i32,
+    ) -> Outlook {
+        let (is_winner, mut keeps_result, mut costs) = (wdl > Wdl::Draw, false, Vec::new());
+        let search = position.try_each_move(|_, after| {
+            if !is_sought(stored, position, after) {
+                return Continue(());
+            }
+            match self.prober.wdl(after) {
+                Ok(wdl_after) if wdl_after.signum() == -wdl.signum() => {
+                    keeps_result = true;
+                    match self.outlook(after, wdl_after, plies - 1) {
+                        Outlook::Known { is_within } if is_within == is_winner => return Break(()),
+                        Outlook::Known { .. } => {}
+                        Outlook::Open(open) => costs.push(open),
+                    }
+                }
+                Ok(_) => {}
+                Err(_) => costs.push(Costs::UNKNOWN),
+            }
+            Continue(())
+        });
+        if search.is_break() {
+            return Outlook::Known {
+                is_within: is_winner,
+            };
+        }
+        match Costs::before(&costs) {
+            Some((open, _)) => Outlook::Open(open),
+            None if keeps_result => Outlook::Known {
+                is_within: !is_winner,
+            },
+            None => Outlook::Open(Costs::UNKNOWN),
+        }
+    }
+
+    /// What the table holds for `position`, or else what it would cost to read that.
+    fn decoded(&self, position: &Position, wdl: Wdl) -> Result<StoredDistance, Costs> {
+        let found = self.table(Layer::Dtm, position);
+        let (table, Orientation { flip, side }) = found.ok_or(Costs::UNKNOWN)?;
+        let Some(stream) = table
+            .stream(side)
+            .filter(|_| position.en_passant().is_none())
+        else {
+            return Ok(StoredDistance::OtherSide);
+        };
+        let placement = stream.locate(position, flip);
+        let cost = match self.blocks().held(stream, &placement) {
+            Held::Number(number) => {
+                return Ok(StoredDistance::of_cell(stream, number, wdl > Wdl::Draw));
+            }
+            Held::Only(0) => NEW_BLOCK_COST + (placement.offset() / 64) as f32,
+            Held::Only(cells) => RESUMING_COST + ((placement.offset() - cells) / 64) as f32,
+        };
+        Err(Costs::either(cost, Some((stream.file, placement.block()))))
     }
 }

@@ -39,16 +39,19 @@ fn rank_moves<S: PageSource>(
 ) -> Result<Vec<RankedMove>> {
     let present = present(&prober, position, layers)?;
     let distances = Distances::new(prober);
-    let mut moves = Vec::new();
+    let (mut played, mut reached) = (Vec::new(), Vec::new());
     for (mv, after) in position.successors() {
-        let wdl_after = prober.wdl(&after)?;
-        let [dtz, dtm] = [Layer::Dtz, Layer::Dtm].map(|layer| {
-            match layers.contains(layer) && present.contains(layer) {
-                true => distances.through(layer, &after, wdl_after),
-                false => Ok(None),
-            }
-        });
-        let (dtz, dtm) = (dtz?, dtm?);
+        played.push(mv);
+        reached.push((after, prober.wdl(&after)?));
+    }
+    let in_layer = |layer| match layers.contains(layer) && present.contains(layer) {
+        true => distances.through_each(layer, &reached),
+        false => Ok(vec![None; reached.len()]),
+    };
+    let (dtzs, dtms) = (in_layer(Layer::Dtz)?, in_layer(Layer::Dtm)?);
+    let mut moves = Vec::new();
+    for (at, &(after, wdl_after)) in reached.iter().enumerate() {
+        let (mv, dtz, dtm) = (played[at], dtzs[at], dtms[at]);
         let (zeroing, checkmate) = (after.clock() == 0, after.is_checkmate());
         let wdl = dtz.map_or(-wdl_after, |dtz| Wdl::from_dtz(dtz.near));
         let mut value = distances::value(wdl, dtz, dtm, position.clock());

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use super::{Block, FileId, Stream};
+use super::codec::guessing::coder::Bookmark;
+use super::{Block, FileId, Signs, Stream};
 use crate::{Color, Layer};
 
 /// The blocks' worth of memory behind one lock.
@@ -23,8 +24,24 @@ impl BlockName {
 pub(super) struct Decoded {
     pub known: usize,
     pub values: Arc<Block>,
-    /// Kept where the next block is decoded from them.
+    /// Kept where the next block, or the rest of this one, is decoded from them.
     pub symbols: Option<Arc<Block>>,
+    pub unfinished: Option<Arc<Unfinished>>,
+}
+
+/// What else it takes to go on with a guided block.
+pub(super) struct Unfinished {
+    pub signs: Signs,
+    pub bookmark: Bookmark,
+    /// The fewest lines to decode next.
+    pub stride: usize,
+}
+
+impl Decoded {
+    fn bytes(&self) -> usize {
+        size_of::<Block>() * (1 + usize::from(self.symbols.is_some()))
+            + size_of::<Unfinished>() * usize::from(self.unfinished.is_some())
+    }
 }
 
 /// The most recently used first.
@@ -68,12 +85,12 @@ impl BlockCache {
     }
 
     pub fn insert(&self, name: BlockName, block: Decoded) {
-        let (mut set, mut blocks) = (self.set(name), 0);
+        let (mut set, mut bytes) = (self.set(name), 0);
         set.retain(|(held, _)| *held != name);
         set.insert(0, (name, block));
         set.retain(|(_, block)| {
-            blocks += 1 + usize::from(block.symbols.is_some());
-            blocks <= SET_BLOCKS
+            bytes += block.bytes();
+            bytes <= SET_BLOCKS * size_of::<Block>()
         });
     }
 }
@@ -97,6 +114,7 @@ mod tests {
                     known,
                     values,
                     symbols,
+                    unfinished: None,
                 },
             );
             assert_eq!(cache.with(name(64 * number), |it| it.known), Some(known));

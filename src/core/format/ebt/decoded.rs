@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use super::block_cache::{BlockCache, BlockName, Decoded};
+use super::block_cache::{BlockCache, BlockName, Decoded, Unfinished};
+use super::codec::guessing::neighbours::VOID;
 use super::codec::guided::{Known, Model};
 use super::records::with_record;
 use super::{Block, PageSource, SignSource, Stream, codec};
@@ -11,6 +12,9 @@ use crate::Result;
 use crate::index::{BLOCK_CELLS, Placement};
 
 const DEFAULT_BYTES: usize = 32 << 20;
+/// Going on with a guided block costs as much as a few lines, so each step is this much longer
+/// than the last.
+const STRIDE_GROWTH: usize = 4;
 
 // These two are apart, so that the steps along a chain do not each hold room for a block on the stack.
 #[inline(never)]
@@ -28,21 +32,69 @@ fn decode_alone(
         known,
         values: Arc::new(values),
         symbols: None,
+        unfinished: None,
     })
 }
 
+/// The first `lines` lines of a block, of which `held` has fewer.
 #[inline(never)]
-fn decode_in_chain(source: &impl PageSource, stream: &Stream, known: &Known) -> Result<Decoded> {
+fn decode_in_chain(
+    source: &impl PageSource,
+    stream: &Stream,
+    known: &Known,
+    held: Option<&Decoded>,
+    lines: usize,
+) -> Result<Decoded> {
     stream.with_guide(source, |guide| {
         let model = Model::parse(guide.model, stream.layout.pieces().len())?;
-        let decode = |record: &[u8]| Ok(Arc::new(model.decode(known, record)));
-        let symbols = with_record(source, stream, guide, known.block, decode)?;
-        Ok(Decoded {
-            known: BLOCK_CELLS,
-            values: Arc::new(model.numbers(&symbols)),
-            symbols: (!(known.block + 1).is_multiple_of(model.chain())).then_some(symbols),
+        with_record(source, stream, guide, known.block, |record| {
+            Ok(decode_record(&model, known, record, held, lines))
         })
     })?
+}
+
+fn decode_record(
+    model: &Model,
+    known: &Known,
+    record: &[u8],
+    held: Option<&Decoded>,
+    lines: usize,
+) -> Decoded {
+    let cells = held.map_or(0, |held| held.known)..64 * lines;
+    let earlier = held.and_then(|held| held.unfinished.as_deref());
+    let mut values = held.map_or([0; BLOCK_CELLS], |held| *held.values);
+    let mut symbols = *(held.and_then(|it| it.symbols.as_deref())).unwrap_or(&[VOID; BLOCK_CELLS]);
+    let bookmark = earlier.map(|earlier| earlier.bookmark);
+    let bookmark = model.decode(
+        known,
+        record,
+        bookmark,
+        cells.start / 64..lines,
+        &mut symbols,
+    );
+    model.write_numbers(&symbols[cells.clone()], &mut values[cells.clone()]);
+    let unfinished = (cells.end < BLOCK_CELLS).then(|| {
+        Arc::new(Unfinished {
+            signs: known.signs.clone(),
+            bookmark,
+            stride: STRIDE_GROWTH * earlier.map_or(1, |earlier| earlier.stride),
+        })
+    });
+    let has_next = !(known.block + 1).is_multiple_of(model.chain());
+    Decoded {
+        known: cells.end,
+        values: Arc::new(values),
+        symbols: (has_next || unfinished.is_some()).then(|| Arc::new(symbols)),
+        unfinished,
+    }
+}
+
+/// What is known of a cell without decoding anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Held {
+    Number(u16),
+    /// Only so many cells of its block are decoded.
+    Only(usize),
 }
 
 /// The blocks last decoded from one source, within a fixed budget.
@@ -69,18 +121,22 @@ impl DecodedBlocks {
         signs: SignSource,
     ) -> Result<u16> {
         let (number, offset) = (placement.block(), placement.offset());
-        let read = |block: &Decoded| (offset < block.known).then(|| block.values[offset]);
-        match self.0.with(BlockName::of(stream, number), read).flatten() {
-            Some(value) => Ok(value),
-            None => Ok(self
+        match self.held(stream, placement) {
+            Held::Number(value) => Ok(value),
+            Held::Only(_) => Ok(self
                 .start(source, stream, number, offset + 1, signs)?
                 .values[offset]),
         }
     }
 
-    /// Whether some of the block is decoded already.
-    pub fn holds(&self, stream: &Stream, number: u64) -> bool {
-        self.0.with(BlockName::of(stream, number), |_| ()).is_some()
+    #[inline]
+    pub fn held(&self, stream: &Stream, placement: &Placement) -> Held {
+        let read = |block: &Decoded| match placement.offset() < block.known {
+            true => Held::Number(block.values[placement.offset()]),
+            false => Held::Only(block.known),
+        };
+        let name = BlockName::of(stream, placement.block());
+        self.0.with(name, read).unwrap_or(Held::Only(0))
     }
 
     /// A whole block, which lasts for as long as the caller holds it. Only guided ones are kept
@@ -125,15 +181,14 @@ impl DecodedBlocks {
         signs: SignSource,
     ) -> Result<Decoded> {
         let name = BlockName::of(stream, number);
-        let cells = match self.0.with(name, Decoded::clone) {
+        // Most blocks give a few cells, and are decoded only as far as those.
+        let block = match self.0.with(name, Decoded::clone) {
             Some(block) if cells <= block.known => return Ok(block),
-            Some(_) => BLOCK_CELLS,
-            // Most blocks give one cell, and are decoded only as far as that.
-            None => cells,
-        };
-        let block = match stream.codec.is_guided() {
-            true => self.decode_guided(source, stream, number, signs)?,
-            false => decode_alone(source, stream, number, cells)?,
+            held if stream.codec.is_guided() => {
+                self.decode_guided(source, stream, number, held.as_ref(), cells, signs)?
+            }
+            Some(_) => decode_alone(source, stream, number, BLOCK_CELLS)?,
+            None => decode_alone(source, stream, number, cells)?,
         };
         self.0.insert(name, block.clone());
         Ok(block)
@@ -144,23 +199,32 @@ impl DecodedBlocks {
         source: &impl PageSource,
         stream: &Stream,
         number: u64,
+        held: Option<&Decoded>,
+        cells: usize,
         signs: SignSource,
     ) -> Result<Decoded> {
+        let earlier = held.and_then(|held| Some((held.known / 64, held.unfinished.as_ref()?)));
+        let least = earlier.map_or(0, |(done, earlier)| done + earlier.stride);
+        let lines = cells.div_ceil(64).max(least).min(64);
         let pieces = stream.layout.pieces().len();
         let chain = stream.with_guide(source, |guide| {
             Model::parse(guide.model, pieces).map(|model| model.chain())
         })??;
         let before = match number % chain {
             0 => None,
-            _ => Some(self.start(source, stream, number - 1, BLOCK_CELLS, signs)?),
+            _ => Some(self.start(source, stream, number - 1, 64 * lines, signs)?),
+        };
+        let signs = match earlier {
+            Some((_, earlier)) => &earlier.signs,
+            None => &signs(stream, number)?,
         };
         let known = Known {
             layout: &stream.layout,
             side: stream.side,
             block: number,
-            signs: &signs(stream, number)?,
+            signs,
             before: before.as_ref().and_then(|block| block.symbols.as_deref()),
         };
-        decode_in_chain(source, stream, &known)
+        decode_in_chain(source, stream, &known, held, lines)
     }
 }

@@ -22,7 +22,7 @@ mod stream;
 pub mod varint;
 mod writer;
 
-pub use decoded::DecodedBlocks;
+pub use decoded::{DecodedBlocks, Held};
 pub use extent::Extent;
 pub use file::{Fault, MemoryTable, TableFile};
 pub use header::{FORMAT_VERSION, Header, MAX_GUIDE_BYTES, StatisticsSection};

@@ -1,5 +1,6 @@
 //! Learning from a sample where a cell's most telling neighbours lie.
 
+use endbase_core::chess::{squares_of, squares_where};
 use endbase_core::format::Block;
 use endbase_core::format::codec::guessing::neighbours::{
     Axis, Neighbours, PRIORS, Surroundings, VOID,
@@ -19,18 +20,14 @@ pub(in crate::pack) fn each_cell(
     mut visit: impl FnMut(usize, &Neighbours, [u16; 2]),
 ) {
     with_kernels!(|kernels| {
-        let mut surroundings = Surroundings::new(kernels, axes);
+        let (mut surroundings, mut neighbours) = (Surroundings::new(kernels, axes), [VOID; 32]);
         for (line, symbols) in symbols.as_chunks::<64>().0.iter().enumerate() {
-            if symbols == &[VOID; 64] {
-                continue;
-            }
-            surroundings.start_line(line);
-            for (column, &symbol) in symbols.iter().enumerate() {
-                if symbol != VOID {
-                    let found = surroundings.neighbours(column);
-                    visit(64 * line + column, &found.neighbours, found.penalties);
-                    surroundings.record(column, symbol);
-                }
+            let present = squares_where(symbols, |symbol| symbol != VOID);
+            surroundings.start_line(line, present, present);
+            for column in squares_of(present).map(usize::from) {
+                let found = surroundings.neighbours(column, &mut neighbours);
+                visit(64 * line + column, &neighbours, found.penalties);
+                surroundings.record(column, symbols[column]);
             }
         }
     });

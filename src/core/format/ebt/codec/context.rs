@@ -1,7 +1,7 @@
 //! A distance codec that is read and not written. Each block decodes alone.
 
 use super::guessing::coder::Decoder;
-use super::guessing::neighbours::{Axis, Surroundings};
+use super::guessing::neighbours::{Axis, Surroundings, VOID};
 use super::guessing::search::{COMMON_ROWS, MAX_SYMBOLS, Unknown};
 use super::network::{BlockSums, Network};
 use crate::chess::squares_of;
@@ -57,14 +57,15 @@ impl<'a> Model<'a> {
         with_kernels!(|kernels| {
             let mut sums = BlockSums::new(kernels, &self.network, &outer, &[]);
             let mut surroundings = Surroundings::new(kernels, &self.axes);
+            let mut neighbours = [VOID; 32];
             for line in (0..lines.min(64)).filter(|&line| live[line] != 0) {
                 sums.place_first(line);
-                surroundings.start_line(line);
+                surroundings.start_line(line, live[line], live[line]);
                 for column in squares_of(live[line]).map(usize::from) {
-                    let found = surroundings.neighbours(column);
+                    let found = surroundings.neighbours(column, &mut neighbours);
                     let unknown = Unknown {
                         cell: 64 * line + column,
-                        neighbours: &found.neighbours,
+                        neighbours: &neighbours,
                         penalties: found.penalties,
                         in_check: unchecked[line] >> column & 1 == 0,
                         facts: [],

@@ -5,6 +5,7 @@
 
 pub use super::shape::*;
 use super::simd::Kernels;
+use crate::chess::squares_of;
 use crate::format::Racy;
 use crate::index::{MAX_PIECES, Squares};
 use crate::{Error, Result};
@@ -90,6 +91,11 @@ impl<'a> Network<'a> {
     }
 }
 
+#[inline(always)]
+fn places(pieces: u64) -> impl Iterator<Item = usize> {
+    squares_of(pieces).map(usize::from)
+}
+
 /// A block's position rows, summed ahead so that each cell adds only the inner pair's.
 pub struct BlockSums<'a, K> {
     kernels: K,
@@ -100,36 +106,65 @@ pub struct BlockSums<'a, K> {
     /// The second inner piece on each square.
     second: [Sums; 64],
     squares: Squares,
+    /// The inner pieces' places in the order.
+    inner: [usize; 2],
+    /// Bit `i` says that piece `i` is outer.
+    outer_pieces: u64,
+    /// The inner pair's row at bearing 0, and the stride from there. It wraps where rows descend.
+    inner_rows: [Row; 2],
 }
 
 impl<'a, K: Kernels> BlockSums<'a, K> {
     /// `shared` are context rows that every cell of the block selects.
     #[inline(always)]
     pub fn new(kernels: K, network: &'a Network<'a>, outer: &Squares, shared: &[Row]) -> Self {
-        let mut sums = Self {
+        let (mut sums, pieces) = (Self::unplaced(kernels, network), network.shape.pieces);
+        sums.place_outer(outer, [pieces - 2, pieces - 1], shared);
+        sums
+    }
+
+    /// It is of no use before [`Self::place_outer`].
+    #[inline(always)]
+    pub fn unplaced(kernels: K, network: &'a Network<'a>) -> Self {
+        Self {
             kernels,
             network,
             outer: Sums::ZERO,
             first: Sums::ZERO,
             second: [Sums::ZERO; 64],
-            squares: *outer,
-        };
-        let (shape, inner) = (&network.shape, network.shape.pieces - 2);
-        let mut rows = [0; MAX_POSITION_ROWS];
-        let count = network.position_rows(kernels, inner, outer, &mut rows);
-        rows[count..][..shared.len()].copy_from_slice(shared);
-        network.add(
-            kernels,
-            &Sums::ZERO,
-            &rows[..count + shared.len()],
-            &mut sums.outer,
-        );
-        for (square, second) in (0..).zip(&mut sums.second) {
-            sums.squares[inner + 1] = square;
-            shape.piece_rows(inner + 1, inner, &sums.squares, &mut rows);
-            network.add(kernels, &Sums::ZERO, &rows[..=inner], second);
+            squares: [0; 8],
+            inner: [0; 2],
+            outer_pieces: 0,
+            inner_rows: [0; 2],
         }
-        sums
+    }
+
+    /// Starts on a block of any order, whose inner pieces have these places in the network's.
+    #[inline(always)]
+    pub fn place_outer(&mut self, outer: &Squares, inner: [usize; 2], shared: &[Row]) {
+        let (kernels, network, [first, second]) = (self.kernels, self.network, inner);
+        let (shape, stride) = (&network.shape, network.shape.position_stride as Row);
+        let middle = shape.pair_row(first.max(second), first.min(second), &[0; 8]);
+        let reach = (BEARINGS / 2) as Row * stride;
+        self.inner_rows = match first < second {
+            true => [middle - reach, stride],
+            false => [middle + reach, stride.wrapping_neg()],
+        };
+        let pieces = ((1 << shape.pieces) - 1) ^ (1 << first) ^ (1 << second);
+        (self.squares, self.inner, self.outer_pieces) = (*outer, inner, pieces);
+
+        let (mut rows, mut count) = ([0; MAX_POSITION_ROWS], shared.len());
+        rows[..count].copy_from_slice(shared);
+        for piece in places(pieces) {
+            let earlier = places(pieces & ((1 << piece) - 1));
+            count += shape.piece_rows(piece, earlier, outer, &mut rows[count..]);
+        }
+        network.add(kernels, &Sums::ZERO, &rows[..count], &mut self.outer);
+        for (square, sums) in (0..).zip(&mut self.second) {
+            self.squares[second] = square;
+            let count = shape.piece_rows(second, places(pieces), &self.squares, &mut rows);
+            network.add(kernels, &Sums::ZERO, &rows[..count], sums);
+        }
     }
 
     #[inline(always)]
@@ -140,32 +175,31 @@ impl<'a, K: Kernels> BlockSums<'a, K> {
     /// Puts the first inner piece on `square`.
     #[inline(always)]
     pub fn place_first(&mut self, square: usize) {
-        let (shape, inner) = (&self.network.shape, self.network.shape.pieces - 2);
-        let mut rows = [0; MAX_PIECES];
-        self.squares[inner] = square as u8;
-        shape.piece_rows(inner, inner, &self.squares, &mut rows);
+        let (shape, piece) = (&self.network.shape, self.inner[0]);
+        let (partners, mut rows) = (places(self.outer_pieces), [0; MAX_PIECES]);
+        self.squares[piece] = square as u8;
+        let count = shape.piece_rows(piece, partners, &self.squares, &mut rows);
         self.network
-            .add(self.kernels, &self.outer, &rows[..=inner], &mut self.first);
+            .add(self.kernels, &self.outer, &rows[..count], &mut self.first);
     }
 
     /// The one position row that the sums lack, with the inner pieces on these squares.
     #[inline(always)]
     pub fn inner_row(&self, first: usize, second: usize) -> Row {
-        let shape = &self.network.shape;
-        let table = Shape::rows_before(shape.pieces) - BEARINGS;
-        ((table + bearing(second as u8, first as u8)) * shape.position_stride) as Row
+        let [start, stride] = self.inner_rows;
+        start.wrapping_add(stride.wrapping_mul(bearing(second as u8, first as u8) as Row))
     }
 
     /// The scores with the second inner piece on each of `squares`.
     #[inline(always)]
     pub fn line_scores(&self, squares: &[u8], out: &mut LineScores) {
         let Network { shape, head, rows } = *self.network;
-        let first = usize::from(self.squares[shape.pieces - 2]);
+        let first = usize::from(self.squares[self.inner[0]]);
         let line = LineInputs {
             squares,
             first: &self.first,
             second: &self.second,
-            inner_rows: [self.inner_row(first, 0), shape.position_stride as Row],
+            inner_rows: [self.inner_row(first, 0), self.inner_rows[1]],
         };
         self.kernels.line_scores(shape.width, head, rows, line, out);
     }

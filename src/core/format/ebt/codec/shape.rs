@@ -76,19 +76,22 @@ impl Shape {
             as Row
     }
 
-    /// Writes the rows of `piece`, alone and paired with each of the first `partners` pieces.
+    /// Writes the rows of `piece`, alone and paired with each of `partners`, and returns their number.
     #[inline(always)]
     pub(super) fn piece_rows(
         &self,
         piece: usize,
-        partners: usize,
+        partners: impl Iterator<Item = usize>,
         squares: &Squares,
         rows: &mut [Row],
-    ) {
+    ) -> usize {
         rows[0] = self.square_row(piece, squares);
-        for earlier in 0..partners {
-            rows[1 + earlier] = self.pair_row(piece, earlier, squares);
+        let mut count = 1;
+        for partner in partners {
+            rows[count] = self.pair_row(piece.max(partner), piece.min(partner), squares);
+            count += 1;
         }
+        count
     }
 
     /// This shape with strides of one, in which a row's start is its number.
@@ -173,7 +176,7 @@ pub struct LineInputs<'a> {
     pub(super) squares: &'a [u8],
     pub(super) first: &'a Sums,
     pub(super) second: &'a [Sums; 64],
-    /// The inner pair's row with the last piece on a1, and the stride from there.
+    /// The inner pair's row with the last piece on a1, and the stride from there, which may wrap.
     pub(super) inner_rows: [Row; 2],
 }
 
@@ -184,7 +187,7 @@ impl<'a> LineInputs<'a> {
         let ([first_row, stride], apart) = (self.inner_rows, bearing(square, 0) - BEARINGS / 2);
         (
             [self.first, &self.second[usize::from(square & 63)]],
-            first_row + apart as Row * stride,
+            first_row.wrapping_add(stride.wrapping_mul(apart as Row)),
         )
     }
 }

@@ -1,5 +1,7 @@
 //! A binary arithmetic coder whose odds come as a network's scores.
 
+use std::hint::select_unpredictable;
+
 use super::search::{Answer, Guess};
 
 const MAX_SCORE: usize = 1023;
@@ -22,17 +24,21 @@ static UNLIKELY: [u16; MAX_SCORE + 1] = {
 #[inline(always)]
 fn yes_range(range: u64, score: i32) -> u64 {
     let unlikely = u64::from(UNLIKELY[(score.unsigned_abs() as usize).min(MAX_SCORE)]);
-    let chance = if score < 0 {
-        unlikely
-    } else {
-        65536 - unlikely
-    };
+    let chance = select_unpredictable(score < 0, unlikely, 65536 - unlikely);
     range.wrapping_mul(chance) >> 16
 }
 
 /// Reads zeros past the end of its bytes.
 pub struct Decoder<'a> {
     bytes: &'a [u8],
+    code: u64,
+    range: u64,
+}
+
+/// Where a [`Decoder`] stood in its bytes.
+#[derive(Clone, Copy)]
+pub struct Bookmark {
+    bytes_left: usize,
     code: u64,
     range: u64,
 }
@@ -46,6 +52,23 @@ impl<'a> Decoder<'a> {
         };
         (0..4).for_each(|_| decoder.shift());
         decoder
+    }
+
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark {
+            bytes_left: self.bytes.len(),
+            code: self.code,
+            range: self.range,
+        }
+    }
+
+    /// Goes on where a decoder of the same `bytes` stood.
+    pub fn resume(bytes: &'a [u8], bookmark: Bookmark) -> Self {
+        Self {
+            bytes: &bytes[bytes.len().saturating_sub(bookmark.bytes_left)..],
+            code: bookmark.code,
+            range: bookmark.range,
+        }
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@
 //! the block. So each earlier line and column keeps a running *penalty* for its differences from
 //! the present one, and those with the least lend their cells.
 
+use crate::chess::squares_of;
 use crate::format::codec::network::bearing;
 use crate::format::codec::simd::Kernels;
 use crate::index::BLOCK_CELLS;
@@ -79,18 +80,23 @@ impl<const FIXED: usize> Axis<FIXED> {
     #[inline(always)]
     fn priors_from(&self, square: usize) -> Penalties {
         let mut priors = Penalties([0; 64]);
-        for (lower, prior) in priors.0[..square].iter_mut().enumerate() {
-            *prior = self.priors[bearing(lower as u8, square as u8)].into();
+        // The bearings along a rank follow each other. The list ends just before the square.
+        let ranks = priors.0.as_chunks_mut::<8>().0;
+        for (rank, priors) in (0..=square as u8 / 8).zip(ranks) {
+            let listed = &self.priors[bearing(8 * rank, square as u8)..];
+            for (prior, &listed) in priors.iter_mut().zip(listed) {
+                *prior = listed.into();
+            }
         }
         priors
     }
 
     /// Charges each of `others` for how it differs from `symbol`.
     #[inline(always)]
-    fn compare(&self, penalties: &mut Penalties, others: &[u16; 64], symbol: u16) {
+    fn compare<const N: usize>(&self, penalties: &mut [u16; N], others: &[u16; N], symbol: u16) {
         let [near, far, void] = [self.near, self.far, self.void].map(u16::from);
         let when = |holds: bool, penalty: u16| u16::from(holds).wrapping_neg() & penalty;
-        for (penalty, &other) in penalties.0.iter_mut().zip(others) {
+        for (penalty, &other) in penalties.iter_mut().zip(others) {
             let apart = other.abs_diff(symbol);
             let charge = far
                 ^ when(apart == 0, far)
@@ -112,36 +118,42 @@ type Steps = [u16; 16];
 #[repr(align(64))]
 struct Matrix([[u16; 64]; 65]);
 
-/// The squares with the least penalties among those whose cell is present, times `unit`, or
-/// [`NOWHERE`] where there are too few; and the least penalty.
+/// The squares with the least penalties, or [`NOWHERE`] where there are too few.
+#[derive(Clone, Copy)]
+struct Matches {
+    squares: [u16; MATCHES],
+    least_penalty: u16,
+}
+
+/// Among the squares that are not `absent`. They come multiplied by `unit`.
 #[inline(always)]
 fn best_matches(
     kernels: impl Kernels,
     penalties: &Penalties,
     priors: &Penalties,
-    cells: &[u16; 64],
+    is_absent: impl Fn(usize) -> bool,
     unit: u16,
-) -> ([u16; MATCHES], u16) {
+) -> Matches {
     let mut keys = [0u16; 64];
     for (square, key) in keys.iter_mut().enumerate() {
         let penalty = penalties.0[square]
             .wrapping_add(priors.0[square])
             .min(MAX_PENALTY);
-        let void = u16::from(cells[square] == VOID).wrapping_neg();
-        *key = penalty << 6 | (63 - square as u16) | void;
+        *key = penalty << 6 | (63 - square as u16) | u16::from(is_absent(square)).wrapping_neg();
     }
     let least = kernels.least_four(&keys);
     let mut squares = [0; MATCHES];
     for (square, key) in squares.iter_mut().zip(least) {
         *square = std::hint::select_unpredictable(key == u16::MAX, NOWHERE, (!key & 63) * unit);
     }
-    (squares, least[0] >> 6)
+    Matches {
+        squares,
+        least_penalty: least[0] >> 6,
+    }
 }
 
-/// What a cell's surroundings say of it.
+/// What a cell's surroundings say of it, beside its neighbours.
 pub struct Found {
-    /// The first `FIXED + 13` are filled in.
-    pub neighbours: Neighbours,
     /// The least penalty on each axis.
     pub penalties: [u16; 2],
     /// The cells of the first two neighbours. Where there is none, [`BLOCK_CELLS`].
@@ -149,6 +161,9 @@ pub struct Found {
 }
 
 /// The decoded part of a block.
+///
+/// How the columns match depends only on the lines before. So that is worked out between lines,
+/// where no cell waits for it.
 pub struct Surroundings<K, const FIXED: usize> {
     kernels: K,
     axes: [Axis<FIXED>; 2],
@@ -161,7 +176,10 @@ pub struct Surroundings<K, const FIXED: usize> {
     column_penalties: [Penalties; 64],
     column_priors: [Penalties; 64],
     column_steps: [Steps; 64],
+    column_matches: [Matches; 64],
     line: usize,
+    /// The columns in which the present line has a symbol, or will have.
+    present: u64,
     latest: u16,
 }
 
@@ -179,17 +197,54 @@ impl<K: Kernels, const FIXED: usize> Surroundings<K, FIXED> {
             column_penalties: [Penalties([0; 64]); 64],
             column_priors: std::array::from_fn(|square| axes[1].priors_from(square)),
             column_steps: std::array::from_fn(|square| axes[1].stepped(square, 1)),
+            column_matches: [Matches {
+                squares: [NOWHERE; MATCHES],
+                least_penalty: 0,
+            }; 64],
             line: 0,
+            present: 0,
             latest: VOID,
         }
     }
 
+    /// Starts a line that has symbols in the columns `present`. Only those that are also `wanted`
+    /// may ask for their neighbours.
     #[inline(always)]
-    pub fn start_line(&mut self, line: usize) {
-        self.line = line;
+    pub fn start_line(&mut self, line: usize, present: u64, wanted: u64) {
+        self.compare_columns();
+        (self.line, self.present) = (line, present);
+        if wanted == 0 {
+            return;
+        }
         self.line_penalties = Penalties([0; 64]);
         self.line_priors = self.axes[0].priors_from(line);
         self.line_steps = self.axes[0].stepped(line, 64);
+        let mut numbers = [64; 64];
+        for column in squares_of(present) {
+            numbers[usize::from(column)] = i16::from(column);
+        }
+        for column in squares_of(wanted).map(usize::from) {
+            self.column_matches[column] = best_matches(
+                self.kernels,
+                &self.column_penalties[column],
+                &self.column_priors[column],
+                #[inline(always)]
+                |other| numbers[other] >= column as i16,
+                1,
+            );
+        }
+    }
+
+    /// Charges the columns before each cell of the finished line for how they differ from it.
+    #[inline(always)]
+    fn compare_columns(&mut self) {
+        let (axis, symbols) = (&self.axes[1], &self.lines.0[self.line & 63]);
+        for (quarter, &others) in symbols.as_chunks::<16>().0.iter().enumerate() {
+            for column in squares_of(self.present & u64::MAX << (16 * quarter)).map(usize::from) {
+                let penalties = self.column_penalties[column].0.as_chunks_mut().0;
+                axis.compare(&mut penalties[quarter], &others, symbols[column]);
+            }
+        }
     }
 
     /// Raises the standing penalty of each line before the present one.
@@ -216,28 +271,23 @@ impl<K: Kernels, const FIXED: usize> Surroundings<K, FIXED> {
         self.lines.0.as_flattened()[usize::from(line.wrapping_add(column).min(NOWHERE))]
     }
 
-    /// For the present line's cell in `column`.
+    /// Writes the first `FIXED + 13` neighbours of the present line's cell in `column`.
     #[inline(always)]
-    pub fn neighbours(&self, column: usize) -> Found {
+    pub fn neighbours(&self, column: usize, found: &mut Neighbours) -> Found {
         let (line, column) = (self.line & 63, column & 63);
-        let mut found = [VOID; 32];
         for at in 0..FIXED {
             found[2 * MATCHES + at] = self.cell(self.line_steps[at], self.column_steps[column][at]);
         }
-        let (columns, column_penalty) = best_matches(
-            self.kernels,
-            &self.column_penalties[column],
-            &self.column_priors[column],
-            &self.lines.0[line],
-            1,
-        );
-        let (lines, line_penalty) = best_matches(
+        let line_matches = best_matches(
             self.kernels,
             &self.line_penalties,
             &self.line_priors,
-            &self.columns.0[column],
+            #[inline(always)]
+            |other| self.columns.0[column][other] == VOID,
             64,
         );
+        let column_matches = &self.column_matches[column];
+        let (lines, columns) = (line_matches.squares, column_matches.squares);
         for place in 0..MATCHES {
             found[2 * place] = self.cell(64 * line as u16, columns[place]);
             found[2 * place + 1] = self.cell(lines[place], column as u16);
@@ -246,8 +296,7 @@ impl<K: Kernels, const FIXED: usize> Surroundings<K, FIXED> {
         found[3 * MATCHES + FIXED] = self.latest;
         let lenders = [64 * line as u16 + columns[0], lines[0] + column as u16];
         Found {
-            neighbours: found,
-            penalties: [line_penalty, column_penalty],
+            penalties: [line_matches.least_penalty, column_matches.least_penalty],
             lenders: lenders.map(|cell| cell.min(NOWHERE)),
         }
     }
@@ -255,13 +304,15 @@ impl<K: Kernels, const FIXED: usize> Surroundings<K, FIXED> {
     /// Enters the symbol of the present line's cell in `column`.
     #[inline(always)]
     pub fn record(&mut self, column: usize, symbol: u16) {
+        let others = &self.columns.0[column & 63];
+        self.axes[0].compare(&mut self.line_penalties.0, others, symbol);
+        self.recall(column, symbol);
+    }
+
+    /// Like [`Self::record`], in a line that has no wanted cell.
+    #[inline(always)]
+    pub fn recall(&mut self, column: usize, symbol: u16) {
         let (line, column) = (self.line & 63, column & 63);
-        self.axes[0].compare(&mut self.line_penalties, &self.columns.0[column], symbol);
-        self.axes[1].compare(
-            &mut self.column_penalties[column],
-            &self.lines.0[line],
-            symbol,
-        );
         self.lines.0[line][column] = symbol;
         self.columns.0[column][line] = symbol;
         self.latest = if symbol == BLANK { self.latest } else { symbol };

@@ -158,9 +158,11 @@ impl Narrowing {
     ) -> (u16, Questions) {
         let (low, span) = (self.low, self.high - self.low);
         let possible = |symbol: u16| symbol.wrapping_sub(low) <= span;
-        let lent = neighbours
-            .get(kernels.first_within(neighbours, low, span))
-            .copied();
+        // The first neighbour mostly serves, and is known long before the others.
+        let lent = match possible(neighbours[0]) {
+            true => Some(neighbours[0]),
+            false => (neighbours.get(kernels.first_within(neighbours, low, span))).copied(),
+        };
         let jump = (1 << self.strides.min(12) >> 1).min(span / 2);
         let symbol = lent.unwrap_or(if self.rising {
             low + jump

@@ -2,6 +2,7 @@
 
 use crate::chess::{attacking_squares, attacks};
 use crate::format::Signs;
+use crate::format::ebt::signs::transposed;
 use crate::index::{Layout, Squares};
 use crate::{Color, Piece, Role};
 
@@ -10,17 +11,23 @@ pub const FACT_ROWS: usize = 64 + 32 + 16;
 
 type Cells = [u64; 64];
 
-fn transposed(cells: &Cells) -> Cells {
-    let (mut cells, mut low) = (*cells, u64::MAX);
-    for step in [32, 16, 8, 4, 2, 1] {
-        low ^= low << step;
-        for at in (0..64).filter(|at| at & step == 0) {
-            let swapped = (cells[at] >> step ^ cells[at + step]) & low;
-            cells[at] ^= swapped << step;
-            cells[at + step] ^= swapped;
+/// Sets `bit` in the marks of some `squares`.
+#[inline(always)]
+fn mark(marks: &mut [u16; 64], squares: u64, bit: u16) {
+    const LANES: [u16; 16] = {
+        let (mut lanes, mut at) = ([1; 16], 0);
+        while at < 16 {
+            lanes[at] <<= at;
+            at += 1;
+        }
+        lanes
+    };
+    for (quarter, marks) in marks.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+        let squares = (squares >> (16 * quarter)) as u16;
+        for (mark, lane) in marks.iter_mut().zip(LANES) {
+            *mark |= u16::from(squares & lane != 0).wrapping_neg() & bit;
         }
     }
-    cells
 }
 
 /// The live cells and their signs, as a word for each square of one inner piece.
@@ -62,8 +69,9 @@ pub struct Facts<'a> {
     squares: Squares,
     pub lines: Pattern,
     pub columns: Pattern,
-    /// In the present line, where each piece but the kings is attacked, and where it is defended.
-    contacts: [u64; 10],
+    /// For each cell of the present line, two bits for each piece but the kings: whether it is
+    /// attacked, and whether it is defended.
+    contacts: [u16; 64],
     checks: u64,
 }
 
@@ -77,16 +85,13 @@ impl<'a> Facts<'a> {
             squares: outer,
             columns: Pattern {
                 live: transposed(&live),
-                signs: Signs {
-                    wins: transposed(&signs.wins),
-                    losses: transposed(&signs.losses),
-                },
+                signs: signs.transposed(),
             },
             lines: Pattern {
                 live,
                 signs: signs.clone(),
             },
-            contacts: [0; 10],
+            contacts: [0; 64],
             checks: 0,
         }
     }
@@ -96,7 +101,7 @@ impl<'a> Facts<'a> {
         let (pieces, last) = (self.pieces, self.pieces.len() - 1);
         self.squares[last - 1] = line as u8;
         let occupied = (self.squares[..last].iter()).fold(0, |all, square| all | 1 << square);
-        let mut contacts = self.contacts.as_chunks_mut::<2>().0.iter_mut();
+        let (mut contacts, mut bit) = ([0; 64], 1);
         for (target, &piece) in pieces.iter().enumerate() {
             if piece == Piece::king(!self.side) {
                 continue;
@@ -106,11 +111,16 @@ impl<'a> Facts<'a> {
                 by[usize::from(pieces[attacker].color == piece.color)] |=
                     attacking_squares(pieces, &self.squares, occupied, [attacker, target]);
             }
-            match piece.role {
-                Role::King => self.checks = by[0],
-                _ => *contacts.next().expect("five pieces beside the kings") = by,
+            if piece.role == Role::King {
+                self.checks = by[0];
+                continue;
+            }
+            for cells in by {
+                mark(&mut contacts, cells, bit);
+                bit <<= 1;
             }
         }
+        self.contacts = contacts;
     }
 
     #[inline(always)]
@@ -126,11 +136,7 @@ impl<'a> Facts<'a> {
     /// Three of the [`FACT_ROWS`] for a decided cell of the present line.
     #[inline(always)]
     pub fn rows(&self, line: usize, column: usize) -> [u16; 3] {
-        let mut contacts = 0;
-        for (at, &cells) in self.contacts.iter().enumerate() {
-            contacts |= (cells >> column & 1) << at;
-        }
-        let (contacts, is_win) = (contacts as u16, self.is_win(line, column));
+        let (contacts, is_win) = (self.contacts[column & 63], self.is_win(line, column));
         let across = self.lines.border(line, column, is_win);
         let down = self.columns.border(column, line, is_win);
         [

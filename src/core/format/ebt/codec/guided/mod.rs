@@ -5,16 +5,18 @@
 
 mod facts;
 
+use std::ops::Range;
+
 use facts::{FACT_ROWS, Facts};
 
-use super::guessing::coder::Decoder;
-use super::guessing::neighbours::{Axis, BLANK, Found, NEIGHBOURS, Surroundings, VOID};
+use super::guessing::coder::{Bookmark, Decoder};
+use super::guessing::neighbours::{Axis, BLANK, NEIGHBOURS, Neighbours, Surroundings, VOID};
 use super::guessing::search::{Answer, COMMON_ROWS, Guess, MAX_SYMBOLS, Unknown};
 use super::network::{BlockSums, Network};
 use super::simd::Kernels;
 use crate::chess::squares_of;
 use crate::format::{Block, Racy, Signs};
-use crate::index::{BLOCK_CELLS, Layout};
+use crate::index::Layout;
 use crate::{Color, Error, Result, with_kernels};
 
 /// The context rows before those of the symbols.
@@ -70,11 +72,16 @@ pub struct Known<'a> {
 /// A cell's symbol in the block `before`, and what each of two lenders gives if it differs from
 /// the cell as it did there.
 #[inline(always)]
-fn earlier_neighbours(before: &Block, cell: usize, found: &Found) -> [u16; 3] {
+fn earlier_neighbours(
+    before: &Block,
+    cell: usize,
+    neighbours: &Neighbours,
+    lenders: [u16; 2],
+) -> [u16; 3] {
     let own = before[cell];
     let shifted = |at: usize| {
-        let then = *before.get(usize::from(found.lenders[at])).unwrap_or(&VOID);
-        let now = found.neighbours[at];
+        let then = *before.get(usize::from(lenders[at])).unwrap_or(&VOID);
+        let now = neighbours[at];
         let symbol = (now + own).wrapping_sub(then);
         let is_symbol = (now | then | own | symbol) < MAX_SYMBOLS as u16;
         std::hint::select_unpredictable(is_symbol, symbol, VOID)
@@ -125,6 +132,11 @@ impl<'a> Model<'a> {
         symbols: &mut Block,
         mut answer: impl FnMut(&Guess) -> Answer,
     ) {
+        let Signs { wins, losses } = known.signs;
+        let Some(last) = (0..64).rfind(|&line| (wins[line] | losses[line]) & unknown[line] != 0)
+        else {
+            return;
+        };
         let (settings, outer) = (&self.settings, known.layout.outer_squares(known.block));
         let sign_charge = u16::from(settings.sign_charge);
         let (losses, all) = (settings.loss_symbols, (self.values.len() / 2) as u16);
@@ -135,26 +147,33 @@ impl<'a> Model<'a> {
             let charge = |lower| sign_charge * facts.columns.differences(lower, column);
             surroundings.charge_columns(column, charge);
         }
-        for line in 0..64 {
+        let mut neighbours = [VOID; 32];
+        for line in 0..last + 1 {
             let decided = facts.lines.decided(line);
             if decided == 0 {
                 continue;
             }
+            surroundings.start_line(line, decided, decided & unknown[line]);
+            if decided & unknown[line] == 0 {
+                for column in squares_of(decided).map(usize::from) {
+                    surroundings.recall(column, symbols[64 * line + column]);
+                }
+                continue;
+            }
             facts.start_line(line);
             sums.place_first(line);
-            surroundings.start_line(line);
             surroundings.charge_lines(|lower| sign_charge * facts.lines.differences(lower, line));
             for column in squares_of(decided).map(usize::from) {
                 let cell = 64 * line + column;
                 if unknown[line] >> column & 1 == 1 {
-                    let mut found = surroundings.neighbours(column);
+                    let found = surroundings.neighbours(column, &mut neighbours);
                     if let Some(before) = known.before {
-                        let earlier = earlier_neighbours(before, cell, &found);
-                        found.neighbours[NEIGHBOURS - 3..NEIGHBOURS].copy_from_slice(&earlier);
+                        let earlier = earlier_neighbours(before, cell, &neighbours, found.lenders);
+                        neighbours[NEIGHBOURS - 3..NEIGHBOURS].copy_from_slice(&earlier);
                     }
                     let unknown = Unknown {
                         cell,
-                        neighbours: &found.neighbours,
+                        neighbours: &neighbours,
                         penalties: found.penalties,
                         in_check: facts.in_check(column),
                         facts: facts.rows(line, column).map(|row| COMMON_ROWS as u16 + row),
@@ -176,29 +195,42 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// A block's symbols, with [`VOID`] in the cells that are not decided.
-    pub fn decode(&self, known: &Known, record: &[u8]) -> Block {
-        let (mut symbols, mut decoder) = ([VOID; BLOCK_CELLS], Decoder::new(record));
-        if *known.signs != Signs::DRAWN {
-            with_kernels!(|kernels| {
-                self.walk(
-                    kernels,
-                    known,
-                    &[!0; 64],
-                    &mut symbols,
-                    #[inline(always)]
-                    |guess| decoder.answer(guess),
-                )
-            });
-        }
-        symbols
+    /// Decodes some `lines` of a block into `symbols`, which has those before and else [`VOID`].
+    /// Those before left the record at `bookmark`, and these leave it at the result.
+    pub fn decode(
+        &self,
+        known: &Known,
+        record: &[u8],
+        bookmark: Option<Bookmark>,
+        lines: Range<usize>,
+        symbols: &mut Block,
+    ) -> Bookmark {
+        let mut decoder = match bookmark {
+            Some(bookmark) => Decoder::resume(record, bookmark),
+            None => Decoder::new(record),
+        };
+        let mut unknown = [0; 64];
+        unknown[lines].fill(u64::MAX);
+        with_kernels!(|kernels| {
+            self.walk(
+                kernels,
+                known,
+                &unknown,
+                symbols,
+                #[inline(always)]
+                |guess| decoder.answer(guess),
+            )
+        });
+        decoder.bookmark()
     }
 
-    /// What `symbols` stand for. A blank is 0.
-    pub fn numbers(&self, symbols: &Block) -> Block {
-        symbols.map(|symbol| match symbol {
-            BLANK.. => 0,
-            _ => self.values.u16(2 * usize::from(symbol)),
-        })
+    /// Writes what `symbols` stand for. A blank is 0.
+    pub fn write_numbers(&self, symbols: &[u16], numbers: &mut [u16]) {
+        for (&symbol, number) in symbols.iter().zip(numbers) {
+            *number = match symbol {
+                BLANK.. => 0,
+                _ => self.values.u16(2 * usize::from(symbol)),
+            };
+        }
     }
 }

@@ -11,12 +11,15 @@
 
 mod ranking;
 mod ribbon;
+mod runs;
 
 use std::ops::Range;
 
 pub use ranking::{MAX_MARGIN, OUTCOMES, Ranking};
 use ribbon::ribbons_of;
 pub use ribbon::{Draw, PAGE_STARTS, Ribbon, WINDOW_BYTES};
+use runs::rank_line;
+pub(crate) use runs::read_runs;
 
 use super::Codec;
 use super::network::{BlockSums, MAX_POSITION_ROWS, Network};
@@ -68,20 +71,6 @@ impl<'a> Model<'a> {
         )
     }
 
-    fn read_page(
-        &self,
-        ribbons: &[Ribbon; 2],
-        payload: Racy,
-        placements: &[Placement],
-        numbers: &mut [u16],
-    ) {
-        with_kernels!(|kernels| {
-            for (placement, number) in placements.iter().zip(numbers) {
-                *number = evaluate(kernels, self, ribbons, payload, placement);
-            }
-        });
-    }
-
     /// Ranks the `wanted` cells of the block with these outer squares.
     pub fn rank_block(
         &self,
@@ -92,24 +81,14 @@ impl<'a> Model<'a> {
         with_kernels!(|kernels| {
             let bias = self.network.shape().context_row(0);
             let mut sums = BlockSums::new(kernels, &self.network, &self.seen(*outer), &[bias]);
-            // Scores lie by outcome, so that a line of cells is ranked at once.
-            let (mut scores, mut ranked) = ([[0; 64]; OUTCOMES], [Ranking::default(); 64]);
+            let mut ranked = [Ranking::default(); 64];
             for (first, line) in rankings.as_chunks_mut::<64>().0.iter_mut().enumerate() {
                 if wanted[first] == 0 {
                     continue;
                 }
                 sums.place_first(first);
-                let (mut squares, count) = ([0; 64], wanted[first].count_ones() as usize);
-                for (slot, square) in squares.iter_mut().zip(squares_of(wanted[first])) {
-                    *slot = square;
-                }
-                sums.line_scores(&squares[..count], &mut scores);
-                let [a, b, c, d, e] = &scores;
-                // The compiler takes 32 at a time, and any remainder one by one.
-                for (at, ranking) in ranked[..count.next_multiple_of(32)].iter_mut().enumerate() {
-                    *ranking = Ranking::of([a[at], b[at], c[at], d[at], e[at]]);
-                }
-                for (&square, &ranking) in squares[..count].iter().zip(&ranked) {
+                rank_line(&sums, wanted[first], &mut ranked);
+                for (square, &ranking) in squares_of(wanted[first]).zip(&ranked) {
                     line[usize::from(square & 63)] = ranking;
                 }
             }
@@ -258,32 +237,6 @@ fn read_cell_by(
         })
     })?;
     Ok(outcome)
-}
-
-/// The numbers of cells in ascending order.
-pub(crate) fn read_cells(
-    source: &impl PageSource,
-    stream: &Stream,
-    guide: &Guide,
-    placements: &[Placement],
-    numbers: &mut [u16],
-) -> Result<()> {
-    let (lead, mut done) = (LeadPawn::of(&stream.layout), 0);
-    let region = |placement: &Placement| lead.map(|lead| lead.region(&placement.squares));
-    while let Some(next) = placements.get(done) {
-        let span = guide.find(source, stream, next.cell)?;
-        let ribbons = ribbons_of(&span)?;
-        let end =
-            placements.partition_point(|it| it.cell < span.cells.end && region(it) <= region(next));
-        let (placements, numbers) = (&placements[done..end], &mut numbers[done..]);
-        with_model(source, stream, guide, &next.squares, |model| {
-            source.with_item(stream.page_item(span.page), |payload| {
-                model.read_page(&ribbons, payload, placements, numbers)
-            })
-        })?;
-        done = end;
-    }
-    Ok(())
 }
 
 pub(super) fn read_block(

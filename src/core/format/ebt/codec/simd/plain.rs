@@ -19,7 +19,12 @@ impl Kernels for Plain {
         rows: &mut [Row; MAX_POSITION_ROWS],
     ) {
         for piece in 0..pieces {
-            shape.piece_rows(piece, piece, squares, &mut rows[piece * (piece + 1) / 2..]);
+            shape.piece_rows(
+                piece,
+                0..piece,
+                squares,
+                &mut rows[piece * (piece + 1) / 2..],
+            );
         }
     }
 

@@ -104,26 +104,30 @@ impl Kernels for Avx2 {
     fn least_four(self, keys: &[u16; 64]) -> [u16; 4] {
         // SAFETY: `self` proves that the processor has AVX2, and the sizes are equal.
         unsafe {
-            let keys = std::mem::transmute::<[u16; 64], [__m256i; 4]>(*keys);
-            let (mut least, mut floor) = ([0; 4], _mm256_setzero_si256());
+            // Each lane is sorted across the vectors, so that the least key is always in the first.
+            let mut keys = std::mem::transmute::<[u16; 64], [__m256i; 4]>(*keys);
+            for (low, high) in [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)] {
+                let (a, b) = (keys[low], keys[high]);
+                (keys[low], keys[high]) = (_mm256_min_epu16(a, b), _mm256_max_epu16(a, b));
+            }
+            // A bitonic merge keeps the least four of each two lanes.
+            let mut piles = [_mm_setzero_si128(); 4];
+            for (at, pile) in piles.iter_mut().enumerate() {
+                let back = _mm256_extracti128_si256::<1>(keys[3 - at]);
+                *pile = _mm_min_epu16(_mm256_castsi256_si128(keys[at]), back);
+            }
+            for (low, high) in [(0, 2), (1, 3), (0, 1), (2, 3)] {
+                let (a, b) = (piles[low], piles[high]);
+                (piles[low], piles[high]) = (_mm_min_epu16(a, b), _mm_max_epu16(a, b));
+            }
+            let mut least = [0; 4];
             for found in &mut least {
-                // Keys below the floor wrap round to the top.
-                let front = _mm256_min_epu16(
-                    _mm256_sub_epi16(keys[0], floor),
-                    _mm256_sub_epi16(keys[1], floor),
-                );
-                let back = _mm256_min_epu16(
-                    _mm256_sub_epi16(keys[2], floor),
-                    _mm256_sub_epi16(keys[3], floor),
-                );
-                let all = _mm256_min_epu16(front, back);
-                let all = _mm_min_epu16(
-                    _mm256_castsi256_si128(all),
-                    _mm256_extracti128_si256::<1>(all),
-                );
-                let key = _mm256_add_epi16(_mm256_broadcastw_epi16(_mm_minpos_epu16(all)), floor);
-                *found = _mm256_cvtsi256_si32(key) as u16;
-                floor = _mm256_adds_epu16(key, _mm256_set1_epi16(1));
+                let key = _mm_minpos_epu16(piles[0]);
+                *found = _mm_cvtsi128_si32(key) as u16;
+                let taken = _mm_cmpeq_epi16(piles[0], _mm_broadcastw_epi16(key));
+                for at in 0..3 {
+                    piles[at] = _mm_blendv_epi8(piles[at], piles[at + 1], taken);
+                }
             }
             least
         }

@@ -57,6 +57,20 @@ fn lanes(sums: &Sums) -> &[Lanes; 4] {
 /// another, from which the low bytes' sum follows.
 ///
 /// # Safety
+/// The processor has AVX2, and `32 * N` bytes are readable from byte `row` of `table`.
+#[inline(always)]
+unsafe fn add_row<const N: usize>(sums: &mut [Lanes; N], table: *const u8, row: usize) {
+    for (at, [words, odd]) in sums.iter_mut().enumerate() {
+        // SAFETY: the caller vouches for AVX2 and for the bytes.
+        unsafe {
+            let weights = load(table.add(32 * at), row);
+            *words = _mm256_add_epi16(*words, weights);
+            *odd = _mm256_add_epi16(*odd, _mm256_srli_epi16::<8>(weights));
+        }
+    }
+}
+
+/// # Safety
 /// The processor has AVX2.
 #[inline(always)]
 unsafe fn sum_rows<const N: usize>(table: Racy, partial: &[&Sums], rows: &[Row]) -> [Lanes; N] {
@@ -64,13 +78,15 @@ unsafe fn sum_rows<const N: usize>(table: Racy, partial: &[&Sums], rows: &[Row])
     // SAFETY: the caller vouches for AVX2, and a row that starts by `last` ends within `table`.
     unsafe {
         let mut sums = [[_mm256_setzero_si256(); 2]; N];
-        for &row in rows {
-            let row = (row as usize).min(last);
-            for (at, [words, odd]) in sums.iter_mut().enumerate() {
-                let weights = load(table.as_ptr().add(32 * at), row);
-                *words = _mm256_add_epi16(*words, weights);
-                *odd = _mm256_add_epi16(*odd, _mm256_srli_epi16::<8>(weights));
+        // The compiler unrolls no loop with assembly in it, unless its length is small and known.
+        let (fours, rest) = rows.as_chunks::<4>();
+        for four in fours {
+            for &row in four {
+                add_row(&mut sums, table.as_ptr(), (row as usize).min(last));
             }
+        }
+        for &row in rest {
+            add_row(&mut sums, table.as_ptr(), (row as usize).min(last));
         }
         let excess = _mm256_set1_epi16((rows.len() << 7) as i16);
         for (at, [even, odd]) in sums.iter_mut().enumerate() {
