@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod answers;
 mod exercises;
 mod goal;
 mod images;
@@ -75,7 +76,7 @@ impl<'a> Finder<'a> {
         Self::with_cache(study, folder, ending, goal, 256 << 20)
     }
 
-    /// Like [`Finder::new`], with at most `cache_bytes` of decoded blocks.
+    /// Like [`Finder::new`], with at most `cache_bytes` of decoded blocks and remembered mates.
     #[doc(hidden)]
     pub fn with_cache(
         study: Study<'a>,

@@ -239,6 +239,23 @@ fn trained_codecs_and_other_orders_find_the_same() {
 }
 
 #[test]
+fn halved_mates_find_the_same() {
+    let folder = testkit::repository().join("format-tests/files/halved");
+    for moves in [
+        "2",
+        "3",
+        "4 --only-move",
+        "15 --only-move",
+        "16",
+        "4000000000",
+    ] {
+        let args = format!("KRvK --mate {moves}");
+        let halved = try_find("--dir", &folder, &args).unwrap();
+        assert_eq!(sorted(halved), sorted(find(&args)), "{args}");
+    }
+}
+
+#[test]
 #[ignore = "needs ENDBASE_REFERENCE"]
 fn syzygy_files_find_the_same() {
     let folder = testkit::reference()

@@ -1,5 +1,6 @@
 //! What a search looks for.
 
+use std::cmp::Ordering;
 use std::ops::ControlFlow::{Break, Continue};
 
 use endbase_core::{Layer, Layers, Position, Result, Setup, Wdl};
@@ -56,10 +57,10 @@ impl Goal {
             }
             Self::Mate(_) | Self::UniqueMate(_) if values.points(wdl) < 1 => None,
             Self::Mate(moves @ 2..) if values.has_mate_at_hand(&position) => {
-                (values.mate(&position)? == moves).then_some(plain)
+                values.mates_in(&position, moves)?.then_some(plain)
             }
             Self::UniqueMate(moves @ 2..)
-                if values.has_mate_at_hand(&position) && values.mate(&position)? != moves =>
+                if values.has_mate_at_hand(&position) && !values.mates_in(&position, moves)? =>
             {
                 None
             }
@@ -116,15 +117,15 @@ fn mating_moves(values: &Near, position: Position, moves: u32) -> Result<Option<
     let search = position.try_each_move(|mv, after| {
         legal += 1;
         let length = || match after.is_checkmate() {
-            true => Ok(Some(1)),
-            false if moves == 1 || values.wdl(after)? >= Wdl::Draw => Ok(None),
-            false => values.mate(after).map(|left| Some(left + 1)),
+            true => Ok(1.cmp(&moves)),
+            false if moves <= 1 || values.wdl(after)? >= Wdl::Draw => Ok(Ordering::Greater),
+            false => values.compare_loss(after, moves - 1),
         };
         match length() {
             Err(error) => return Break(Err(error)),
-            Ok(Some(length)) if length < moves => return Break(Ok(None)),
-            Ok(Some(length)) if length == moves => (keys, key) = (keys + 1, Some(mv)),
-            Ok(_) => {}
+            Ok(Ordering::Less) => return Break(Ok(None)),
+            Ok(Ordering::Equal) => (keys, key) = (keys + 1, Some(mv)),
+            Ok(Ordering::Greater) => {}
         }
         Continue(())
     });

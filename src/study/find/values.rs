@@ -1,11 +1,14 @@
 //! Values for a search: from whole decoded blocks where that pays, and else by probing.
 
-use endbase_core::format::codec::Codec;
+use std::cmp::Ordering;
+use std::ops::ControlFlow::{Break, Continue};
+
 use endbase_core::format::{DecodedBlocks, StoredDistance, Stream};
 use endbase_core::index::Layout;
 use endbase_core::{CLOCK_LIMIT, Error, Layer, Layers, Material, Piece, Position, Result, Wdl};
 use endbase_folder::Folder;
 
+use super::answers::{Answers, MOST_MOVES};
 use crate::{FiftyMoveRule, Study};
 
 /// A stream with no more blocks than this stays decoded, in whatever order it is read.
@@ -17,6 +20,7 @@ pub(super) struct Values<'a> {
     ending: Material,
     /// A search needs more room than the folder has for probes.
     blocks: DecodedBlocks,
+    answers: Answers,
     /// Whether a quiet move can change the result by using up the clock's last ply.
     minds_last_ply: bool,
 }
@@ -32,7 +36,8 @@ impl<'a> Values<'a> {
             study,
             folder,
             ending,
-            blocks: DecodedBlocks::within(cache_bytes),
+            blocks: DecodedBlocks::within(cache_bytes - cache_bytes / 8),
+            answers: Answers::within(ending, cache_bytes / 8),
             minds_last_ply: false,
         }
     }
@@ -86,8 +91,7 @@ impl Near<'_> {
             })
         };
         let pays = shares_inner() || stream.layout.block_count() <= FEW_BLOCKS;
-        let is_exact = stream.codec != Codec::Halved;
-        (pays && is_exact && position.en_passant().is_none()).then_some((stream, table.flip))
+        (pays && position.en_passant().is_none()).then_some((stream, table.flip))
     }
 
     #[inline]
@@ -131,24 +135,73 @@ impl Near<'_> {
         Ok(self.points(wdl))
     }
 
-    /// Whether [`Near::mate`] is quicker for `position` than for all that its moves lead to.
+    /// Whether [`Near::mates_in`] is quicker for `position` than for all that its moves lead to.
     #[inline]
     pub(super) fn has_mate_at_hand(&self, position: &Position) -> bool {
         self.values.folder.is_none() || self.stream(Layer::Dtm, position).is_some()
     }
 
-    /// The moves to mate in a decided position that is not checkmate.
+    /// What the decoded block says of the DTM of a decided position.
     #[inline]
-    pub(super) fn mate(&self, position: &Position) -> Result<u32> {
-        // The prober knows what to make of a blank.
-        if let Some((stream, number)) = self.cell(Layer::Dtm, position)
-            && let StoredDistance::Exact(plies @ 1..) =
-                StoredDistance::of_cell(stream, number, false)
-        {
-            return Ok(plies.unsigned_abs() / 2);
+    fn stored_mate(&self, position: &Position, is_win: bool) -> Option<StoredDistance> {
+        let (stream, number) = self.cell(Layer::Dtm, position)?;
+        Some(StoredDistance::of_cell(stream, number, is_win))
+    }
+
+    /// Whether the side to move in a won position mates in exactly so many `moves`, 2 or more.
+    #[inline]
+    pub(super) fn mates_in(&self, position: &Position, moves: u32) -> Result<bool> {
+        let moves = moves.min(MOST_MOVES);
+        let (plies, stored) = (2 * moves as i32 - 1, self.stored_mate(position, true));
+        let is_within = |moves: u32, plies| match stored.map(|it| (it, it.mates_within(plies))) {
+            Some((_, Some(is_within))) => Ok(is_within),
+            Some((StoredDistance::OrMoveLonger(_), _)) => self.has_mate_within(position, moves),
+            _ => self.probe_mate_within(position, plies),
+        };
+        Ok(is_within(moves, plies)? && !is_within(moves - 1, plies - 2)?)
+    }
+
+    /// Whether a move of a won position starts a mate within so many `moves`.
+    fn has_mate_within(&self, position: &Position, moves: u32) -> Result<bool> {
+        let search = position.try_each_move(|_, after| {
+            let is_mated = self.values.answers.recall(after, moves - 1, || {
+                let plies = 2 * (moves as i32 - 1);
+                Ok(self.wdl(after)? < Wdl::Draw && self.probe_mate_within(after, plies)?)
+            });
+            match is_mated {
+                Ok(false) => Continue(()),
+                settled => Break(settled),
+            }
+        });
+        search.break_value().unwrap_or(Ok(false))
+    }
+
+    /// How the moves to mate compare with `moves`, in a lost position that is not checkmate.
+    #[inline]
+    pub(super) fn compare_loss(&self, position: &Position, moves: u32) -> Result<Ordering> {
+        let (moves, stored) = (moves.min(MOST_MOVES), self.stored_mate(position, false));
+        let is_within = |moves: u32| {
+            let plies = 2 * moves as i32;
+            let ask = || self.probe_mate_within(position, plies);
+            match stored.and_then(|stored| stored.mates_within(plies)) {
+                Some(is_within) => Ok(is_within),
+                None => self.values.answers.recall(position, moves, ask),
+            }
+        };
+        Ok(match is_within(moves)? {
+            false => Ordering::Greater,
+            true if is_within(moves - 1)? => Ordering::Less,
+            true => Ordering::Equal,
+        })
+    }
+
+    fn probe_mate_within(&self, position: &Position, plies: i32) -> Result<bool> {
+        let Values { folder, blocks, .. } = self.values;
+        let prober = folder.map(|folder| folder.prober().keeping(blocks));
+        if let Some(Ok(Some(is_within))) = prober.map(|it| it.mates_within(position, plies)) {
+            return Ok(is_within);
         }
-        let plies = self.values.study.probe(position, Layers::DTM)?.dtm;
         let absent = || Error::missing(position.material().ending(), Some(Layer::Dtm));
-        Ok(plies.ok_or_else(absent)?.unsigned_abs().div_ceil(2))
+        (self.values.study.tables().mates_within(position, plies)?).ok_or_else(absent)
     }
 }
