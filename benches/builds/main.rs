@@ -17,6 +17,13 @@ use testkit::library::{Board, FAILED, Fathom};
 const PROBES: usize = 200_000;
 const ROUNDS: usize = 9;
 const LINES: usize = 12;
+const RANKINGS: usize = 50;
+const SEARCHES: [&str; 4] = [
+    "--mate 3",
+    "--mate 3 --only-move",
+    "--mate 8",
+    "--mate 8 --only-move",
+];
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
@@ -28,6 +35,10 @@ enum Part {
     Line,
     /// Nanoseconds for a warm WDL probe of the first folder of tables, in a folder and through a daemon
     Probe,
+    /// Mean milliseconds to rank a position's moves by DTM, with nothing decoded yet
+    Rank,
+    /// Processor milliseconds of some searches for mates
+    Find,
 }
 
 #[derive(Parser)]
@@ -42,6 +53,7 @@ struct Args {
     /// For all parts but `serve`
     #[arg(long, value_delimiter = ',')]
     #[arg(required_if_eq_any = [("part", "generate"), ("part", "line"), ("part", "probe")])]
+    #[arg(required_if_eq_any = [("part", "rank"), ("part", "find")])]
     endings: Vec<Material>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
@@ -74,7 +86,7 @@ impl Args {
     }
 
     /// The processor time of each build's program.
-    fn seconds(&self, words: [&str; 2]) -> [f64; 2] {
+    fn seconds(&self, words: &[&str]) -> [f64; 2] {
         [0, 1].map(|at| {
             processor_seconds(|| {
                 let mut command = self.endbase(at);
@@ -110,8 +122,29 @@ impl Args {
         let tables = Folder::open(&self.tables[0]).unwrap();
         let is_long = |it: &Position| tables.probe(it, Layers::DTM).unwrap().dtm > Some(20);
         let each = positions(ending).filter(is_long).take(LINES);
-        each.map(|position| self.seconds(["line", &position.to_string()]))
+        each.map(|position| self.seconds(&["line", &position.to_string()]))
             .fold([0.0; 2], |sums, it| [sums[0] + it[0], sums[1] + it[1]])
+    }
+
+    fn rankings(&self, ending: Material) -> [f64; 2] {
+        let libraries =
+            [0, 1].map(|at| Fathom::load(&self.builds[at].join("libendbase.so"), &self.tables[at]));
+        let mut sums = [Duration::ZERO; 2];
+        for position in positions(ending).take(RANKINGS) {
+            let [old, new] =
+                [0, 1].map(|at| libraries[at].rank_afresh(&self.tables[at], &position));
+            assert_eq!(old.0, new.0, "{position}");
+            sums = [sums[0] + old.1, sums[1] + new.1];
+        }
+        sums.map(|sum| 1e3 * sum.as_secs_f64() / RANKINGS as f64)
+    }
+
+    fn report_searches(&self, ending: Material) {
+        for search in SEARCHES {
+            let command = format!("find {ending} {search}");
+            let seconds = self.seconds(&Vec::from_iter(command.split(' ')));
+            report(format_args!("`{command}`"), seconds.map(|it| 1e3 * it));
+        }
     }
 
     /// The median of rounds that alternate between the libraries.
@@ -170,10 +203,12 @@ fn main() {
     let endings = args.endings.iter().copied();
     match args.part {
         Part::Generate => {
-            endings.for_each(|it| report(it, args.seconds(["generate", &it.to_string()])))
+            endings.for_each(|it| report(it, args.seconds(&["generate", &it.to_string()])))
         }
         Part::Serve => report("First `serve`", args.first_serves()),
         Part::Line => endings.for_each(|it| report(it, args.lines(it))),
+        Part::Rank => endings.for_each(|it| report(it, args.rankings(it))),
+        Part::Find => endings.for_each(|it| args.report_searches(it)),
         Part::Probe => {
             for ending in endings {
                 report(

@@ -1,11 +1,12 @@
 //! Fathom's interface, loaded from Fathom itself or from our library.
 #![allow(unsafe_code)]
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CString, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use endbase::{Color, Position};
 use libloading::Library;
@@ -154,6 +155,40 @@ impl Fathom {
     fn symbol<T: Copy>(&self, name: &str) -> T {
         // SAFETY: each caller below spells out the declared type, and `self` outlives the use.
         unsafe { *self.library.get(name.as_bytes()).unwrap() }
+    }
+
+    /// The DTM of each move, best first, and the time to rank them with nothing read or decoded
+    /// yet. It takes our own interface, and so our library.
+    pub fn rank_afresh(&self, tables: &Path, position: &Position) -> (Vec<i32>, Duration) {
+        const DTM: u32 = 4;
+        type Handle = *mut c_void;
+        // Each has the size and alignment of its struct in `endbase.h`.
+        type Parsed = [u64; 9];
+        type Ranked = [[i32; 5]; 256];
+        let open: extern "C" fn(*const c_char, u32, &mut Handle) -> c_int =
+            self.symbol("endbase_open");
+        let parse: extern "C" fn(*const c_char, &mut Parsed) -> c_int =
+            self.symbol("endbase_parse_fen");
+        let rank: extern "C" fn(
+            Handle,
+            &Parsed,
+            u32,
+            u32,
+            &mut Ranked,
+            usize,
+            &mut usize,
+        ) -> c_int = self.symbol("endbase_moves");
+        let path = CString::new(tables.as_os_str().as_bytes()).unwrap();
+        let fen = CString::new(position.to_string()).unwrap();
+        let (mut handle, mut parsed) = (std::ptr::null_mut(), Parsed::default());
+        assert_eq!(open(path.as_ptr(), 0, &mut handle), 0);
+        assert_eq!(parse(fen.as_ptr(), &mut parsed), 0);
+        let (mut moves, mut count, start) = ([[0; 5]; 256], 0, Instant::now());
+        let status = rank(handle, &parsed, DTM, u32::MAX, &mut moves, 256, &mut count);
+        let time = start.elapsed();
+        self.symbol::<extern "C" fn(Handle)>("endbase_close")(handle);
+        assert_eq!(status, 0, "{position}");
+        (Vec::from_iter(moves[..count].iter().map(|mv| mv[2])), time)
     }
 
     pub fn init(&mut self, tables: &Path) {
