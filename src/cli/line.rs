@@ -14,9 +14,9 @@ use super::terminal::{RuleFlag, Style, wrapped};
 /// This is the shortest mate that can be forced under the fifty-move rule, against the longest
 /// defence. A move marked ! is the only one that keeps the result.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  endbase line 'K3r3/8/5k2/Q7/8/8/8/8 w'
-  endbase line --pgn '8/8/6k1/3B4/3K4/4N3/8/8 w - - 53 106'")]
+#[command(after_help = r#"Examples:
+  endbase line "K3r3/8/5k2/Q7/8/8/8/8 w"
+  endbase line --pgn "8/8/6k1/3B4/3K4/4N3/8/8 w - - 53 106""#)]
 pub struct Args {
     #[command(flatten)]
     source: AnswerSource,

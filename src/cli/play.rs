@@ -24,11 +24,11 @@ const HELP: &str = "Type a move, such as Qd5 or a5d5, or one of these:
 
 /// Play an ending against perfect defence
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(after_help = r#"Examples:
   endbase play browne
   endbase play KRvK
   endbase play --hardest KBNvK
-  endbase play --side black '8/3K4/3R4/4k3/8/8/8/6q1 w - - 0 69'")]
+  endbase play --side black "8/3K4/3R4/4k3/8/8/8/6q1 w - - 0 69""#)]
 pub struct Args {
     #[command(flatten)]
     source: AnswerSource,

@@ -19,10 +19,10 @@ const BATCH: usize = 256;
 
 /// Say who wins a position, how fast, and by which moves
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  endbase probe 'K3r3/8/5k2/Q7/8/8/8/8 w'
+#[command(after_help = r#"Examples:
+  endbase probe "K3r3/8/5k2/Q7/8/8/8/8 w"
   endbase probe https://lichess.org/analysis/K3r3/8/5k2/Q7/8/8/8/8_w_-_-_0_1
-  endbase probe --json positions.csv")]
+  endbase probe --json positions.csv"#)]
 pub struct Args {
     #[command(flatten)]
     source: AnswerSource,

@@ -29,10 +29,10 @@ const LONG_SECONDS: f64 = 60.0;
 /// rights, and the mate under the fifty-move rule. probe, line, play, annotate and the explorer then
 /// answer from the result. An interrupted run resumes when the command is repeated.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  endbase solve '8/5k2/8/R2p4/3P4/7K/r7/8 w'
-  endbase solve 'r3k3/8/4K3/8/8/8/8/4Q3 w q'
-  endbase solve --json '8/6Q1/2K5/8/8/8/r2k4/8 b - - 56 1'")]
+#[command(after_help = r#"Examples:
+  endbase solve "8/5k2/8/R2p4/3P4/7K/r7/8 w"
+  endbase solve "r3k3/8/4K3/8/8/8/8/4Q3 w q"
+  endbase solve --json "8/6Q1/2K5/8/8/8/r2k4/8 b - - 56 1""#)]
 pub struct Args {
     #[command(flatten)]
     source: Source,

@@ -12,8 +12,8 @@ use testkit::{endbase, small_tables, syzygy_tables};
 use crate::support::*;
 
 const MAY_CASTLE: &str = "k7/8/8/8/8/8/8/4K2R w K - 0 1";
-/// The mate in four comes too late, and a pawn's move makes time for a longer one.
-const LATE: &str = "8/8/8/8/8/2k5/7P/K2Q4 w - - 98 80";
+/// By chesstb's tables, the clock puts the mate off from 58 plies to 60.
+const LATE: &str = "8/1k6/4Kn2/8/7R/8/8/8 b - - 67 1";
 const OPPOSED_PAWNS: &str = "8/5k2/8/R2p4/3P4/7K/r7/8 w - - 0 1";
 
 /// A user with no tables, and a cache of their own.
@@ -77,8 +77,11 @@ fn assert_mates(fen: &str, line: &Value, plies: &Value) {
 
 #[test]
 fn with_no_tables_it_gives_the_json_of_probe_and_the_mate_under_the_rule() {
-    let (user, fen) = (User::new(), "8/8/8/4k3/8/8/4P3/4K3 w - - 0 1");
-    for fen in [fen, "8/8/8/4k3/8/8/8/KR6 b - - 0 1"] {
+    let user = User::new();
+    for fen in [
+        "8/8/8/4k3/8/8/4P3/4K3 w - - 0 1",
+        "8/8/8/4k3/8/8/8/KR6 b - - 0 1",
+    ] {
         let solved = user.runs(&["solve", "--json", fen]).ok();
         let mut solved = solved.json();
         let fields = solved.as_object_mut().unwrap();
@@ -141,13 +144,13 @@ fn a_right_to_castle_counts_in_every_command() {
 
 #[test]
 fn what_is_not_solved_unasked_names_a_command_after_which_it_is_answered() {
-    for fen in [MAY_CASTLE, "8/8/8/4k3/8/8/8/KR6 w"] {
+    for (fen, mv) in [(MAY_CASTLE, "O-O"), ("8/8/8/4k3/8/8/8/KR6 w", "Rb2")] {
         let user = User::new();
         let ask = |name| user.runs(&[name, "--auto-solve", "0", fen]);
         let words = suggested(&ask("probe").failed().err, "solve");
         assert_eq!(words, suggested(&ask("line").failed().err, "solve"));
         assert_eq!(words, suggested(&ask("play").failed().err, "solve"));
-        let pgn = format!("[FEN \"{fen}\"]\n\n1. Rb2 *\n").replace("Rb2", rook_move(fen));
+        let pgn = format!("[FEN \"{fen}\"]\n\n1. {mv} *\n");
         let annotate = || feed(&mut user.command(&["annotate", "--auto-solve", "0"]), &pgn);
         assert_eq!(words, suggested(&annotate().ok().err, "solve"));
         assert_eq!(user.stages(), 0);
@@ -162,10 +165,6 @@ fn what_is_not_solved_unasked_names_a_command_after_which_it_is_answered() {
         ask("probe").failed();
         user.runs(&["probe", fen]).ok().says("White mates in");
     }
-}
-
-fn rook_move(fen: &str) -> &'static str {
-    if fen == MAY_CASTLE { "Rh2" } else { "Rb2" }
 }
 
 #[test]
@@ -183,22 +182,23 @@ fn the_other_commands_use_the_mate_under_the_rule_where_they_could_only_say_wins
         user.runs(&[name, "--auto-solve", "0", "--dir", dir, LATE])
             .ok()
     };
-    let before = ask("probe").says("White to move. White wins (without");
+    let before = ask("probe").says("Black to move. White wins (without");
     let words = suggested(&before.out, "solve");
     let solved = run(user.command(&[]).args(words).arg("--json")).ok().json();
     assert_mates(LATE, &solved["dtm50_line"], &solved["dtm50"]);
-    let plies = solved["dtm50"].as_u64().unwrap();
-    assert!(Some(plies) > solved["dtm"].as_u64());
-    let verdict = format!("White mates in {}.", plies.div_ceil(2));
+    assert_eq!([&solved["dtm"], &solved["dtm50"]], [-58, -60]);
+    let verdict = "White mates in 30.";
     for name in ["probe", "line", "play"] {
-        assert!(!ask(name).says(&verdict).out.contains("endbase solve"));
+        assert!(!ask(name).says(verdict).out.contains("endbase solve"));
     }
     let line = user.runs(&["line", "--json", "--dir", dir, LATE]).json();
-    assert_eq!(line["moves"].as_array().unwrap().len() as u64, plies);
+    assert_eq!(line["moves"].as_array().unwrap().len(), 60);
     assert_eq!(line["metric"], "dtm");
+    let play = ["play", "--side", "white", "--dir", dir, LATE];
+    user.runs(&play).ok().says("Endbase plays").says(verdict);
 
     let unasked = ["probe", "--auto-solve", "60", "--dir", dir, LATE];
-    User::new().runs(&unasked).ok().says(&verdict);
+    User::new().runs(&unasked).ok().says(verdict);
 }
 
 #[test]

@@ -72,14 +72,14 @@ fn a_position_is_answered_once_its_job_is_done_and_no_question_starts_one() {
 #[test]
 fn what_the_command_solves_is_taken_up_while_the_server_runs() {
     let (server, cache) = solving_server(&[]);
-    let late = "8/8/8/8/8/2k5/7P/K2Q4 w - - 98 80";
+    let late = "8/1k6/4Kn2/8/7R/8/8/8 b - - 67 1";
     assert_eq!(view(&server, late)["lacks"], "dtm50");
     let mut solve = endbase();
     solve.args(["solve", late, "--dir"]).arg(small_tables());
     let solved = solve.arg("--solved").arg(cache.path()).output().unwrap();
     assert!(solved.status.success());
     eventually("the mate has a length", || {
-        view(&server, late)["verdict"]["mate"].is_number()
+        view(&server, late)["verdict"]["mate"] == 30
     });
 }
 

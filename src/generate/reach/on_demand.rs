@@ -93,18 +93,23 @@ impl OnDemand {
         Some(done)
     }
 
-    /// A cache that cannot be written leaves the position unsolved, and `solve` then says why.
+    /// A cache that cannot be read or written counts as empty, and `solve` says what is wrong with it.
+    fn despite_cache<T>(&self, found: Result<T>, without: impl FnOnce() -> Result<T>) -> Result<T> {
+        match found {
+            Err(error) if error.path().is_some_and(|it| it.starts_with(&self.cache)) => without(),
+            found => found,
+        }
+    }
+
+    fn known(&self, position: &Position, layers: Layers) -> Result<Value> {
+        let found = self.solver.probe(position, layers);
+        self.despite_cache(found, || self.tables.probe(position, layers))
+    }
+
     fn solves(&self, position: &Position, goal: Goal) -> Result<bool> {
         let solve = || self.solver.solve_if_quick(position, goal, self.seconds);
-        match (self.seconds > 0.0)
-            .then(|| self.on_credit(solve))
-            .flatten()
-        {
-            Some(Err(error)) if error.path().is_some_and(|it| it.starts_with(&self.cache)) => {
-                Ok(false)
-            }
-            solved => solved.unwrap_or(Ok(false)),
-        }
+        let solved = (self.seconds > 0.0).then(|| self.on_credit(solve));
+        self.despite_cache(solved.flatten().unwrap_or(Ok(false)), || Ok(false))
     }
 
     /// Asks again after solving, if there is no answer, or only part of one and no table.
@@ -131,8 +136,8 @@ impl OnDemand {
     fn completed(&self, position: &Position, layers: Layers, mut value: Value) -> Result<Value> {
         match layers.without(value.layers()) {
             Layers::NONE => {}
-            Layers::DTM => value.dtm = self.solver.probe(position, Layers::DTM)?.dtm,
-            _ => value = self.solver.probe(position, layers)?,
+            Layers::DTM => value.dtm = self.known(position, Layers::DTM)?.dtm,
+            _ => value = self.known(position, layers)?,
         }
         Ok(value)
     }
@@ -140,7 +145,7 @@ impl OnDemand {
 
 impl Tablebase for OnDemand {
     fn probe(&self, position: &Position, layers: Layers) -> Result<Value> {
-        let ask = || self.solver.probe(position, layers);
+        let ask = || self.known(position, layers);
         self.answer(position, layers, ask, |value| has_all(value, layers))
     }
 
@@ -158,13 +163,15 @@ impl Tablebase for OnDemand {
     }
 
     fn moves(&self, position: &Position, layers: Layers) -> Result<Vec<RankedMove>> {
-        let ask = || self.solver.moves(position, layers);
+        let installed = || self.tables.moves(position, layers);
+        let ask = || self.despite_cache(self.solver.moves(position, layers), installed);
         let is_whole = |moves: &Vec<RankedMove>| moves.iter().all(|it| has_all(&it.value, layers));
         self.answer(position, layers, ask, is_whole)
     }
 
     fn mates_within(&self, position: &Position, plies: i32) -> Result<Option<bool>> {
-        self.solver.mates_within(position, plies)
+        let found = self.solver.mates_within(position, plies);
+        self.despite_cache(found, || self.tables.mates_within(position, plies))
     }
 
     fn late_mates(&self) -> Option<&dyn LateMates> {
@@ -184,13 +191,13 @@ impl LateMates for OnDemand {
     fn plies(&self, position: &Position) -> Result<Option<i32>> {
         // Looking for passes costs dozens of probes.
         match self.cache.exists() {
-            true => self.solver.dtm50(position),
+            true => self.despite_cache(self.solver.dtm50(position), || Ok(None)),
             false => Ok(None),
         }
     }
 
     fn line(&self, position: &Position) -> Result<Option<Vec<Move>>> {
-        self.solver.dtm50_line(position)
+        self.despite_cache(self.solver.dtm50_line(position), || Ok(None))
     }
 
     fn seek(&self, position: &Position) -> Result<bool> {
