@@ -2,7 +2,7 @@
 """Tests a reader, a verifier or a server against the Endbase specification, and reports by rule.
 
 Examples:
-  run.py reader -- endbase probe --json - --dir
+  run.py reader -- endbase probe --solved off --json - --dir
   run.py reader --codecs 0,1,2 -- ./my-reader
   run.py verifier -- endbase verify
   run.py server /tmp/endbase.sock

@@ -119,7 +119,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Err(CopyError::Lacking(_)) = copied {
         mirrors.doubts().for_each(terminal::warn);
     }
-    let totals = copied.map_err(|error| explain(error, &target))?;
+    let totals = copied.map_err(|error| explain(error, &args, &target))?;
     writeln!(
         io::stdout(),
         "Copied {} ({}) to {}, and found {} there intact. {MANIFEST} lists them.",
@@ -180,16 +180,24 @@ fn named_endings(
     Ok(Vec::from_iter(endings))
 }
 
-fn explain(error: CopyError, target: &Path) -> anyhow::Error {
+fn explain(error: CopyError, args: &Args, target: &Path) -> anyhow::Error {
     match error {
         CopyError::Lacking(lacking) => {
             let name = |(ending, layers): &(Material, Layers)| match layers.is_empty() {
                 true => ending.to_string(),
                 false => format!("{ending} ({layers})"),
             };
+            let source = args.from.iter().find(|from| as_url(from).is_none());
+            let make =
+                terminal::GenerateCommand::of(lacking.iter().map(|it| it.0)).map(|command| {
+                    let command = command.with_layers(args.layers.unwrap_or(Layers::ALL));
+                    let folder = source.filter(|it| it.is_dir()).map_or(target, |it| it);
+                    format!(", or run {}", command.into_folder(Some(folder)))
+                });
             anyhow!(
-                "the source lacks {}: name another folder or mirror with --from, or run `endbase generate`",
-                short_list(lacking.iter().map(name))
+                "the source lacks {}: name another folder or mirror with --from{}",
+                short_list(lacking.iter().map(name)),
+                make.unwrap_or_default()
             )
         }
         CopyError::NoRoom { needed, free } => anyhow!(

@@ -36,10 +36,12 @@ mod stages;
 mod stored;
 mod whole;
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use bulk::Bulk;
-use endbase_core::{Layer, Material, Result};
+use endbase_core::{Color, Layer, Material, Piece, Result, Role};
 use endbase_folder::Folder;
 use geometry::Geometry;
 use journal::Logs;
@@ -75,15 +77,30 @@ impl Resources<'_> {
     }
 }
 
+/// The cells of one stage, and the placements of the pawns. Plans ask thousands of times, and a
+/// geometry takes far longer to make than the rest of an estimate.
+fn dimensions(ending: Material) -> (u64, u64) {
+    type Counts = (usize, [usize; 2]);
+    static KNOWN: Mutex<BTreeMap<Counts, (u64, u64)>> = Mutex::new(BTreeMap::new());
+    let pawns = Color::ALL.map(|color| ending.count(Piece::new(color, Role::Pawn)));
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    *known
+        .entry((ending.piece_count(), pawns))
+        .or_insert_with(|| {
+            let geometry = Geometry::new(ending);
+            (geometry.stage_cells(), stages::placement_count(&geometry))
+        })
+}
+
 /// The bytes of one bit for each position of one stage of `ending`, with one side to move.
 pub fn bitmap_bytes(ending: Material) -> u64 {
-    Geometry::new(ending).stage_cells() / 8
+    dimensions(ending).0 / 8
 }
 
 /// The cells that the solver visits for one side to move.
 pub fn cell_count(ending: Material) -> u64 {
-    let geometry = Geometry::new(ending);
-    geometry.stage_cells() * stages::placement_count(&geometry)
+    let (cells, placements) = dimensions(ending);
+    cells * placements
 }
 
 /// What every part of one analysis shares.
