@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use endbase_core::chess::MAX_PIECES;
 use endbase_core::{
-    CLOCK_LIMIT, Error, ErrorKind, Layer, Layers, Material, Position, RankedMove, Result,
-    Tablebase, Value, Wdl,
+    CLOCK_LIMIT, Layer, Layers, Material, Position, RankedMove, Result, Tablebase, Value, Wdl,
 };
 use endbase_folder::Folder;
 
@@ -19,15 +18,9 @@ pub(super) struct Answers {
     pub no_tables: Arc<Folder>,
 }
 
-/// Whether the tables lack the position, as against being damaged or out of reach.
-pub(super) fn is_absence(error: &Error) -> bool {
-    use ErrorKind::{CastlingRights, MissingTable, TooManyPieces};
-    matches!(error.kind(), CastlingRights | MissingTable | TooManyPieces)
-}
-
 pub(super) fn unless_absent<T>(found: Result<T>) -> Result<Option<T>> {
     match found {
-        Err(error) if is_absence(&error) => Ok(None),
+        Err(error) if error.is_absence() => Ok(None),
         found => found.map(Some),
     }
 }
@@ -39,7 +32,7 @@ fn is_solvable(position: &Position) -> bool {
 impl Answers {
     /// The score in DTZ or DTM, if the position's stage is solved.
     fn solved(&self, position: &Position, layer: Layer) -> Result<Option<Score>> {
-        let Some(mut best) = self.store.score(position, layer.into())? else {
+        let Some(mut best) = self.store.score(position, layer.into()) else {
             return Ok(None);
         };
         if position.en_passant().is_some() && !position.without_en_passant().has_move() {
@@ -64,7 +57,7 @@ impl Answers {
         let installed = self.tables.probe(position, layers);
         let known = match &installed {
             Ok(value) => Some(*value),
-            Err(error) if is_absence(error) => None,
+            Err(error) if error.is_absence() => None,
             Err(_) => return installed,
         };
         let lacks =
@@ -98,7 +91,7 @@ impl Answers {
         let installed = self.tables.moves(position, layers);
         match &installed {
             Ok(moves) if !self.may_add_to(position, moves, layers) => return installed,
-            Err(error) if !is_absence(error) || !is_solvable(position) => return installed,
+            Err(error) if !error.is_absence() || !is_solvable(position) => return installed,
             _ => {}
         }
         let ask = |position: &Position, layers| self.probe(position, layers);

@@ -3,8 +3,9 @@
 use endbase_core::{Layer, Material};
 
 use super::cache::BLOCK_BYTES;
+use super::installed::Installed;
 use crate::difficulty;
-use crate::solve::single::{Job, Measure, Origin};
+use crate::solve::single::{Job, Measure, Origin, StageId};
 
 /// The program itself, geometries and small buffers.
 const BASE_BYTES: u64 = 24 << 20;
@@ -44,27 +45,45 @@ fn variety(ending: Material, measure: Measure) -> f64 {
     }
 }
 
-/// Without the lookups in tables.
+/// Without the lookups of its exits.
 pub(super) fn core_seconds(Job { stage, measure }: Job) -> f64 {
-    let nanoseconds = 10.0 + 25.0 * variety(stage.material, measure);
+    let nanoseconds = match measure {
+        Measure::Dtz => 8.0 + 14.0 * variety(stage.material, measure),
+        _ => 10.0 + 18.0 * variety(stage.material, measure),
+    };
     let pass = STAGE_SECONDS + stage.cells() as f64 * nanoseconds * 1e-9;
     pass * measure.passes().len() as f64
 }
 
-/// For so many positions from `origin`.
-pub(super) fn lookup_seconds(origin: Origin, lookups: f64) -> f64 {
+/// The cells of the blocks of `stage` that so many lookups touch.
+pub(super) fn touched_cells(stage: StageId, lookups: f64) -> u64 {
+    stage.cells().min(64 * lookups.ceil() as u64)
+}
+
+/// For so many positions of `stage`. A solved stage is read whole, however few they are.
+pub(super) fn lookup_seconds(
+    installed: &Installed,
+    stage: StageId,
+    origin: Origin,
+    lookups: f64,
+) -> f64 {
+    let touched = touched_cells(stage, lookups) as f64;
     let nanoseconds = match origin {
-        Origin::Solved(_) => 0.0,
-        Origin::Blocks(Layer::Wdl) => 20.0,
-        Origin::Probes(Layer::Wdl) => 200.0,
-        Origin::Blocks(_) => 300.0,
-        Origin::Probes(_) => 5_000.0,
+        Origin::Solved(_) => 2.0 * stage.cells() as f64 + 4.0 * lookups,
+        // Each takes a look at its moves.
+        Origin::Blocks(Layer::Dtz) => 100.0 * touched + 2_000.0 * lookups,
+        Origin::Blocks(layer) if installed.is_modelled(stage.material, layer) => {
+            100.0 * touched + 10.0 * lookups
+        }
+        Origin::Blocks(_) => 4.0 * touched + 10.0 * lookups,
+        Origin::Probes(Layer::Wdl) => 300.0 * lookups,
+        Origin::Probes(_) => 5_000.0 * lookups,
     };
-    lookups * nanoseconds * 1e-9
+    nanoseconds * 1e-9
 }
 
 pub(super) fn file_bytes(Job { stage, measure }: Job) -> u64 {
-    let per_cell = 0.5 + 1.2 * variety(stage.material, measure);
+    let per_cell = 0.2 + 0.7 * variety(stage.material, measure);
     let bytes = (stage.cells() as f64 * per_cell) as u64 + 24 * stage.slices() as u64;
     bytes.next_multiple_of(BLOCK_BYTES)
 }

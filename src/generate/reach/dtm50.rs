@@ -93,7 +93,7 @@ impl Mates<'_> {
         let spare = (plies - left) as u16;
         let passes = || horizons(plies).map(|horizon| Measure::Clock { spare, horizon });
         for pass in passes() {
-            if let Some(found) = self.0.store.score(position, pass)? {
+            if let Some(found) = self.0.store.score(position, pass) {
                 return Ok(found != score::DRAW && i32::from(score::plies(found)) <= left);
             }
         }

@@ -35,13 +35,23 @@ impl<'a> Installed<'a> {
     }
 
     pub fn has(&self, ending: Material, layer: Layer) -> bool {
-        let layers = self.layers.get(&ending);
-        layers.is_some_and(|layers| layers.contains(layer) && layers.contains(Layer::Wdl))
+        let has = |layer| (self.layers.get(&ending)).is_some_and(|layers| layers.contains(layer));
+        has(layer) && (has(Layer::Wdl) || self.stands_alone(ending, layer))
     }
 
     fn has_blocks(&self, ending: Material, layer: Layer) -> bool {
         let has = |layer| self.codecs(ending, layer).next().is_some();
-        has(layer) && has(Layer::Wdl)
+        has(layer) && (has(Layer::Wdl) || self.stands_alone(ending, layer))
+    }
+
+    /// Whether its blocks are read with no WDL.
+    fn stands_alone(&self, ending: Material, layer: Layer) -> bool {
+        layer == Layer::Dtm && self.codecs(ending, layer).any(|it| it == Codec::Standalone)
+    }
+
+    /// Whether its blocks take a model to decode.
+    pub fn is_modelled(&self, ending: Material, layer: Layer) -> bool {
+        (self.codecs(ending, layer)).any(|codec| !matches!(codec, Codec::Lz4 | Codec::Constant))
     }
 
     fn codecs(&self, ending: Material, layer: Layer) -> impl Iterator<Item = Codec> {
@@ -64,14 +74,16 @@ impl<'a> Installed<'a> {
         let has_all_blocks = needed.iter().all(|&it| self.has_blocks(it, layer_of(it)));
         // A modelled distance takes longer to decode than to solve, until the ending has many stages.
         let is_large = ending.piece_count() + ending.pawn_count().min(1) > 5;
-        let is_plain = |codec| matches!(codec, Codec::Lz4 | Codec::Constant);
-        let is_quick = layer == Layer::Dtm && self.codecs(ending, layer).all(is_plain);
+        let is_quick = layer == Layer::Dtm && !self.is_modelled(ending, layer);
         match layer {
             Layer::Wdl if self.has_blocks(ending, layer) => Some(Origin::Blocks(layer)),
             Layer::Wdl => has_all.then_some(Origin::Probes(layer)),
             _ if has_all_blocks => (is_large || is_quick).then_some(Origin::Blocks(layer)),
-            // Syzygy's DTZ may be rounded, so none is taken from an unknown format.
-            _ => (layer == Layer::Dtm && has_all && is_large).then_some(Origin::Probes(layer)),
+            Layer::Dtm if is_large && needed.iter().all(|&it| self.has(it, Layer::Wdl)) => {
+                has_all.then_some(Origin::Probes(layer))
+            }
+            // A probe's DTZ may be Syzygy's, which is rounded.
+            _ => None,
         }
     }
 }

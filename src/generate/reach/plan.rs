@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use endbase_core::{CLOCK_LIMIT, Error, Layer, Material, SideDepths};
+use endbase_core::{CLOCK_LIMIT, Layer, Material};
 
 use super::answers::Answers;
 use super::cost::{self, Cost};
@@ -42,13 +42,6 @@ pub(super) struct Plan {
 pub(super) enum Stop {
     Obstacle(Obstacle),
     TooSlow,
-    Failed(Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
 }
 
 /// What a plan has to keep within.
@@ -113,27 +106,26 @@ impl Planner<'_> {
     }
 
     /// Whether the stage is known to have no mate that the fifty-move rule could delay at clock 0.
-    fn is_shallow(&self, stage: StageId) -> Result<bool, Error> {
+    fn is_shallow(&self, stage: StageId) -> bool {
         let Answers { store, tables, .. } = self.terms.answers;
-        if let Some(deepest) = store.deepest(stage, Measure::Dtm)? {
-            return Ok(u32::from(deepest) <= CLOCK_LIMIT);
-        }
-        let statistics = tables.statistics(stage.material).ok();
-        let depths = (statistics.filter(|_| stage.castling.is_empty())).and_then(|it| it.dtm);
-        let levels = |side: &SideDepths| side.wins.len().max(side.losses.len());
-        Ok(depths.is_some_and(|it| {
-            it.0.iter()
-                .all(|side| levels(side) <= CLOCK_LIMIT as usize + 1)
-        }))
+        let in_tables = || {
+            let depths = tables.statistics(stage.material).ok()?.dtm?.0;
+            let levels = depths
+                .iter()
+                .flat_map(|it| [it.wins.len(), it.losses.len()]);
+            Some(levels.max()?.saturating_sub(1)).filter(|_| stage.castling.is_empty())
+        };
+        let deepest = store.deepest(stage, Measure::Dtm).map(usize::from);
+        (deepest.or_else(in_tables)).is_some_and(|plies| plies <= CLOCK_LIMIT as usize)
     }
 
-    fn origin(&mut self, stage: StageId, wanted: Measure) -> Result<Origin, Error> {
+    fn origin(&mut self, stage: StageId, wanted: Measure) -> Origin {
         if let Some(&origin) = self.plan.origins.get(&(stage, wanted)) {
-            return Ok(origin);
+            return origin;
         }
         let origin = match (wanted, layer_of(wanted)) {
-            (Measure::Dtm50 { .. }, _) if self.is_shallow(stage)? => {
-                self.origin(stage, Measure::Dtm)?
+            (Measure::Dtm50 { .. }, _) if self.is_shallow(stage) => {
+                self.origin(stage, Measure::Dtm)
             }
             (_, Some(layer)) if self.assumes(stage, wanted) => Origin::Blocks(layer),
             (_, Some(layer)) if stage.castling.is_empty() => {
@@ -145,7 +137,7 @@ impl Planner<'_> {
             _ => Origin::Solved(wanted.solved()),
         };
         self.plan.origins.insert((stage, wanted), origin);
-        Ok(origin)
+        origin
     }
 
     /// Adds `job` and what it needs, unless it is solved. Returns the first round after it.
@@ -183,7 +175,7 @@ impl Planner<'_> {
             for pass in
                 (measure.passes().into_iter()).filter(|_| way.to.material != Material::KINGS)
             {
-                let origin = self.origin(way.to, pass.after(way.is_zeroing))?;
+                let origin = self.origin(way.to, pass.after(way.is_zeroing));
                 let lookups = share * stage.cells() as f64;
                 match origin {
                     Origin::Solved(measure) => {
@@ -191,11 +183,11 @@ impl Planner<'_> {
                         round = round.max(self.add(Job { stage, measure })?);
                     }
                     Origin::Blocks(_) => {
-                        self.plan.block_bytes += (4 * way.to.cells()).min(64 * lookups as u64)
+                        self.plan.block_bytes += 3 * cost::touched_cells(way.to, lookups)
                     }
                     Origin::Probes(_) => {}
                 }
-                let seconds = cost::lookup_seconds(origin, lookups);
+                let seconds = cost::lookup_seconds(self.terms.installed, way.to, origin, lookups);
                 core_seconds += seconds;
                 self.spend(seconds)?;
             }
@@ -232,7 +224,8 @@ impl Planner<'_> {
         cost.stages += 1;
         cost.cells += job.stage.cells();
         cost.memory = cost.memory.max(needed);
-        cost.disk += cost::file_bytes(job);
+        // A journal stays until its stage's file is whole.
+        cost.disk += cost::file_bytes(job) * (1 + u64::from(job.has_journal()));
         match cost.stages > COUNTED_STAGES {
             true => self.check_disk(),
             false => Ok(()),

@@ -145,7 +145,7 @@ impl Solver {
             let value = unless_absent(self.answers.probe(&position, layers))?;
             let known = value.map_or(Layers::NONE, |value| value.layers());
             let (stage, mut lacking) = (StageId::of(&position), layers.without(known));
-            if value.is_none() && self.answers.store.deepest(stage, Measure::Dtm)?.is_some() {
+            if value.is_none() && self.answers.store.deepest(stage, Measure::Dtm).is_some() {
                 lacking = lacking | Layers::WDL;
             }
             for measure in lacking.iter().map(|it| Measure::from(it).solved()) {
@@ -171,7 +171,6 @@ impl Solver {
         };
         match terms.plan(jobs) {
             Ok(plan) => Ok(Some(plan)),
-            Err(Stop::Failed(error)) => Err(error.into()),
             Err(Stop::Obstacle(obstacle)) if seconds.is_infinite() => {
                 let helpful = helpful_tables(terms, jobs);
                 Err(Refusal { obstacle, helpful }.into())

@@ -8,7 +8,8 @@ use super::bulk::{Lookup, Reader};
 use super::geometry::{Geometry, castling_rooks};
 use super::score::{Score, Scores};
 
-/// Stands for the square of a piece that may be anywhere. It is no corner, and so has no right.
+/// Stands for the square of a piece that may be anywhere. It is on no back rank, where squares
+/// tell of castling and promotion.
 const ANYWHERE: u8 = 27;
 
 /// The board after an exit, as far as a slice fixes it.

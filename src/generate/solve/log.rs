@@ -241,6 +241,22 @@ dispatch! {
 }
 
 dispatch! {
+    /// Like [`raise_to_log`], for the cells alone in which the piece with `stride` is on one of `squares`.
+    pub(super) fn raise_part_to_log<kernels>(log: &[u8], stride: usize, squares: u64, scores: &mut [Scores]) {
+        let shift = stride.trailing_zeros().saturating_sub(6);
+        let (words, bits) = if stride == 1 { (!0, squares) } else { (squares, !0) };
+        for record in records(log) {
+            let mut entries = record.entries();
+            while let Some((word, cells)) = entries.next(kernels) {
+                if words >> (word >> shift & 63) & 1 == 1 && cells & bits != 0 {
+                    kernels.raise(&mut scores[word], cells, record.score);
+                }
+            }
+        }
+    }
+}
+
+dispatch! {
     /// Gives the `legal` cells that have no score a draw.
     pub(super) fn fill_draws<kernels>(legal: &[Row], scores: &mut [Scores]) {
         for (row, scores) in legal.iter().zip(scores.chunks_mut(64)) {

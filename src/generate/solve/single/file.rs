@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use byteorder::{ByteOrder, LE};
 use endbase_core::format::ReadAt;
 use endbase_core::{Color, Error, ErrorKind, Result};
-use endbase_folder::{RegularFile, open_regular};
+use endbase_folder::{RegularFile, open_regular, replace_file};
 
 use crate::solve::log::records;
 use crate::solve::score;
@@ -71,7 +71,7 @@ impl StageFile {
         fs::create_dir_all(folder).map_err(failed)?;
         let suffix = format!(".{PARTIAL_EXTENSION}");
         let partial = tempfile::Builder::new().suffix(&suffix).tempfile_in(folder);
-        let partial = partial.map_err(failed)?;
+        let mut partial = partial.map_err(failed)?;
         let mut out = BufWriter::with_capacity(1 << 18, partial.as_file());
         let (mut index, mut end, mut deepest) = (Vec::new(), 0, 0);
         for side in Color::ALL {
@@ -88,7 +88,9 @@ impl StageFile {
         index.extend(index_checksum(path, &index).to_le_bytes());
         (out.write_all(&index).and_then(|()| out.flush())).map_err(failed)?;
         drop(out);
-        (partial.persist(path).map(drop)).map_err(|failure| failed(failure.error))
+        replace_file(partial.path(), path).map_err(failed)?;
+        partial.disable_cleanup(true);
+        Ok(())
     }
 
     pub fn open(path: PathBuf, slices: usize) -> Result<Self> {

@@ -54,6 +54,10 @@ impl Job {
     }
 
     pub fn run(self, sources: &Sources, pulse: Pulse) -> Result<()> {
+        // Another run may have solved it since it was planned.
+        if sources.store.path(self.stage, self.measure).exists() {
+            return Ok(());
+        }
         let geometry = sources.store.geometry(self.stage)?;
         let run = Run {
             job: self,

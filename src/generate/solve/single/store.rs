@@ -10,12 +10,13 @@ use endbase_core::index::{Squares, Symmetry};
 use endbase_core::{Castling, Color, Material, Piece, Position, Result};
 use lru::LruCache;
 
-use super::file::{STAGE_EXTENSION, StageFile, is_lost};
+use super::file::{STAGE_EXTENSION, StageFile};
 use super::id::StageId;
 use super::measure::Measure;
 use crate::solve::exit::{Board, Lines};
+use crate::solve::exits::is_back_rank;
 use crate::solve::geometry::Geometry;
-use crate::solve::log::{fill_draws, raise_to_log};
+use crate::solve::log::{fill_draws, raise_part_to_log, raise_to_log};
 use crate::solve::score::{NONE, Score, Scores};
 use crate::solve::simd::Row;
 
@@ -57,12 +58,32 @@ impl<K: Hash + Eq, V> Recent<K, V> {
 
 type Key = (StageId, Measure);
 
+/// The cells of a slice in which one piece is on a square or on one of its mirror images. A promotion
+/// that leaves no pawn reads no others, and they are quicker to unpack than the whole.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Part {
+    stride: usize,
+    squares: u64,
+}
+
+impl Part {
+    fn around(square: u8, stride: usize) -> Self {
+        let mut squares = 0;
+        for flip in [0, 7, 56, 63] {
+            for transpose in [false, true] {
+                squares |= 1 << Symmetry { flip, transpose }.square(square);
+            }
+        }
+        Self { stride, squares }
+    }
+}
+
 pub(crate) struct Store {
     folder: PathBuf,
     geometries: Recent<(Material, Castling), Geometry>,
     files: Recent<Key, StageFile>,
     /// The score of every cell, weighed in bytes.
-    slices: Recent<(Key, Color, usize), Vec<Scores>>,
+    slices: Recent<(Key, Color, usize, Option<Part>), Vec<Scores>>,
 }
 
 impl Store {
@@ -98,23 +119,21 @@ impl Store {
         self.files.get((stage, measure), 1, open)
     }
 
-    fn unless_lost<T>(&self, found: Result<T>) -> Result<Option<T>> {
-        match found {
-            Err(error) if is_lost(&error, &self.folder) => Ok(None),
-            found => found.map(Some),
-        }
+    /// The plies of the stage's longest win or loss, if it is solved and can be read.
+    pub fn deepest(&self, stage: StageId, measure: Measure) -> Option<u16> {
+        Some(self.file((stage, measure)).ok()?.deepest)
     }
 
-    /// The plies of the stage's longest win or loss, if it is solved.
-    pub fn deepest(&self, stage: StageId, measure: Measure) -> Result<Option<u16>> {
-        self.unless_lost(self.file((stage, measure)).map(|file| file.deepest))
-    }
-
-    /// The score of `position` without en passant, if its stage is solved.
-    pub fn score(&self, position: &Position, measure: Measure) -> Result<Option<Score>> {
+    /// The score of `position` without en passant, likewise. So a fault of the cache never costs an
+    /// answer that the tables give.
+    pub fn score(&self, position: &Position, measure: Measure) -> Option<Score> {
         let board = Board::of(position);
-        let lines = self.lines(&board, position.turn(), measure);
-        self.unless_lost(lines.and_then(|lines| lines.score(board.squares)))
+        let lines = self.lines(&board, position.turn(), measure).ok()?;
+        let whole = Kept {
+            part: None,
+            ..lines
+        };
+        whole.score(board.squares).ok()
     }
 
     pub(super) fn lines(&self, board: &Board, turn: Color, measure: Measure) -> Result<Kept<'_>> {
@@ -131,7 +150,12 @@ impl Store {
             slots[place] = (0..8).find(fits).expect("a stage has its board's pieces");
             taken |= 1 << slots[place];
         }
+        let promoted =
+            (geometry.inner.clone()).find(|&place| is_back_rank(board.squares[slots[place]]));
+        let part = (promoted.filter(|_| board.is_zeroed && geometry.standing == 0))
+            .map(|place| Part::around(board.squares[slots[place]], geometry.stride(place)));
         Ok(Kept {
+            part,
             store: self,
             key: (stage, measure),
             file,
@@ -154,6 +178,8 @@ pub(super) struct Kept<'a> {
     flip: u8,
     /// For each piece of the geometry that is not standing, the board's.
     slots: [usize; 8],
+    /// Where the board's positions lie, unless that is everywhere.
+    part: Option<Part>,
     latest: RefCell<Option<(usize, Arc<Vec<Scores>>)>>,
 }
 
@@ -162,7 +188,10 @@ impl Kept<'_> {
         let (geometry, log) = (&self.geometry, self.file.log(self.side, slice));
         let log = log.inspect_err(|_| self.store.files.forget(&self.key))?;
         let mut scores = vec![[NONE; 64]; geometry.rows() * 64];
-        raise_to_log(&log, &mut scores);
+        match self.part {
+            Some(Part { stride, squares }) => raise_part_to_log(&log, stride, squares, &mut scores),
+            None => raise_to_log(&log, &mut scores),
+        }
         let mut legal = vec![Row::EMPTY; geometry.rows()];
         let fixed = geometry.fixed_squares(self.key.0.standing_squares(), slice);
         geometry.legal(fixed, self.side, &mut legal);
@@ -187,7 +216,10 @@ impl Kept<'_> {
         let scores = match &*latest {
             Some((held, scores)) if *held == slice => scores,
             _ => {
-                let (key, bytes) = ((self.key, self.side, slice), geometry.rows() << 13);
+                let (key, bytes) = (
+                    (self.key, self.side, slice, self.part),
+                    geometry.rows() << 13,
+                );
                 let scores = (self.store.slices).get(key, bytes as u64, || self.expand(slice))?;
                 &latest.insert((slice, scores)).1
             }
