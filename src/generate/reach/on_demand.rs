@@ -71,7 +71,7 @@ impl OnDemand {
     ) -> Result<Option<(Goal, Cost)>, SolveError> {
         let dtm50 = layers.contains(Layer::Dtm).then_some(Goal::Dtm50);
         for goal in [Goal::Layers(layers)].into_iter().chain(dtm50) {
-            let cost = self.solver.estimate(position, goal)?;
+            let cost = self.solver.cost(position, goal, false)?;
             if cost.stages > 0 {
                 return Ok(Some((goal, cost)));
             }

@@ -13,7 +13,7 @@ use super::settings::Settings;
 use crate::solve::single::{Job, MOST_FREE_PIECES, Measure, Origin, Origins, StageId};
 
 /// Of a reach that is too large, only so many stages are counted.
-const COUNTED_STAGES: usize = 5_000;
+const COUNTED_STAGES: usize = 1_000;
 /// The most that decoded blocks of the tables take.
 const BLOCK_BYTES: u64 = 850 << 20;
 

@@ -79,8 +79,20 @@ impl Solver {
     }
 
     pub fn estimate(&self, position: &Position, goal: Goal) -> Result<Cost, SolveError> {
+        self.cost(position, goal, true)
+    }
+
+    /// Finding the helpful tables takes several more plans, so a refusal has them only on request.
+    pub(super) fn cost(
+        &self,
+        position: &Position,
+        goal: Goal,
+        names_tables: bool,
+    ) -> Result<Cost, SolveError> {
         let jobs = self.jobs(position, goal)?;
-        let plan = self.plan(&jobs, f64::INFINITY)?.unwrap_or_default();
+        let plan = self
+            .plan(&jobs, f64::INFINITY, names_tables)?
+            .unwrap_or_default();
         let mut cost = plan.cost;
         for job in further_passes(&jobs) {
             cost.seconds += FURTHER_PASSES * cost::seconds_by_the_clock(cost::core_seconds(job));
@@ -157,7 +169,12 @@ impl Solver {
     }
 
     /// `None` if it would take more than `seconds`.
-    fn plan(&self, jobs: &[Job], seconds: f64) -> Result<Option<Plan>, SolveError> {
+    fn plan(
+        &self,
+        jobs: &[Job],
+        seconds: f64,
+        names_tables: bool,
+    ) -> Result<Option<Plan>, SolveError> {
         if jobs.is_empty() {
             return Ok(Some(Plan::default()));
         }
@@ -171,11 +188,14 @@ impl Solver {
         };
         match terms.plan(jobs) {
             Ok(plan) => Ok(Some(plan)),
-            Err(Stop::Obstacle(obstacle)) if seconds.is_infinite() => {
-                let helpful = helpful_tables(terms, jobs);
+            Err(Stop::Obstacle(obstacle)) => {
+                let helpful = match names_tables {
+                    true => helpful_tables(terms, jobs),
+                    false => Vec::new(),
+                };
                 Err(Refusal { obstacle, helpful }.into())
             }
-            Err(_) => Ok(None),
+            Err(Stop::TooSlow) => Ok(None),
         }
     }
 
@@ -195,7 +215,7 @@ impl Solver {
             let further = further_passes(&jobs).map(cost::core_seconds).sum::<f64>();
             let further = FURTHER_PASSES * cost::seconds_by_the_clock(further);
             let reserved = if tried.is_empty() { further } else { 0.0 };
-            let plan = match self.plan(&jobs, seconds - reserved) {
+            let plan = match self.plan(&jobs, seconds - reserved, seconds.is_infinite()) {
                 Ok(Some(plan)) => plan,
                 other => break other.map(|_| false),
             };
@@ -245,14 +265,15 @@ fn helpful_tables(terms: Terms, jobs: &[Job]) -> Vec<Material> {
         true => MAX_PIECES,
         false => MAX_GENERATED_PIECES,
     };
-    let mut plans = (3..=most_pieces).filter_map(|assumed_pieces| {
+    // A plan that fits is small, so going down costs only one that does not.
+    let plans = (3..=most_pieces).rev().map_while(|assumed_pieces| {
         let terms = Terms {
             assumed_pieces,
             ..terms
         };
         terms.plan(jobs).ok()
     });
-    let assumed = plans.next().map(|plan| plan.assumed);
+    let assumed = plans.last().map(|plan| plan.assumed);
     let mut helpful = Vec::from_iter(assumed.into_iter().flatten().rev());
     // The smaller ones come with those that lead to them.
     let most_pieces = helpful.first().map(|ending| ending.piece_count());

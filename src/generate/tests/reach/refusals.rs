@@ -28,9 +28,19 @@ fn seven_pieces_with_a_passed_pawn_need_the_tables_of_six() {
         ALL,
     );
     let Refusal { obstacle, helpful } = &refusal;
-    assert!(matches!(obstacle, Obstacle::Memory { .. }), "{refusal}");
+    let is_too_large = matches!(obstacle, Obstacle::Memory { .. } | Obstacle::Cache { .. });
+    assert!(is_too_large, "{refusal}");
     assert!(helpful.contains(&"KRPvKRP".parse().unwrap()), "{refusal}");
     assert!(helpful.iter().all(|ending| ending.piece_count() <= 6));
+}
+
+#[test]
+fn a_stage_that_outgrows_the_memory_is_named() {
+    let bench = with_limits(1 << 30, u64::MAX);
+    let refusal = refusal(&bench, "8/5k2/8/R2n4/3N4/7K/r7/8 w", ALL);
+    let ending: Material = "KRNvKRN".parse().unwrap();
+    assert!(matches!(refusal.obstacle, Obstacle::Memory { ending: it, .. } if it == ending));
+    assert_eq!(refusal.helpful, [ending]);
 }
 
 #[test]
