@@ -19,6 +19,7 @@ tests/generate/on-a-cluster "$ENDBASE" "$ENDBASE_TABLES"
 wait "$gaviota"
 
 cargo test --workspace --test generate -- --ignored
+cargo test --workspace --test reach -- --ignored every_ending_of_four
 
 # The second writer makes the kit's later cases again, byte for byte.
 "$ENDBASE" generate KBBvKN --effort quick --dir "$work/by snakemake"
@@ -30,4 +31,5 @@ for case in "$work"/kit/*; do diff --recursive --brief "$case" "format-tests/fil
 if [ -n "${ENDBASE_REFERENCE:-}" ]; then
     ENDBASE_TABLES="$work/by snakemake" ENDBASE_ONE_IN=17 \
         cargo test --workspace --test oracles -- --ignored --nocapture
+    cargo test --workspace --test reach -- --ignored mates_under_the_rule
 fi
