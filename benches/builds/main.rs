@@ -17,7 +17,7 @@ use testkit::library::{Board, FAILED, Fathom};
 const PROBES: usize = 200_000;
 const ROUNDS: usize = 9;
 const LINES: usize = 12;
-const RANKINGS: usize = 50;
+const RANKINGS: usize = 100;
 const SEARCHES: [&str; 4] = [
     "--mate 3",
     "--mate 3 --only-move",
@@ -35,7 +35,7 @@ enum Part {
     Line,
     /// Nanoseconds for a warm WDL probe of the first folder of tables, in a folder and through a daemon
     Probe,
-    /// Mean milliseconds to rank a position's moves by DTM, with nothing decoded yet
+    /// Milliseconds to rank a position's moves by DTM, with nothing decoded yet
     Rank,
     /// Processor milliseconds of some searches for mates
     Find,
@@ -55,6 +55,9 @@ struct Args {
     #[arg(required_if_eq_any = [("part", "generate"), ("part", "line"), ("part", "probe")])]
     #[arg(required_if_eq_any = [("part", "rank"), ("part", "find")])]
     endings: Vec<Material>,
+    /// The layers that `generate` makes
+    #[arg(long, default_value = "wdl,dtz,dtm")]
+    layers: String,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -126,17 +129,22 @@ impl Args {
             .fold([0.0; 2], |sums, it| [sums[0] + it[0], sums[1] + it[1]])
     }
 
-    fn rankings(&self, ending: Material) -> [f64; 2] {
+    fn report_rankings(&self, ending: Material) {
         let libraries =
             [0, 1].map(|at| Fathom::load(&self.builds[at].join("libendbase.so"), &self.tables[at]));
-        let mut sums = [Duration::ZERO; 2];
+        let mut times = [const { Vec::new() }; 2];
         for position in positions(ending).take(RANKINGS) {
-            let [old, new] =
-                [0, 1].map(|at| libraries[at].rank_afresh(&self.tables[at], &position));
-            assert_eq!(old.0, new.0, "{position}");
-            sums = [sums[0] + old.1, sums[1] + new.1];
+            let ranked = [0, 1].map(|at| libraries[at].rank_afresh(&self.tables[at], &position));
+            assert_eq!(ranked[0].0, ranked[1].0, "{position}");
+            (0..2).for_each(|at| times[at].push(1e3 * ranked[at].1.as_secs_f64()));
         }
-        sums.map(|sum| 1e3 * sum.as_secs_f64() / RANKINGS as f64)
+        times.iter_mut().for_each(|it| it.sort_by(f64::total_cmp));
+        let means = times
+            .each_ref()
+            .map(|it| it.iter().sum::<f64>() / RANKINGS as f64);
+        report(format_args!("{ending}, mean"), means);
+        let slow = times.map(|it| it[(99 * RANKINGS).div_ceil(100) - 1]);
+        report(format_args!("{ending}, 99th percentile"), slow);
     }
 
     fn report_searches(&self, ending: Material) {
@@ -202,12 +210,15 @@ fn main() {
     println!("| | Old | New | Ratio |\n|---|---|---|---|");
     let endings = args.endings.iter().copied();
     match args.part {
-        Part::Generate => {
-            endings.for_each(|it| report(it, args.seconds(&["generate", &it.to_string()])))
-        }
+        Part::Generate => endings.for_each(|it| {
+            report(
+                it,
+                args.seconds(&["generate", &it.to_string(), "--layers", &args.layers]),
+            )
+        }),
         Part::Serve => report("First `serve`", args.first_serves()),
         Part::Line => endings.for_each(|it| report(it, args.lines(it))),
-        Part::Rank => endings.for_each(|it| report(it, args.rankings(it))),
+        Part::Rank => endings.for_each(|it| args.report_rankings(it)),
         Part::Find => endings.for_each(|it| args.report_searches(it)),
         Part::Probe => {
             for ending in endings {

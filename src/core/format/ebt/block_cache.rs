@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::codec::guessing::coder::Bookmark;
+use super::codec::standalone::Outline;
 use super::{Block, FileId, Signs, Stream};
 use crate::{Color, Layer};
 
@@ -27,6 +28,8 @@ pub(super) struct Decoded {
     /// Kept where the next block, or the rest of this one, is decoded from them.
     pub symbols: Option<Arc<Block>>,
     pub unfinished: Option<Arc<Unfinished>>,
+    /// In the codec that stands alone, the next block is decoded from this too.
+    pub outline: Outline,
 }
 
 /// What else it takes to go on with a guided block.
@@ -115,6 +118,7 @@ mod tests {
                     values,
                     symbols,
                     unfinished: None,
+                    outline: Outline::default(),
                 },
             );
             assert_eq!(cache.with(name(64 * number), |it| it.known), Some(known));

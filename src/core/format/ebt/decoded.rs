@@ -6,10 +6,12 @@ use std::sync::Arc;
 use super::block_cache::{BlockCache, BlockName, Decoded, Unfinished};
 use super::codec::guessing::neighbours::VOID;
 use super::codec::guided::{Known, Model};
+use super::codec::standalone::{self, Outline};
+use super::codec_number::Codec;
 use super::records::with_record;
 use super::{Block, PageSource, SignSource, Stream, codec};
-use crate::Result;
 use crate::index::{BLOCK_CELLS, Placement};
+use crate::{Result, Role};
 
 const DEFAULT_BYTES: usize = 32 << 20;
 /// Going on with a guided block costs as much as a few lines, so each step is this much longer
@@ -33,6 +35,7 @@ fn decode_alone(
         values: Arc::new(values),
         symbols: None,
         unfinished: None,
+        outline: Outline::default(),
     })
 }
 
@@ -86,6 +89,39 @@ fn decode_record(
         values: Arc::new(values),
         symbols: (has_next || unfinished.is_some()).then(|| Arc::new(symbols)),
         unfinished,
+        outline: Outline::default(),
+    }
+}
+
+/// The first `lines` lines of a block in the codec that stands alone. `before` has as many.
+#[inline(never)]
+fn decode_standalone(
+    source: &impl PageSource,
+    stream: &Stream,
+    number: u64,
+    before: Option<&Decoded>,
+    lines: usize,
+) -> Result<Decoded> {
+    let before = before.and_then(|block| Some((block.symbols.as_deref()?, block.outline)));
+    let (symbols, outline) = standalone::read_lines(source, stream, number, before, lines)?;
+    let has_next = standalone::chain_of(source, stream, number)?.contains(&(number + 1));
+    Ok(Decoded {
+        known: 64 * lines,
+        values: Arc::new(standalone::numbers(stream.layer, &symbols)),
+        symbols: has_next.then(|| Arc::new(symbols)),
+        unfinished: None,
+        outline,
+    })
+}
+
+/// The lines to decode for the first cell that is wanted of a block, which is among its first
+/// `cells`. A search will want those that the moves of the line's piece lead to.
+fn lines_in_reach(stream: &Stream, cells: usize) -> usize {
+    const KINGS_STEP: usize = 9;
+    let pieces = stream.layout.pieces();
+    match pieces[pieces.len() - 2].role {
+        Role::King => (cells.div_ceil(64) + 2 * KINGS_STEP).min(64),
+        _ => 64,
     }
 }
 
@@ -139,8 +175,8 @@ impl DecodedBlocks {
         self.0.with(name, read).unwrap_or(Held::Only(0))
     }
 
-    /// A whole block, which lasts for as long as the caller holds it. Only guided ones are kept
-    /// here too, for the next in their chain.
+    /// A whole block, which lasts for as long as the caller holds it. Only those of a chain are
+    /// kept here too, for the next in it.
     pub fn block(
         &self,
         source: &impl PageSource,
@@ -148,7 +184,7 @@ impl DecodedBlocks {
         number: u64,
         signs: SignSource,
     ) -> Result<Arc<Block>> {
-        let block = match stream.codec.is_guided() {
+        let block = match stream.codec.has_chains() {
             true => self.start(source, stream, number, BLOCK_CELLS, signs),
             false => decode_alone(source, stream, number, BLOCK_CELLS),
         };
@@ -164,7 +200,7 @@ impl DecodedBlocks {
         signs: SignSource,
         values: &mut Block,
     ) -> Result<()> {
-        if !stream.codec.is_guided() {
+        if !stream.codec.has_chains() {
             return stream.read_block(source, number, values);
         }
         *values = *self.block(source, stream, number, signs)?;
@@ -184,12 +220,36 @@ impl DecodedBlocks {
         // Most blocks give a few cells, and are decoded only as far as those.
         let block = match self.0.with(name, Decoded::clone) {
             Some(block) if cells <= block.known => return Ok(block),
+            held if stream.codec == Codec::Standalone => {
+                let lines = held.map_or(lines_in_reach(stream, cells), |_| 64);
+                return self.standalone_lines(source, stream, number, lines);
+            }
             held if stream.codec.is_guided() => {
                 self.decode_guided(source, stream, number, held.as_ref(), cells, signs)?
             }
             Some(_) => decode_alone(source, stream, number, BLOCK_CELLS)?,
             None => decode_alone(source, stream, number, cells)?,
         };
+        self.0.insert(name, block.clone());
+        Ok(block)
+    }
+
+    fn standalone_lines(
+        &self,
+        source: &impl PageSource,
+        stream: &Stream,
+        number: u64,
+        lines: usize,
+    ) -> Result<Decoded> {
+        let name = BlockName::of(stream, number);
+        let is_enough = |block: &Decoded| block.known >= 64 * lines;
+        if let Some(block) = self.0.with(name, Decoded::clone).filter(is_enough) {
+            return Ok(block);
+        }
+        let before = (standalone::chain_of(source, stream, number)?.start < number)
+            .then(|| self.standalone_lines(source, stream, number - 1, lines))
+            .transpose()?;
+        let block = decode_standalone(source, stream, number, before.as_ref(), lines)?;
         self.0.insert(name, block.clone());
         Ok(block)
     }
