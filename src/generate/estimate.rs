@@ -41,8 +41,8 @@ fn bits_per_cell(ending: Material, layer: Layer, effort: Effort, stands_alone: b
     let to_zeroing = difficulty::of_zeroing(ending);
     match (effort, layer) {
         (Effort::Quick, Layer::Wdl) => outcomes,
-        (_, Layer::Dtz) if stands_alone => 0.35 * to_zeroing,
-        (_, Layer::Dtm) if stands_alone => 0.55 * distances,
+        (_, Layer::Dtz) if stands_alone => 0.3 * to_zeroing,
+        (_, Layer::Dtm) if stands_alone => 0.45 * distances,
         (Effort::Quick, Layer::Dtz) => 4.0 * to_zeroing,
         (Effort::Quick, _) => 9.0 * distances,
         (_, Layer::Wdl) if ending.piece_count() < 6 => 0.035 * outcomes,
@@ -66,13 +66,21 @@ fn log_bytes(ending: Material, layers: Layers) -> u64 {
 }
 
 /// Core-seconds to solve one metric.
-pub(super) fn solving_seconds(ending: Material, metric: Layer) -> f64 {
+pub(super) fn solving_seconds(ending: Material, metric: Layer, stands_alone: bool) -> f64 {
     // Mates of six pieces go deep, and their bitmaps outgrow the processor's caches.
     let nanoseconds = match (ending.piece_count(), metric) {
         (6.., Layer::Dtm) => 65.0,
         _ => 20.0 + 15.0 * ending.pawn_count().min(2) as f64,
     };
-    solve::cell_count(ending) as f64 * nanoseconds * 1e-9
+    // Four tables for each colour's promotions are decoded, or with five pieces may be solved again.
+    let promotions = match (ending.piece_count(), ending.pawn_count()) {
+        _ if metric != Layer::Dtm || !stands_alone => 0.0,
+        (_, 0) => 0.0,
+        (..6, 1) => 30.0,
+        (_, 1) => 90.0,
+        _ => 200.0,
+    };
+    solve::cell_count(ending) as f64 * (nanoseconds + promotions) * 1e-9
 }
 
 /// Core-seconds to pack one layer.
@@ -94,7 +102,14 @@ pub(super) fn packing_seconds(
         _ => 40.0 + 360.0 * difficulty::of_distances(ending),
     };
     let nanoseconds = match effort {
-        _ if stands_alone && layer != Layer::Wdl => 20.0 + 80.0 * difficulty::of_distances(ending),
+        _ if stands_alone && layer != Layer::Wdl => {
+            55.0 + 130.0
+                * if layer == Layer::Dtm {
+                    difficulty::of_distances(ending)
+                } else {
+                    difficulty::of_zeroing(ending)
+                }
+        }
         Effort::Quick => 8.0,
         Effort::Default => trained,
         Effort::Max => 3.0 * trained,
@@ -162,7 +177,8 @@ impl Estimate {
             (table_cells * bits_per_cell(ending, layer, effort, stands_alone) / 8.0) as u64 + 4096
         };
         let bytes = layers.iter().map(size).sum();
-        let solving = analyses(layers).map(|(metric, _)| solving_seconds(ending, metric));
+        let solving =
+            analyses(layers).map(|(metric, _)| solving_seconds(ending, metric, stands_alone));
         let packing = layers
             .iter()
             .map(|layer| packing_seconds(ending, layer, effort, stands_alone));

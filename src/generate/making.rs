@@ -195,7 +195,7 @@ impl Builder<'_> {
             }
             let solution = clock.during(
                 &format!("solving {metric}"),
-                solving_seconds(ending, metric),
+                solving_seconds(ending, metric, estimate.stands_alone),
                 |progress| {
                     let journal =
                         (estimate.journal || journal.exists()).then_some(journal.as_path());
