@@ -100,7 +100,7 @@ types:
       required:
         value: flags & 1 != 0
       is_stream:
-        value: kind == kind::stream and layer.to_i <= 2 and codec.to_i <= 6
+        value: kind == kind::stream and layer.to_i <= 2 and codec.to_i <= 7
       is_statistics:
         value: kind == kind::statistics and (layer == layer::dtz or layer == layer::dtm)
       piece_count:
@@ -218,3 +218,4 @@ enums:
     4: guided
     5: halved
     6: regional
+    7: standalone
