@@ -17,7 +17,7 @@ from findings import Finding
 
 FILES = Path(__file__).resolve().parent / "files"
 PAGE = 4096
-ASSIGNED_CODECS = range(7)
+ASSIGNED_CODECS = range(8)
 
 Json = dict[str, Any]
 

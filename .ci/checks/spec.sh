@@ -45,4 +45,8 @@ python tests/spec/planted_readers.py
 python tests/spec/compare_readers.py "$ENDBASE" "$ENDBASE_TABLES" 100 KQvKR KRvKP KPvKP KPPvK KBBvK
 "$ENDBASE" generate KRvKR --dir "$scratch/default" &>/dev/null
 python tests/spec/compare_readers.py "$ENDBASE" "$scratch/default" 8 KRvKR
+# Without WDL, mates are written in codec 7.
+"$ENDBASE" generate KPvK KRvKN --layers dtm --dir "$scratch/standalone" &>/dev/null
+"$ENDBASE" generate KPvK KRvKN --layers wdl --effort quick --dir "$scratch/standalone" &>/dev/null
+python tests/spec/compare_readers.py "$ENDBASE" "$scratch/standalone" 8 KPvK KRvKN
 wait "$server_tests"

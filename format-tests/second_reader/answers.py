@@ -14,10 +14,11 @@ from second_reader.context import context_codec
 from second_reader.guided import guided_codec
 from second_reader.outcome import outcome_codec, regional_codec
 from second_reader.records import constant_codec, lz4_codec
+from second_reader.standalone import standalone_codec
 
 CATEGORIES = {2: "win", 1: "cursed-win", 0: "draw", -1: "blessed-loss", -2: "loss"}
 CODECS = [constant_codec, lz4_codec, outcome_codec, context_codec]
-CODECS += [guided_codec, guided_codec, regional_codec]
+CODECS += [guided_codec, guided_codec, regional_codec, standalone_codec]
 
 
 def oriented(p: chess.Board) -> tuple[str, chess.Board]:
@@ -125,7 +126,7 @@ class Tablebase:
         is_stored = not p.has_legal_en_passant() and side_to_move(p) in streams
         codec = streams[side_to_move(p)].codec if is_stored else None
         plies = stored(streams[side_to_move(p)], p) if is_stored else 0
-        is_blank = layer == DTM and codec in (4, 5) and plies == 0
+        is_blank = layer == DTM and codec in (4, 5, 7) and plies == 0
         if codec == 5 and not is_blank:
             least = 4 * plies - 2 - (w > 0)
             is_least = self.mates_within(p, least)

@@ -18,7 +18,7 @@ HEADER = struct.Struct("<8sHH4xQQ16s")
 SECTION = struct.Struct("<HHBBH8sQQQQ")
 LAYERS_SERVED = {0: (WDL, DTZ, DTM), 1: (WDL, DTZ, DTM), 2: (WDL,), 3: (DTZ, DTM)}
 LAYERS_SERVED |= {4: (DTZ, DTM), 5: (DTM,)}
-LAYERS_SERVED |= {6: (WDL,)}
+LAYERS_SERVED |= {6: (WDL,), 7: (DTM, DTZ)}
 
 
 def strength(side: str) -> list[int]:
@@ -92,7 +92,7 @@ class Table:
                 require(side not in layers.setdefault(layer, {}), "R11")
                 require(8 * own_pages <= length <= 2**30, "R12")
                 require(layer in LAYERS_SERVED[codec], "R13")
-                layers[layer][side] = Stream(self, side, codec, order, *place)
+                layers[layer][side] = Stream(self, layer, side, codec, order, *place)
             elif kind == 2 and layer in (DTZ, DTM):
                 require(layer not in statistics, "R11")
                 require(length <= 2**21, "R14")
@@ -109,6 +109,7 @@ class Table:
 @dataclass(eq=False)
 class Stream:
     table: Table
+    layer: int
     side: int
     codec: int
     order: str

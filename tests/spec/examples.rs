@@ -1,15 +1,16 @@
-//! The worked examples of `spec/format.md`, read from the document.
+//! The worked examples of `spec/format.md`, and that of codec 7, read from the documents.
 
 use std::fs;
 
 use endbase::{Color, Folder, Layer, Layers, Material, Position, Square, Tablebase};
 use endbase_core::format::{FileId, PAGE_BYTES, PAYLOAD_BYTES, seal_page};
-use endbase_core::index::Layout;
+use endbase_core::index::{BLOCK_CELLS, Layout};
 use endbase_folder::open_table;
 
 use crate::kit;
 
 const FORMAT: &str = include_str!("../../spec/format.md");
+const CODECS: &str = include_str!("../../spec/codecs.md");
 
 /// The text from the first `start` to the next `end`.
 fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
@@ -19,7 +20,8 @@ fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
 
 /// The cells of the first table under `heading`.
 fn table(heading: &str) -> Vec<Vec<&'static str>> {
-    let rows = between(FORMAT, &format!("{heading}\n\n"), "\n\n").lines();
+    let section = FORMAT.split_once(&format!("{heading}\n")).expect(heading).1;
+    let rows = between(section, "\n|", "\n\n").lines();
     let cells = |row: &'static str| {
         let cells = row.trim_matches('|').split('|');
         cells.map(|cell| cell.trim_matches([' ', '`'])).collect()
@@ -52,6 +54,11 @@ fn the_examples_of_cells_hold() {
             [found.block(), found.cell].map(|n| n.to_string()),
             [block, cell]
         );
+        let outer = ..order.len() - 2;
+        assert_eq!(
+            layout.outer_squares(found.block())[outer],
+            found.squares[outer]
+        );
         let from_digits = digits.split(", ").fold((0, 1), |(block, count), digit| {
             let (digit, radix) = digit.split_once(" of ").unwrap();
             let [digit, radix] = [digit, radix].map(|text| text.parse::<u64>().unwrap());
@@ -83,6 +90,43 @@ fn the_examples_of_values_are_probes_of_the_kit() {
             "{}",
             row[0]
         );
+    }
+}
+
+#[test]
+fn the_example_of_a_halved_search_holds() {
+    let tables = Folder::open(kit::root().join("files/halved")).unwrap();
+    let rows = table("#### An example of the search");
+    assert!(rows.len() > 5);
+    for row in rows {
+        let position = row[1].parse::<Position>().unwrap();
+        let is_within = tables.mates_within(&position, row[2].parse().unwrap());
+        assert_eq!(is_within.unwrap(), Some(row[4] == "True"), "{row:?}");
+        let dtm = tables.probe(&position, Layers::DTM).unwrap().dtm.unwrap();
+        let stored = (position.turn() == Color::White).then_some((dtm + 3) / 4);
+        assert_eq!(stored, row[3].parse().ok(), "{row:?}");
+    }
+}
+
+#[test]
+fn the_example_of_the_standalone_codec_holds() {
+    let path = kit::root().join("files/standalone-example/KRvKN.ebt");
+    let file = open_table(&path, FileId::default()).unwrap();
+    let stream = file.header().stream(Layer::Dtz, Color::White).unwrap();
+    let mut numbers = [0; BLOCK_CELLS];
+    stream.read_block(&file, 7, &mut numbers).unwrap();
+
+    let text = between(CODECS, "**Standalone.**", "**The coder.**");
+    let weighted = (0u64..).zip(numbers).map(|(at, it)| at * u64::from(it));
+    let total = between(text, "adds up to ", ".").replace(',', "");
+    assert_eq!(weighted.sum::<u64>().to_string(), total);
+    let rows = Vec::from_iter(text.lines().filter_map(|line| {
+        let fields = Vec::from_iter(line.trim_matches('|').split('|').map(str::trim));
+        Some((fields[0].parse::<usize>().ok()?, *fields.last()?))
+    }));
+    assert!(rows.len() > 4);
+    for (offset, number) in rows {
+        assert_eq!(numbers[offset].to_string(), number, "offset {offset}");
     }
 }
 

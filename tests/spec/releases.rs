@@ -3,20 +3,21 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use endbase::{Folder, Layers, Tablebase};
+use endbase::{Folder, Layer, Layers, Tablebase};
 use testkit::{assert_agrees, endbase, random_position, small_tables};
 
 use crate::kit;
 
 fn assert_gives_true_values(folder: &Path, ending: &str, layers: Layers) {
-    let (tables, truths) = (
-        Folder::open(folder).unwrap(),
-        Folder::open(small_tables()).unwrap(),
-    );
+    assert_agrees_with_truth(&Folder::open(folder).unwrap(), ending, layers);
+}
+
+fn assert_agrees_with_truth(tables: &Folder, ending: &str, layers: Layers) {
+    let truths = Folder::open(small_tables()).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20 {
         let position = random_position(ending.parse().unwrap(), &mut random);
-        let [found, truth] = [&tables, &truths].map(|it| it.probe(&position, layers).unwrap());
+        let [found, truth] = [tables, &truths].map(|it| it.probe(&position, layers).unwrap());
         match layers == Layers::DTZ {
             true => assert_agrees(&position, &found, &truth),
             false => assert_eq!(found, truth, "{position}"),
@@ -24,7 +25,8 @@ fn assert_gives_true_values(folder: &Path, ending: &str, layers: Layers) {
     }
 }
 
-/// 0.1.0 wrote the kit's `quick` and `default`, and 0.2.0 has the codecs of the other three.
+/// 0.1.0 wrote the kit's `quick` and `default`, 0.2.0 has the codecs of the next three, and
+/// 0.3.0 that of `standalone`, whose WDL is only an excerpt.
 #[test]
 fn tables_in_the_codecs_of_every_release_open() {
     let mut codecs = std::collections::BTreeSet::new();
@@ -41,7 +43,14 @@ fn tables_in_the_codecs_of_every_release_open() {
             codecs.extend(header.streams.iter().map(|stream| stream.codec as u8));
         }
     }
-    assert!(codecs.into_iter().eq(0..=6));
+    // The first file that supplies a layer is the one that is read.
+    let mates = ["standalone/KQvK.ebt", "quick"].map(|it| kit::root().join("files").join(it));
+    let tables = Folder::open_all(&mates, 1 << 20).unwrap();
+    let entry = tables.catalog().entry("KQvK".parse().unwrap()).unwrap();
+    let streams = entry.table(Layer::Dtm).unwrap().streams();
+    codecs.extend(streams.map(|stream| stream.codec as u8));
+    assert_agrees_with_truth(&tables, "KQvK", Layers::DTM);
+    assert!(codecs.into_iter().eq(0..=7));
 }
 
 /// Two Syzygy files of the tests' own writer, with the seals that 0.2.0 made of them.

@@ -6,10 +6,12 @@ use std::fs;
 use endbase::{
     Color, Folder, Layer, Layers, Material, Piece, Position, Setup, Square, Tablebase, Wdl,
 };
-use endbase_core::format::FileId;
+use endbase_core::format::codec::Codec;
+use endbase_core::format::codec::standalone::{read_block, symbol};
+use endbase_core::format::{FileId, Guide};
 use endbase_core::index::BLOCK_CELLS;
 use endbase_folder::open_table;
-use testkit::small_tables;
+use testkit::{endbase, small_tables};
 
 use crate::kit;
 
@@ -37,7 +39,6 @@ fn files_are_sound_distinct_and_zero_where_they_should_be() {
 /// Rule W3.
 #[test]
 fn one_changed_cell_changes_the_content_id() {
-    use endbase_core::format::codec::Codec;
     use endbase_generate::pack::{StreamBuilder, write_table};
 
     let (folder, ending) = (tempfile::tempdir().unwrap(), "KQvK".parse().unwrap());
@@ -83,6 +84,47 @@ fn every_cell_that_is_not_free_holds_its_number() {
         }
     }
     assert!(checked > 100_000);
+}
+
+/// Rule W6.
+#[test]
+fn standalone_mates_say_who_wins_in_every_live_cell() {
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = ["generate", "KPvK", "--layers", "dtm", "--dir"];
+    let made = endbase().args(arguments).arg(folder.path()).output();
+    assert!(made.unwrap().status.success());
+    let frozen = Folder::open(kit::root().join("files/quick")).unwrap();
+    let table = open_table(&folder.path().join("KPvK.ebt"), FileId::default()).unwrap();
+    let mut symbols_seen = HashSet::new();
+    for stream in &table.header().streams {
+        assert_eq!(
+            (stream.layer, stream.codec),
+            (Layer::Dtm, Codec::Standalone)
+        );
+        let layout = stream.layout;
+        for block in (0..layout.block_count()).step_by(5) {
+            let read = |guide: &Guide| read_block(&table, stream, guide, block);
+            let symbols = stream.with_guide(&table, read).unwrap().unwrap();
+            for (offset, held) in symbols.into_iter().enumerate() {
+                let squares = layout.with_inner(layout.outer_squares(block), offset);
+                let Some(position) = position_on(layout.pieces(), &squares, stream.side) else {
+                    continue;
+                };
+                let value = frozen.probe(&position, Layers::DTM).unwrap();
+                let is_true = match (held, value.wdl) {
+                    // The only capture leaves two kings.
+                    (symbol::BLANK, Wdl::Draw) => {
+                        (position.successors().iter()).any(|(_, after)| after.piece_count() == 2)
+                    }
+                    (_, Wdl::Draw) => held == symbol::DRAW,
+                    _ => held == symbol::of_plies(value.dtm.unwrap().unsigned_abs() as u16),
+                };
+                assert!(is_true, "{position} has the symbol {held}");
+                symbols_seen.insert(held);
+            }
+        }
+    }
+    assert!(symbols_seen.len() > 10 && symbols_seen.contains(&symbol::DRAW));
 }
 
 /// Counts every list of squares with White to move, by the formulas of the document.

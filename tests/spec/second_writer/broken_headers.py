@@ -144,18 +144,18 @@ def streams() -> Iterator[Case]:
     yield invalid("R15", "WDL for Black alone", KNIGHT.replace(" w ", " b "), only_black)
 
 
-def beside_outcomes(case: Case, ending: str = "KNvK", fen: str = KNIGHT) -> Case:
+def beside_outcomes(case: Case) -> Case:
     """With WDL from a sound file, the refusal shows in the distances that are absent."""
-    case.add(Draft(ending, drawn(ending).sections[:2]), "outcomes")
-    case.probes, case.verifier = [{"fen": fen, "wdl": 0, "dtz": None, "dtm": None}], None
+    case.add(Draft("KNvK", drawn().sections[:2]), "outcomes")
+    case.probes, case.verifier = [{"fen": KNIGHT, "wdl": 0, "dtz": None, "dtm": None}], None
     return case
 
 
-def wrong_layer(what: str, ending: str, stream: Section) -> Case:
+def wrong_layer(what: str, stream: Section) -> Case:
     """The file is drawn throughout, but for a stream whose codec does not serve its layer."""
-    fen, place = position_of(ending), (stream.layer, stream.side)
-    others = [it for it in drawn(ending).sections if (it.layer, it.side) != place]
-    return beside_outcomes(invalid("R13", what, fen, Draft(ending, [stream, *others])), ending, fen)
+    others = [it for it in drawn().sections if (it.layer, it.side) != (stream.layer, stream.side)]
+    draft = Draft("KNvK", [replace(stream, order="KkN"), *others])
+    return beside_outcomes(invalid("R13", what, KNIGHT, draft))
 
 
 def refused_neighbours() -> Case:

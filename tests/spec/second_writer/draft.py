@@ -16,7 +16,7 @@ from second_reader.answers import Tablebase
 from second_reader.common import DTM, DTZ, WDL
 from second_reader.container import HEADER, MAGIC, PAGE, PAYLOAD, SECTION
 
-CONSTANT, LZ4, OUTCOME, CONTEXT, GUIDED, HALVED, REGIONAL = range(7)
+CONSTANT, LZ4, OUTCOME, CONTEXT, GUIDED, HALVED, REGIONAL, STANDALONE = range(8)
 WHITE, BLACK = 0, 1
 
 

@@ -296,4 +296,4 @@ def more_broken() -> Iterator[Case]:
     mates = replace(halved, model=halved.model + bytes(2)), constant(DTM, BLACK, "KkRn", 17)
     yield invalid("K12", "long halved model", QUIET, outcomes("KRvKN", 1, -1).plus(*mates))
     for name, codec in ("guided", GUIDED), ("halved", HALVED):
-        yield wrong_layer(f"{name} wdl", "KRvKN", sure(WDL, "KkRn", False, codec))
+        yield wrong_layer(f"{name} wdl", sure(WDL, "KkN", False, codec))

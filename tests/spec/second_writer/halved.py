@@ -4,11 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count, product
+from random import Random
 from types import SimpleNamespace
 from typing import cast
 
 import chess
-from draft import GUIDED, HALVED, LZ4, Case, Draft, Section, record_pages, sides_of, usual_order
+from draft import (
+    GUIDED,
+    HALVED,
+    LZ4,
+    STANDALONE,
+    Case,
+    Draft,
+    Section,
+    record_pages,
+    sides_of,
+    usual_order,
+)
 from excerpt import Cells, cell, fen_of, successors
 from guided import model
 from invented import network
@@ -17,10 +29,20 @@ from second_reader.common import DTM, WDL
 from second_reader.container import Stream
 from second_reader.context import NIL, Coder
 from second_reader.guided import GuidedModel
+from second_reader.standalone_questions import CAPTURE
+from standalone_encoder import FLAT_MODEL, Picture, encoded
 
 
 def make() -> Iterator[Case]:
-    yield from (mates(), en_passant(), blanks(), cursed(), absent(), beside_others())
+    yield from (
+        mates(),
+        en_passant(),
+        blanks(),
+        cursed(),
+        absent(),
+        beside_others(),
+        beside_standalone(),
+    )
 
 
 class Encoder(GuidedModel):
@@ -98,12 +120,22 @@ class Forest:
             records = {block: Encoder(stream, block, it).record() for block, it in blocks.items()}
         return replace(section, pages=record_pages(records))
 
+    def standalone_stream(self, ending: str, side: int) -> Section:
+        signs, order = self.cells.numbers[ending, WDL, side], usual_order(ending)
+        pictures: dict[int, Picture] = defaultdict(dict)
+        for at, moves in self.cells.numbers[ending, DTM, side].items():
+            symbol = 8191 + moves if signs[at] > 2 else moves
+            pictures[at // 4096][divmod(at % 4096, 64)] = symbol if moves else CAPTURE
+        return encoded(Section(DTM, side, order, STANDALONE, FLAT_MODEL), pictures, Random(7))[0]
+
     def finished(self) -> Case:
         for outcomes in list(self.cells.drafts(lambda _: [])):
             ending, draft = outcomes.ending, outcomes
             for side in sides_of(ending):
                 if (codec := self.codec(ending, side)) == LZ4:
                     draft = draft.plus(self.cells.stream(ending, DTM, side))
+                elif codec == STANDALONE:
+                    draft = draft.plus(self.standalone_stream(ending, side))
                 elif codec is not None:
                     draft = draft.plus(self.guided_stream(outcomes, side, codec))
             self.case.add(draft)
@@ -249,4 +281,20 @@ def beside_others() -> Case:
         reply = forest.root(f"{king}/8/8/3n4/8/8/Q7/1K6 w", dtm).probe().then("Qa3", 1 - dtm)
         reply.then("Nf6", dtm - 2)
         reply.otherwise()
+    return forest.finished()
+
+
+def beside_standalone() -> Case:
+    about = "Codec 7 within codec 5's search, and blanks that lead from each of them to the other"
+    codecs: dict[str, list[int | None]] = {"KRvKN": [HALVED, STANDALONE], "KNvK": [LZ4, HALVED]}
+    forest = Forest("standalone-beside-halved", about, codecs | {"KRvK": [None, STANDALONE]})
+    for king, dtm in ("7k", 21), ("6k1", 23):
+        forest.root(f"{king}/8/8/3n4/8/8/R7/1K6 w", dtm).probe().then("Ra3", 1 - dtm)
+        root = forest.root(f"{king}/8/8/R2n4/8/8/8/2K5 w", dtm, blank=True)
+        root.probe().then("Rxd5", 1 - dtm)
+        root = forest.root(f"{king}/8/8/3n4/8/8/1R6/3K4 w", dtm).probe()
+        blank = root.then("Rb4", 1 - dtm, blank=True)
+        capture = blank.then("Nxb4", dtm - 2)
+        capture.then("Kd2", 3 - dtm)
+        blank.otherwise().probe()
     return forest.finished()

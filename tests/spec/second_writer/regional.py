@@ -123,4 +123,4 @@ def more_broken() -> Iterator[Case]:
         ("K10", "regional split", replace(sound, model=sound.model[:-4] + b"\xcd\x0f\0\0")),
     ]:
         yield invalid(rule, what, PAWN, outcomes("KPvK", 0, 0).with_section(0, section))
-    yield wrong_layer("regional dtz", "KPvK", replace(sound, layer=DTZ))
+    yield wrong_layer("regional dtz", replace(sound, layer=DTZ))
