@@ -30,6 +30,10 @@
 #define WIN_SCORE ((PYRRHIC_VALUE_MATE) - (PYRRHIC_MAX_MATE_PLY) - 1)
 #define PAWN_SCORE (PYRRHIC_VALUE_PAWN)
 #define DRAW_SCORE (PYRRHIC_VALUE_DRAW)
+#elif !defined(TB_MAX_PLY)
+/* Fathom before 2019, as in Cute Chess, ranks no root moves, and its tb_init is in the header. */
+#define IS_FATHOM 1
+#define IS_EARLY_FATHOM
 #else
 #define IS_FATHOM 1
 #define HAS_SCORES 1
@@ -37,6 +41,12 @@
 #define WIN_SCORE ((TB_VALUE_MATE) - (TB_MAX_MATE_PLY) - 1)
 #define PAWN_SCORE (TB_VALUE_PAWN)
 #define DRAW_SCORE (TB_VALUE_DRAW)
+#endif
+
+#ifdef IS_EARLY_FATHOM
+#define INIT tb_init_impl
+#else
+#define INIT tb_init
 #endif
 
 #if IS_FATHOM
@@ -118,7 +128,7 @@ void tb_free(void) {
     count_tables();
 }
 
-bool tb_init(const char *path) {
+bool INIT(const char *path) {
     tb_free();
     if (!path || !*path || !strcmp(path, "<empty>"))
         return true;
@@ -225,6 +235,7 @@ unsigned PROBE_ROOT(BOARD_PARAMETERS, unsigned rule50, unsigned ep, bool turn, u
     return found ? best_result(&position, &list) : TB_RESULT_FAILED;
 }
 
+#ifndef IS_EARLY_FATHOM
 static void set_move(struct TbRootMove *slot, const endbase_position *position,
                      const endbase_move *move, int rank) {
     const unsigned flag = is_en_passant(position, move) ? EN_PASSANT_FLAG : 0;
@@ -283,6 +294,7 @@ int tb_probe_root_wdl(BOARD_PARAMETERS, unsigned rule50, CASTLING_PARAMETER unsi
     }
     return 1;
 }
+#endif
 
 #if IS_FATHOM && !defined(TB_NO_HELPER_API)
 /* The squares reached by a step of `files` and `ranks` and its three turns, up to a piece. */

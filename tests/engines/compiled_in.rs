@@ -65,6 +65,20 @@ fn root_moves_have_the_engines_own_sizes_and_scores() {
 }
 
 #[test]
+#[ignore = "needs the C library and libfathom-dev"]
+fn a_header_from_before_root_moves_gets_the_functions_that_it_declares() {
+    let scratch = scratch();
+    let headers = headers_with(scratch.path(), &[]);
+    let header = fs::read_to_string(scratch.path().join("tbprobe.h")).unwrap();
+    let early = format!("{header}\n#undef TB_MAX_PLY\n#define TbRootMoves absent\n");
+    fs::write(scratch.path().join("tbprobe.h"), early).unwrap();
+    let arguments = [&headers, REPLACEMENT, "tests/engines/adjudication.c"];
+    let program = compile(scratch.path().join("adjudication"), &arguments);
+    let output = Command::new(program).arg(tables()).output().unwrap();
+    assert_eq!(String::from_utf8(output.stdout).unwrap(), "4 3 none\n");
+}
+
+#[test]
 #[ignore = "needs libfathom-dev"]
 fn another_packing_is_refused_by_the_compiler() {
     let scratch = scratch();

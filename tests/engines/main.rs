@@ -5,6 +5,7 @@ mod compiled_in;
 mod damage;
 mod ethereal;
 mod first_use;
+mod lc0;
 mod pyrrhic;
 mod reports;
 mod stock_fathom;

@@ -9,7 +9,7 @@ use testkit::library::{Board, Fathom, RootMoves, pyrrhic_caller};
 use testkit::samples::{Formats, syzygy};
 use testkit::uci::Engine;
 
-use crate::stock_fathom::sample;
+use crate::stock_fathom::{root_turn, sample};
 use crate::{plug_in, scratch};
 
 const EN_PASSANT_FLAG: i64 = 8 << 12;
@@ -96,6 +96,7 @@ fn both_generations_of_its_interface_give_fathoms_answers() {
             if crate::stock_fathom::is_finer_than_fathom(&exact, &position) {
                 continue;
             }
+            let _turn = root_turn();
             let (best, (their_best, their_all)) = (numbers(&lines[1])[0], stock.root(&board));
             let all: BTreeSet<_> = numbers(&lines[2]).into_iter().collect();
             assert_eq!(

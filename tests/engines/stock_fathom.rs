@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use endbase::{Folder, Layers, Material, Position, Tablebase};
 use testkit::daemon::{Daemon, eventually};
@@ -64,10 +64,14 @@ fn assert_same_result(ours: u32, theirs: u32, position: &Position) {
     }
 }
 
-fn compare_root(ours: &Fathom, stock: &Fathom, position: &Position, random: &mut fastrand::Rng) {
-    // Fathom's root probes are not for several threads, and two tests come here.
+/// Fathom's root probes are not for several threads, and several tests make them.
+pub fn root_turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn compare_root(ours: &Fathom, stock: &Fathom, position: &Position, random: &mut fastrand::Rng) {
+    let _turn = root_turn();
     let board = Board::from(position);
     // An engine stops waiting for a daemon that a busy machine holds up.
     eventually("the pages have come", || ours.root(&board).0 != FAILED);
@@ -163,6 +167,7 @@ fn root_probes_of_syzygy_files_have_fathoms_rounding() {
         let position = sample(ending, &mut random).with_clock(clock);
         let board = Board::from(&position);
         let (repeated, rule50) = (random.bool(), random.bool());
+        let _turn = root_turn();
         let [found, expected] = [&ours, stock].map(|each| {
             let mut all = each.root(&board).1;
             all.sort_unstable();
