@@ -1,5 +1,7 @@
 //! Engines on Endbase and on Fathom, side by side. `docs/measurements.md` says how to run it.
 
+mod memory;
+mod regional;
 mod slow_drive;
 mod stalls;
 mod trace;
@@ -21,8 +23,10 @@ enum Part {
     Trace,
     /// Both of those, with the daemon serving the Syzygy files
     Syzygy,
-    /// Warm probes of KRPvKRP
+    /// Warm probes of KRPvKRP, or of a stand-in
     Six,
+    /// The memory of four Stockfish and the daemon, beside that of four stock ones
+    Memory,
     /// Four engines on a slow drive, through the daemon
     SlowEndbase,
     /// The same on Fathom
@@ -92,6 +96,7 @@ fn main() -> anyhow::Result<()> {
                 warm::recorded_search(&tables, &tables.syzygy);
             }
             Part::Six => warm::six_pieces(&tables, &args.tables),
+            Part::Memory => memory::four_engines(&tables),
             Part::SlowEndbase => slow_drive::endbase(&tables),
             Part::SlowFathom => slow_drive::fathom(&tables),
             Part::Stalls => stalls::table(tables.ours()),

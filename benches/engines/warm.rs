@@ -2,26 +2,31 @@
 
 use std::hint::black_box;
 use std::path::Path;
-use std::time::Instant;
+use std::time::Duration;
 
-use testkit::daemon::Daemon;
+use nix::time::ClockId;
+use tempfile::TempDir;
+use testkit::daemon::{Daemon, eventually};
 use testkit::library::{Board, FAILED, Fathom};
 use testkit::random_position;
 
 use crate::Tables;
+use crate::regional::write_stand_in;
 use crate::trace::{Recording, root_position, stock_library};
 
 const ENDINGS: [&str; 4] = ["KRBvKR", "KBBvKN", "KQRvKR", "KRPvKR"];
-const POSITIONS: usize = 300_000;
+const POSITIONS: usize = 200_000;
 const ROUNDS: usize = 5;
 const TRACED_SEARCHES: usize = 4;
 
+/// By the thread's processor time, which other work on the machine disturbs least.
 fn nanoseconds_per_probe(fathom: &Fathom, boards: &[Board]) -> f64 {
-    let start = Instant::now();
+    let now = || Duration::from(ClockId::CLOCK_THREAD_CPUTIME_ID.now().unwrap());
+    let start = now();
     for board in boards {
         black_box(fathom.wdl(board));
     }
-    start.elapsed().as_nanos() as f64 / boards.len() as f64
+    (now() - start).as_nanos() as f64 / boards.len() as f64
 }
 
 /// Prints the median time of each library, over rounds that alternate between them.
@@ -38,8 +43,9 @@ fn compare(
     println!("| Positions | Probes | Endbase, ns | Fathom, ns | Ratio |\n|---|---|---|---|---|");
     for (name, boards) in workloads {
         for board in &boards {
+            eventually("the page has come", || libraries[0].wdl(board) != FAILED);
             let [ours, theirs] = libraries.map(|fathom| fathom.wdl(board));
-            assert!(ours == theirs && ours != FAILED, "{name}: {board:?}");
+            assert_eq!(ours, theirs, "{name}: {board:?}");
         }
         let round = |_| [0, 1].map(|at| nanoseconds_per_probe(libraries[at], &boards));
         let rounds: [_; ROUNDS] = std::array::from_fn(round);
@@ -73,7 +79,7 @@ pub fn recorded_search(tables: &Tables, served: &Path) {
     for number in 0..TRACED_SEARCHES {
         recording
             .engine
-            .search(&root_position(number), "movetime 2000");
+            .search(&root_position(number), "movetime 1000");
     }
     let mut records = recording.finish();
     records.retain(|record| tables.endings.contains(&record.ending));
@@ -88,20 +94,25 @@ pub fn recorded_search(tables: &Tables, served: &Path) {
     compare(tables, served, workloads);
 }
 
-/// KRPvKRP from `folder`, for which Fathom need not have the file.
+/// KRPvKRP from `folder`, or else a stand-in. Fathom need not have the file.
 pub fn six_pieces(tables: &Tables, folder: &Path) {
     let mut random = fastrand::Rng::with_seed(1);
     let [six, five] = ["KRPvKRP", "KRPvKR"].map(|name| {
         let board = |_| Board::from(&random_position(name.parse().unwrap(), &mut random));
         Vec::from_iter((0..POSITIONS).map(board))
     });
+    let (is_real, stand_in) = (folder.join("KRPvKRP.ebt").exists(), TempDir::new().unwrap());
+    if !is_real {
+        write_stand_in(stand_in.path());
+    }
+    let folder = if is_real { folder } else { stand_in.path() };
     let daemon = Daemon::start(&[folder], &["--cache", "1G"]);
     let (ours, theirs) = (
         Fathom::ours(&daemon.socket()),
         Fathom::stock(&tables.syzygy),
     );
-    if six.iter().any(|board| ours.wdl(board) == FAILED) {
-        return println!("KRPvKRP has no table");
+    for board in &six {
+        eventually("the page has come", || ours.wdl(board) != FAILED);
     }
     let mut rounds = [(); ROUNDS].map(|()| {
         [
@@ -111,8 +122,13 @@ pub fn six_pieces(tables: &Tables, folder: &Path) {
     });
     rounds.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
     let [ours, theirs] = rounds[ROUNDS / 2];
+    let name = if is_real {
+        "KRPvKRP"
+    } else {
+        "A stand-in for KRPvKRP"
+    };
     println!(
-        "KRPvKRP: {ours:.0} ns, {:.2} of Fathom's {theirs:.0} ns for KRPvKR",
+        "{name}: {ours:.0} ns, {:.2} of Fathom's {theirs:.0} ns for KRPvKR",
         ours / theirs
     );
 }

@@ -1,7 +1,12 @@
 //! Two Stockfish play on from rook endings, at a second a move.
+//!
+//! Node rates cannot show what the stick costs. A probe that fails sends the search on into the
+//! ending, whose nodes are cheaper than the others, so a search with fewer answers has the higher
+//! rate. What a drive can take from a search is its processor, and that is what is compared.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use testkit::daemon::{Daemon, eventually};
@@ -10,15 +15,6 @@ use testkit::uci::Engine;
 
 use crate::{Args, Part};
 
-/// Two each with 8, 9 and 10 pieces.
-const ROOTS: [&str; 6] = [
-    "8/5pk1/6p1/8/R7/6P1/r4PK1/8 w - - 0 1",
-    "8/1p3k2/p7/3r4/5P2/1R2K1P1/8/8 w - - 0 1",
-    "8/R4pk1/6p1/8/P7/r5P1/5PK1/8 w - - 0 1",
-    "8/2r2k2/1p4p1/8/1P1R1P2/P3K3/8/8 w - - 0 1",
-    "8/5pk1/6p1/p7/r7/1R4PP/5PK1/8 w - - 0 1",
-    "3r4/1p3k2/p5p1/8/1P3P2/P1R1K3/8/8 w - - 0 1",
-];
 const LIMIT: &str = "movetime 1000";
 /// The moves from this one on are counted together too.
 const SETTLED_MOVE: usize = 5;
@@ -28,7 +24,9 @@ const SETTLED_MOVE: usize = 5;
 struct Counts {
     searches: u64,
     nodes: u64,
-    milliseconds: u64,
+    /// From `go` to `bestmove`, and how much of that the search had a processor.
+    elapsed: Duration,
+    running: Duration,
     answered: u64,
     missed: u64,
     reads: u64,
@@ -40,7 +38,8 @@ impl Counts {
         all.fold(Self::default(), |a, b| Self {
             searches: a.searches + b.searches,
             nodes: a.nodes + b.nodes,
-            milliseconds: a.milliseconds + b.milliseconds,
+            elapsed: a.elapsed + b.elapsed,
+            running: a.running + b.running,
             answered: a.answered + b.answered,
             missed: a.missed + b.missed,
             reads: a.reads + b.reads,
@@ -49,8 +48,30 @@ impl Counts {
     }
 
     fn node_rate(&self) -> f64 {
-        1000.0 * self.nodes as f64 / self.milliseconds as f64
+        self.nodes as f64 / self.running.as_secs_f64()
     }
+
+    fn running_share(&self) -> f64 {
+        self.running.div_duration_f64(self.elapsed)
+    }
+}
+
+/// How long each thread of `engine` has had a processor.
+fn running_times(engine: &Engine) -> BTreeMap<PathBuf, Duration> {
+    let threads = fs::read_dir(format!("/proc/{}/task", engine.pid())).unwrap();
+    let times = threads.filter_map(|thread| {
+        let path = thread.ok()?.path().join("schedstat");
+        let nanoseconds = fs::read_to_string(&path).ok()?.split(' ').next()?.parse();
+        Some((path, Duration::from_nanos(nanoseconds.ok()?)))
+    });
+    times.collect()
+}
+
+/// The time of the thread that has run longest since `before`, which is the search.
+fn search_time(engine: &Engine, before: &BTreeMap<PathBuf, Duration>) -> Duration {
+    let after = running_times(engine);
+    let spans = (before.iter()).filter_map(|(thread, &time)| Some(*after.get(thread)? - time));
+    spans.max().expect("the kernel counts each thread's time")
 }
 
 /// Where two engines get their tables.
@@ -78,12 +99,14 @@ impl Board<'_> {
         let mut counts = Vec::new();
         for ply in 0..plies {
             let (engine, before) = (&mut engines[ply % 2], self.totals());
+            let (ran, started) = (running_times(engine), Instant::now());
             engine.go_on(&format!("{root} moves {}", moves[..ply].join(" ")), LIMIT);
-            let (search, after) = (engine.finish(), self.totals());
+            let (search, elapsed, after) = (engine.finish(), started.elapsed(), self.totals());
             counts.push(Counts {
                 searches: 1,
                 nodes: search.nodes,
-                milliseconds: search.milliseconds,
+                elapsed,
+                running: search_time(engine, &ran),
                 answered: search.table_hits,
                 missed: after.missed - before.missed,
                 reads: after.reads - before.reads,
@@ -164,6 +187,9 @@ fn play_every_way(args: &Args, has: &impl Fn(Part) -> bool, root: &str, results:
             play(name, "ours", &daemon.socket(), Some(&daemon), None);
         }
     }
+    if has(Part::Bare) {
+        play("no tables", "ours", Path::new("<empty>"), None, None);
+    }
     if has(Part::Stock) {
         let drive = stick(&args.tables);
         play("stock cold", "stock", drive.path(), None, Some(&drive));
@@ -189,7 +215,7 @@ fn print_table(results: &Results, name: &str, plies: usize) {
         Some(Counts::sum(searches)).filter(|it| it.searches > 0)
     };
     println!(
-        "\n{name}, for each search\nMove      Nodes/s  Of memory's   Probes  Answered   Reads     MiB"
+        "\n{name}, for each search\nMove      Running  Of memory's   Nodes/s   Probes  Answered   Reads     MiB"
     );
     let later = (2..=plies / 2).map(|at| (at.to_string(), 2 * at - 2..2 * at));
     let first = [("1, White".to_owned(), 0..1), ("1, Black".to_owned(), 1..2)];
@@ -204,12 +230,14 @@ fn print_table(results: &Results, name: &str, plies: usize) {
         } else {
             "memory"
         };
-        let share = total(memory, plies).map_or(f64::NAN, |best| it.node_rate() / best.node_rate());
+        let share =
+            total(memory, plies).map_or(f64::NAN, |best| it.running_share() / best.running_share());
         let (probes, each) = (it.answered + it.missed, it.searches as f64);
         println!(
-            "{label:<8} {:>8.0} {:>11.1}% {:>8.0} {:>8.1}% {:>7.0} {:>7.2}",
-            it.node_rate(),
+            "{label:<8} {:>7.1}% {:>11.1}% {:>9.0} {:>8.0} {:>8.1}% {:>7.0} {:>7.2}",
+            100.0 * it.running_share(),
             100.0 * share,
+            it.node_rate(),
             probes as f64 / each,
             100.0 * it.answered as f64 / probes as f64,
             it.reads as f64 / each,
@@ -220,7 +248,7 @@ fn print_table(results: &Results, name: &str, plies: usize) {
 
 pub fn run(args: &Args, has: impl Fn(Part) -> bool) {
     let mut results = Results::new();
-    for root in ROOTS {
+    for root in &args.roots {
         play_every_way(args, &has, root, &mut results);
     }
     for name in results.keys().filter(|&&name| name != WARMING) {

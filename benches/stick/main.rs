@@ -9,12 +9,24 @@ use std::path::PathBuf;
 use clap::{Parser, ValueEnum};
 use endbase::Material;
 
+/// Two each with 8, 9 and 10 pieces.
+const ROOTS: [&str; 6] = [
+    "8/5pk1/6p1/8/R7/6P1/r4PK1/8 w - - 0 1",
+    "8/1p3k2/p7/3r4/5P2/1R2K1P1/8/8 w - - 0 1",
+    "8/R4pk1/6p1/8/P7/r5P1/5PK1/8 w - - 0 1",
+    "8/2r2k2/1p4p1/8/1P1R1P2/P3K3/8/8 w - - 0 1",
+    "8/5pk1/6p1/p7/r7/1R4PP/5PK1/8 w - - 0 1",
+    "3r4/1p3k2/p5p1/8/1P3P2/P1R1K3/8/8 w - - 0 1",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Part {
     /// Games from a cold stick
     Cold,
     /// The same moves with the tables in memory
     Memory,
+    /// The same moves with no tables, which shows how the node rate depends on the answers
+    Bare,
     /// The same moves on the cold stick, after a restart of the daemon that played them
     Restart,
     /// The same moves by stock Stockfish, on the stick and in memory. It needs Syzygy files
@@ -37,6 +49,9 @@ struct Args {
     /// The daemon's cache
     #[arg(long, default_value = "128M")]
     cache: String,
+    /// A position to play from, which may be repeated [default: six rook endings]
+    #[arg(long = "root", default_values = ROOTS, hide_default_value = true)]
+    roots: Vec<String>,
     /// Moves for each side
     #[arg(long, default_value_t = 8)]
     moves: usize,

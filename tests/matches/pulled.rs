@@ -34,8 +34,6 @@ struct Tally {
     owed: [AtomicUsize; 2],
     /// The same, for games in which the drive then left and did not return in time.
     interrupted: [AtomicUsize; 2],
-    /// The most that the processes have held together, in KiB.
-    memory: AtomicU64,
 }
 
 fn play(engines: &mut [Engine; 2], game: &mut Game, tally: &Tally) {
@@ -69,28 +67,14 @@ fn play(engines: &mut [Engine; 2], game: &mut Game, tally: &Tally) {
     }
 }
 
-/// A process's proportional set size in KiB: shared pages are divided among those that map them.
-fn memory_of(pid: u32) -> u64 {
-    let text = std::fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).unwrap();
-    let mut words = text.split_whitespace().skip_while(|&word| word != "Pss:");
-    words.nth(1).unwrap().parse().unwrap()
-}
-
 /// Plays two games at a time, while `meanwhile` runs again and again.
 fn run_match(
     formats: &Formats,
     start: impl Fn() -> Engine,
-    daemon: Option<u32>,
     mut meanwhile: impl FnMut(&Tally),
 ) -> Tally {
     let (tally, referee) = (Tally::default(), Folder::open(formats.ours.path()).unwrap());
     let mut pairs = [(); 2].map(|()| [start(), start()]);
-    let pids: Vec<_> = pairs
-        .iter()
-        .flatten()
-        .map(Engine::pid)
-        .chain(daemon)
-        .collect();
     let play_games = |engines: &mut [Engine; 2]| {
         let take = |begun| (begun < games_or(200)).then_some(begun + 1);
         while let Ok(number) = tally.begun.fetch_update(SeqCst, SeqCst, take) {
@@ -100,9 +84,6 @@ fn run_match(
                 engine.synchronise();
             }
             play(engines, &mut Game::new(opening, &referee), &tally);
-            tally
-                .memory
-                .fetch_max(pids.iter().copied().map(memory_of).sum(), SeqCst);
         }
     };
     scope(|scope| {
@@ -124,7 +105,7 @@ fn four_engines_win_what_is_won_while_the_drive_comes_and_goes() {
     let formats = Formats::new();
     let mut site = Site::with_daemon(formats.mixed.path(), &[]);
     let daemon = site.daemon.as_ref().unwrap();
-    let (path, pid, client) = (site.path(), daemon.pid(), daemon.client());
+    let (path, client) = (site.path(), daemon.client());
     let mut random = fastrand::Rng::with_seed(1);
     let mut serves = |&ending| {
         client
@@ -133,7 +114,7 @@ fn four_engines_win_what_is_won_while_the_drive_comes_and_goes() {
     };
     let mut pulls = 0;
     let ours = || Engine::stockfish("ours", &path, &[]);
-    let tally = run_match(&formats, ours, Some(pid), |tally| {
+    let tally = run_match(&formats, ours, |tally| {
         if tally.begun.load(SeqCst) >= pulls * GAMES_PER_PULL + GAMES_PER_PULL / 2 {
             pulls += 1;
             tally.epoch.fetch_add(1, SeqCst);
@@ -165,22 +146,5 @@ fn four_engines_win_what_is_won_while_the_drive_comes_and_goes() {
         "Won by the tables, which then left: {} of {} were won",
         interrupted[1], interrupted[0]
     );
-    println!(
-        "Four engines and the daemon: {} MiB at most",
-        tally.memory.load(SeqCst) >> 10
-    );
     assert!(pulls > 0 && away > 0 && owed[0] > 0);
-}
-
-#[test]
-#[ignore = "a measurement, which needs tests/matches/build-stockfish"]
-fn four_stock_engines_for_their_memory() {
-    let formats = Formats::new();
-    let stock = || Engine::stockfish("stock", formats.syzygy.path(), &[]);
-    let tally = run_match(&formats, stock, None, |_| {});
-    println!(
-        "Four stock engines: {} MiB at most",
-        tally.memory.load(SeqCst) >> 10
-    );
-    assert!(tally.owed[0].load(SeqCst) > 0);
 }
