@@ -13,6 +13,9 @@ use endbase_core::{Error, Result};
 use super::notes::Notes;
 use crate::wire::{Attachment, Hit, Key, SharedCache};
 
+/// An engine reads distances only around its root, and a machine runs many engines.
+const ENGINE_BLOCK_BYTES: usize = 4 << 20;
+
 static REVISIONS: AtomicU64 = AtomicU64::new(0);
 
 pub(super) struct Attached {
@@ -27,7 +30,12 @@ pub(super) struct Attached {
 
 impl Attached {
     /// Keeps the mapping of `previous` if `memory` is the same.
-    pub fn new(attachment: Attachment, memory: &File, previous: Option<&Self>) -> io::Result<Self> {
+    pub fn new(
+        attachment: Attachment,
+        memory: &File,
+        previous: Option<&Self>,
+        is_for_engine: bool,
+    ) -> io::Result<Self> {
         let cache = match previous.filter(|attached| attached.cache.maps(memory)) {
             Some(attached) => attached.cache.clone(),
             None => Arc::new(SharedCache::open(memory)?),
@@ -42,7 +50,10 @@ impl Attached {
         Ok(Self {
             cache,
             catalog,
-            blocks: DecodedBlocks::default(),
+            blocks: match is_for_engine {
+                true => DecodedBlocks::within(ENGINE_BLOCK_BYTES),
+                false => DecodedBlocks::default(),
+            },
             revision: REVISIONS.fetch_add(1, Relaxed),
             generation: attachment.generation,
             parts_indexes: attachment.parts_indexes,

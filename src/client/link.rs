@@ -132,7 +132,8 @@ impl Link {
         let reply = connection.call(&Request::Attach(LAYOUT_VERSION), deadline)?;
         let attached = match (reply, connection.received.take()) {
             (Ok(Reply::Attached(attachment)), Some(memory)) => {
-                Attached::new(attachment, &memory, self.attached.load().as_deref())
+                let (previous, is_for_engine) = (self.attached.load(), self.report.is_some());
+                Attached::new(attachment, &memory, previous.as_deref(), is_for_engine)
                     .map_err(|_| Presence::CacheUnshared)
             }
             (Err(refusal), _) if refusal.status != Status::UNKNOWN_KIND => {
