@@ -120,30 +120,38 @@ impl<'a> Guide<'a> {
     /// The place of the last first cell that is at most `cell`, and the cells up to the next.
     #[inline(always)]
     fn search(&self, cell: u64) -> Result<(usize, Range<u64>)> {
-        let after = self.pages_up_to(cell);
-        let first_cell = |at: usize| (at < self.page_count()).then(|| self.first_cell(at));
-        let cells = first_cell(after.wrapping_sub(1)).unwrap_or(u64::MAX)
-            ..first_cell(after).unwrap_or(u64::MAX);
+        let at = self.last_begun(cell);
+        let first_cell = |at: usize| match at < self.page_count() {
+            true => self.first_cell(at),
+            false => u64::MAX,
+        };
+        let cells = first_cell(at)..first_cell(at + 1);
         match cells.contains(&cell) {
-            true => Ok((after - 1, cells)),
+            true => Ok((at, cells)),
             false => Err(no_page()),
         }
     }
 
-    /// How many pages start at or before `cell`. A probe waits for this, so each round of the
-    /// search has several loads in flight where a binary one would have one.
-    #[inline]
-    fn pages_up_to(&self, cell: u64) -> usize {
-        const PARTS: usize = 8;
-        let has_begun = |page: usize| usize::from(self.first_cell(page) <= cell);
-        let (mut start, mut len) = (0, self.page_count());
-        while len >= PARTS {
-            let step = len / PARTS;
-            let passed = (1..PARTS).map(|part| has_begun(start + part * step));
-            start += step * passed.sum::<usize>();
-            len -= (PARTS - 1) * step;
+    /// The last page that starts at or before `cell`, or else 0. A probe waits for this, so each
+    /// round of the search has three loads in flight where a binary one would have one.
+    #[inline(always)]
+    fn last_begun(&self, cell: u64) -> usize {
+        let count = self.page_count();
+        if count < 2 {
+            return 0;
         }
-        start + (start..start + len).map(has_begun).sum::<usize>()
+        let begun = |page: usize| usize::from(self.first_cell(page) <= cell);
+        // Four spans of a power of four cover all pages, if the last ones are moved back to fit.
+        let mut shift = (count - 1).ilog2() & !1;
+        let span = |number: usize| (number << shift).min(count - (1 << shift));
+        let mut start = span(begun(span(1)) + begun(span(2)) + begun(span(3)));
+        while shift > 0 {
+            shift -= 2;
+            let step = 1 << shift;
+            let passed = begun(start + step) + begun(start + 2 * step) + begun(start + 3 * step);
+            start += passed << shift;
+        }
+        start
     }
 
     /// Checks that the index starts at cell 0, never falls, and stays within the stream.
@@ -197,7 +205,7 @@ mod tests {
             };
             for cell in 0..=len {
                 let wanted = cells.partition_point(|&first| first <= cell);
-                assert_eq!(guide.pages_up_to(cell), wanted);
+                assert_eq!(guide.last_begun(cell), wanted.saturating_sub(1));
             }
         }
     }
