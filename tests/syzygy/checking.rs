@@ -14,7 +14,7 @@ use testkit::daemon::{Daemon, eventually};
 use testkit::syzygy::write_stand_in;
 use testkit::{endbase, syzygy_tables};
 
-use crate::{KQVKR_SET, copy_of, flip_bit, names, sample};
+use crate::{KQVKR_SET, copy_of, flip_bit, names};
 
 const KRVK: &str = "8/8/8/4k3/8/8/8/KR6 w";
 const NO_CLOCK: Duration = Duration::from_millis(u32::MAX as u64);
@@ -116,7 +116,8 @@ fn with_nowhere_to_write_files_are_checked_all_the_same() {
         .open(folder.path())
         .unwrap();
     assert_eq!(tables.probe_wdl(&krvk()), Ok(Wdl::Win));
-    let refusal = tables.probe_wdl(&sample(&["KQvKR"], 1)[0].0).unwrap_err();
+    let without_captures = "K3r3/8/5k2/Q7/8/8/8/8 w".parse().unwrap();
+    let refusal = tables.probe_wdl(&without_captures).unwrap_err();
     assert_eq!(refusal.kind(), ErrorKind::CorruptTable);
     assert!(
         refusal

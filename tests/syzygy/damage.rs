@@ -81,5 +81,5 @@ fn an_unsealed_file_is_never_read_under_the_header_of_the_one_that_it_replaced()
             .probe_wdl(position)
             .map(|wdl| assert_eq!(wdl, ours.wdl))
     });
-    assert!(answers.filter(Result::is_err).count() > 250);
+    assert!(answers.filter(Result::is_err).count() > 150);
 }

@@ -20,7 +20,8 @@ class DamageTest(DaemonTest):
         for path in self.socket, folder:
             with endbase.open_tablebase(path) as tables:
                 self.assertEqual(tables.probe_wdl(KRVK), 2)
-                for board in boards:
+                # A capture that wins needs only the smaller ending.
+                for board in (it for it in boards if not any(it.generate_legal_captures())):
                     with self.assertRaisesRegex(endbase.CorruptTableError, "its own checksum"):
                         tables.probe_wdl(board)
         (folder / "KRvKN.rtbw").write_bytes(sound)

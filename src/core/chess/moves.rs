@@ -70,26 +70,6 @@ impl Position {
         ControlFlow::Continue(())
     }
 
-    /// The squares that `color` attacks. Most positions have no capture, and this finds that out
-    /// with no branch on a piece's role.
-    #[inline(always)]
-    fn attacked_by(&self, color: Color) -> u64 {
-        #[inline(always)]
-        fn by(position: &Position, color: Color, role: Role) -> u64 {
-            let (piece, mut squares) = (Piece::new(color, role), 0);
-            for from in squares_of(position.board(piece)) {
-                squares |= attacks(piece, from, position.occupied());
-            }
-            squares
-        }
-        by(self, color, Role::Pawn)
-            | by(self, color, Role::Knight)
-            | by(self, color, Role::Bishop)
-            | by(self, color, Role::Rook)
-            | by(self, color, Role::Queen)
-            | by(self, color, Role::King)
-    }
-
     /// Calls `visit` with the position after each legal capture other than en passant, until it
     /// breaks.
     #[inline]
@@ -99,18 +79,15 @@ impl Position {
     ) -> ControlFlow<()> {
         let us = self.turn();
         let prey = self.0.by_color[!us as usize] & !self.0.by_role[Role::King as usize];
-        if prey == 0 || self.attacked_by(us) & prey == 0 {
-            return ControlFlow::Continue(());
-        }
-        for role in Role::ALL {
-            let piece = Piece::new(us, role);
-            for from in squares_of(self.board(piece)) {
-                for to in squares_of(attacks(piece, from, self.occupied()) & prey) {
-                    for &promotion in promotions(role, to) {
-                        let after = self.moved(piece, from, to, promotion);
-                        if !after.king_is_attacked(us) {
-                            visit(&after)?;
-                        }
+        for to in squares_of(prey) {
+            for from in self.attackers(us, to) {
+                let holds = |role: Role| self.0.by_role[role as usize] >> from & 1;
+                let number: u64 = Role::ALL.map(|it| it as u64 * holds(it)).iter().sum();
+                let piece = Piece::new(us, Role::index(number as usize));
+                for &promotion in promotions(piece.role, to) {
+                    let after = self.moved(piece, from, to, promotion);
+                    if !after.king_is_attacked(us) {
+                        visit(&after)?;
                     }
                 }
             }

@@ -1,8 +1,8 @@
 //! A legal position.
 
-use cozy_chess::{get_between_rays, get_bishop_rays, get_rook_rays};
+use cozy_chess::{get_bishop_rays, get_rook_rays};
 
-use super::{Castling, Color, Material, Piece, Role, Square, attacks, squares_of};
+use super::{Castling, Color, Material, Piece, Role, Square, attacks, between, squares_of};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const BACK_RANKS: u64 = 0xff00_0000_0000_00ff;
@@ -218,20 +218,26 @@ impl Position {
         }
     }
 
+    /// The pieces of `color` that attack `target`. Sliders are seldom in line with it, and their
+    /// table of attacks would crowd a model out of the cache.
     #[inline(always)]
-    pub(super) fn king_is_attacked(&self, color: Color) -> bool {
-        let king = Square::index(self.board(Piece::king(color)).trailing_zeros() as usize & 63);
-        let reach = |role| attacks(Piece::new(color, role), king as u8, 0);
-        let enemies = self.0.by_color[!color as usize];
+    pub(super) fn attackers(&self, color: Color, target: u8) -> impl Iterator<Item = u8> {
+        let square = Square::index(usize::from(target & 63));
+        let reach = |role| attacks(Piece::new(!color, role), target, 0);
         let [pawns, knights, bishops, rooks, queens, kings] = self.0.by_role;
         let leapers =
             reach(Role::Pawn) & pawns | reach(Role::Knight) & knights | reach(Role::King) & kings;
-        // Sliders are seldom in line, and their attack table would crowd a model out of the cache.
-        let in_line =
-            get_bishop_rays(king).0 & (bishops | queens) | get_rook_rays(king).0 & (rooks | queens);
-        let between = |from: u8| get_between_rays(Square::index(from.into()), king).0;
-        leapers & enemies != 0
-            || squares_of(in_line & enemies).any(|from| between(from) & self.occupied() == 0)
+        let in_line = get_bishop_rays(square).0 & (bishops | queens)
+            | get_rook_rays(square).0 & (rooks | queens);
+        let occupied = self.occupied();
+        squares_of((leapers | in_line) & self.0.by_color[color as usize])
+            .filter(move |&from| between(from, target) & occupied == 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn king_is_attacked(&self, color: Color) -> bool {
+        let king = self.board(Piece::king(color)).trailing_zeros() as u8;
+        self.attackers(!color, king).next().is_some()
     }
 }
 

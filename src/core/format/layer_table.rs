@@ -2,8 +2,7 @@
 
 use super::syzygy::SyzygyTable;
 use super::{
-    Blanks, DecodedBlocks, Item, Orientation, PageSource, SignSource, StoredDistance,
-    StoredOutcome, Stream,
+    Blanks, DecodedBlocks, Item, Orientation, PageSource, SignSource, StoredDistance, Stream,
 };
 use crate::{Color, Error, Position, Result, Wdl};
 
@@ -63,24 +62,29 @@ impl LayerTable {
         }
     }
 
-    /// For a WDL table. It allocates nothing.
+    /// Whether its outcomes may be too low where a capture is best.
+    #[inline]
+    pub fn leaves_out_captures(&self) -> bool {
+        matches!(self, Self::Syzygy(_))
+    }
+
+    /// What a WDL table holds for a position, its en passant right aside. It allocates nothing.
     #[inline]
     pub fn outcome(
         &self,
         source: &impl PageSource,
         position: &Position,
         orientation @ Orientation { flip, side }: Orientation,
-    ) -> Result<StoredOutcome> {
+    ) -> Result<Wdl> {
         if let Self::Syzygy(table) = self {
-            return (table.outcome(source, position, orientation))
-                .map(StoredOutcome::UnlessCapture);
+            return table.outcome(source, position, orientation);
         }
         let Some(stream) = self.stream(side) else {
             return Err(Error::corrupt("the WDL layer lacks a side to move"));
         };
         let cell = stream.read_cell(source, &stream.locate(position, flip))?;
         match Wdl::ALL.get(usize::from(cell)) {
-            Some(&wdl) => Ok(StoredOutcome::Final(wdl)),
+            Some(&wdl) => Ok(wdl),
             None => Err(Error::corrupt("a WDL cell holds no outcome")),
         }
     }

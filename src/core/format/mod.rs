@@ -13,4 +13,4 @@ pub use ebt::*;
 pub use layer_table::LayerTable;
 pub use racy::Racy;
 pub use source::{FileId, Item, PAGE_BYTES, PageSource, Part, ReadAt};
-pub use stored::{Blanks, Orientation, StoredDistance, StoredOutcome};
+pub use stored::{Blanks, Orientation, StoredDistance};

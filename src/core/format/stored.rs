@@ -2,7 +2,7 @@
 
 use super::Stream;
 use super::codec::Codec;
-use crate::{Color, Layer, Wdl};
+use crate::{Color, Layer};
 
 /// How a position lies in its ending's tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,14 +11,6 @@ pub struct Orientation {
     pub flip: bool,
     /// The side to move, in the table's colours.
     pub side: Color,
-}
-
-/// What a WDL table holds for a position, its en passant right aside.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StoredOutcome {
-    Final(Wdl),
-    /// The outcome is this or that of the best capture, whichever is better.
-    UnlessCapture(Wdl),
 }
 
 /// What a distance table holds for a position, in plies without a sign.

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::Catalog;
 use crate::chess::fen::castling_error;
-use crate::format::{DecodedBlocks, PageSource, Signs, StoredOutcome, Stream};
+use crate::format::{DecodedBlocks, LayerTable, Orientation, PageSource, Signs, Stream};
 use crate::{Layer, Layers, Material, Position, Result, Setup, Value, Wdl};
 
 /// Answers for the endings and layers that a prober's own catalog lacks.
@@ -69,24 +69,23 @@ impl<'a, S: PageSource> Prober<'a, S> {
         if !position.castling().is_empty() {
             return self.outcome_with_castling(position);
         }
-        let wdl = match self.stored_outcome(position)? {
-            StoredOutcome::Final(wdl) => wdl,
-            StoredOutcome::UnlessCapture(wdl) => self.with_captures(position, wdl, Wdl::Win)?,
-        };
+        let wdl = self.outcome(position, Wdl::Win)?;
         match position.en_passant() {
             None => Ok(wdl),
             Some(_) => self.with_en_passant(position, wdl),
         }
     }
 
-    #[inline]
-    fn stored_outcome(&self, position: &Position) -> Result<StoredOutcome> {
+    /// The outcome without en passant. One that is at least `enough` may be too low.
+    #[inline(always)]
+    fn outcome(&self, position: &Position, enough: Wdl) -> Result<Wdl> {
         let found = self.catalog.orient(position.material(), position.turn());
         match found.and_then(|it| Some((it.entry.table(Layer::Wdl)?, it.orientation()))) {
+            Some((table, orientation)) if table.leaves_out_captures() => {
+                self.with_captures(table, orientation, position, enough)
+            }
             Some((table, orientation)) => table.outcome(self.source, position, orientation),
-            None => self
-                .outcome_without_table(position)
-                .map(StoredOutcome::Final),
+            None => self.outcome_without_table(position),
         }
     }
 
@@ -108,22 +107,21 @@ impl<'a, S: PageSource> Prober<'a, S> {
         }
     }
 
-    /// The better of `best` and the best capture other than en passant. Once that reaches
-    /// `enough`, the other captures are left out.
+    /// The better of the best capture and what `table` holds. Captures come first: their tables are
+    /// smaller, and one that reaches `enough` spares the rest.
     #[inline(never)]
-    fn with_captures(&self, position: &Position, mut best: Wdl, enough: Wdl) -> Result<Wdl> {
-        if best >= enough {
-            return Ok(best);
-        }
-        let mut failure = None;
+    fn with_captures(
+        &self,
+        table: &LayerTable,
+        orientation: Orientation,
+        position: &Position,
+        enough: Wdl,
+    ) -> Result<Wdl> {
+        let (mut best, mut failure) = (Wdl::Loss, None);
         let settled = position.try_each_capture(|after| {
-            let reply = self.stored_outcome(after).and_then(|stored| match stored {
-                StoredOutcome::Final(wdl) => Ok(wdl),
-                StoredOutcome::UnlessCapture(wdl) => self.with_captures(after, wdl, -best),
-            });
-            match reply {
+            match self.outcome(after, -best) {
                 Ok(reply) => best = best.max(-reply),
-                // Another capture may settle it without the table that failed.
+                // Another capture, or `table`, may settle it without the table that failed.
                 Err(error) => _ = failure.get_or_insert(error),
             }
             match best >= enough {
@@ -131,9 +129,10 @@ impl<'a, S: PageSource> Prober<'a, S> {
                 false => ControlFlow::Continue(()),
             }
         });
-        failure
-            .filter(|_| settled.is_continue())
-            .map_or(Ok(best), Err)
+        if settled.is_continue() {
+            best = best.max(table.outcome(self.source, position, orientation)?);
+        }
+        failure.filter(|_| best < enough).map_or(Ok(best), Err)
     }
 
     #[cold]

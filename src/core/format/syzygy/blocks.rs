@@ -5,18 +5,30 @@
 //! from there to any other. A block is a string of Huffman codes. Each names a *symbol*, which is
 //! a value or a pair of symbols.
 
-use super::guide::{MAX_RUN, NO_SYMBOL, START_BITS, SectionGuide};
+use std::ops::Range;
+
+use super::guide::{CodeTables, MAX_RUN, NO_SYMBOL, START_BITS, SectionGuide};
 use super::head::{FLAG_CONSTANT, INDEX_ENTRY_BYTES, MAX_BLOCK_SHIFT, MAX_SPAN_SHIFT};
 use crate::format::{FileId, Item, PAGE_BYTES, PageSource, Part, Racy};
 use crate::{Error, Result};
 
 const PAGE: u64 = PAGE_BYTES as u64;
-/// The blocks of WDL files are no longer.
-const SHORT_BLOCK_BYTES: usize = 64;
+/// The blocks of WDL files are no longer, and each lies within one such line of its file.
+const LINE_BYTES: usize = 64;
+/// So many bits are whole in eight bytes, whichever bit they start at.
+const WINDOW_BITS: usize = 57;
+/// A code that repeats for fewer bits is quicker read one by one.
+const REPEATED_BITS: u32 = 10;
+const MAX_BLOCK_BYTES: usize = 1 << MAX_BLOCK_SHIFT;
 
 #[cold]
 fn astray() -> Error {
     Error::corrupt("the index leads outside its section")
+}
+
+#[cold]
+fn misfit() -> Error {
+    Error::corrupt("a block does not hold the values that its length says")
 }
 
 /// Page `number` of a Syzygy file.
@@ -48,34 +60,39 @@ impl<S: PageSource> Pages<'_, S> {
     }
 
     /// Fills `out`, which is no longer than a page, from byte `offset`.
-    #[inline(always)]
+    #[inline(never)]
     fn copy(&self, offset: u64, out: &mut [u8]) -> Result<()> {
         let start = (offset % PAGE) as usize;
         let (head, tail) = out.split_at_mut(out.len().min(PAGE_BYTES - start));
         self.with_page(offset, |page| page.skip(start).copy_to(head))?;
         match tail.is_empty() {
             true => Ok(()),
-            false => self.copy_from_next_page(offset, tail),
+            false => self.with_page(offset + head.len() as u64, |page| page.copy_to(tail)),
         }
     }
 
-    #[cold]
-    fn copy_from_next_page(&self, offset: u64, out: &mut [u8]) -> Result<()> {
-        self.with_page(offset + PAGE - offset % PAGE, |page| page.copy_to(out))
+    /// The index entry at byte `offset`, in the low six bytes.
+    #[inline(always)]
+    fn entry(&self, offset: u64) -> Result<u64> {
+        let start = (offset % PAGE) as usize;
+        if start <= PAGE_BYTES - 8 {
+            return self.with_page(offset, |page| page.u64(start));
+        }
+        let mut entry = [0; 8];
+        self.copy(offset, &mut entry[..INDEX_ENTRY_BYTES as usize])?;
+        Ok(u64::from_le_bytes(entry))
     }
 
     /// The block of position `number`, and its place there.
     #[inline(always)]
     fn locate(&self, section: &SectionGuide, number: u64) -> Result<(u64, usize)> {
         let shift = section.span_shift().clamp(1, MAX_SPAN_SHIFT);
-        let mut entry = [0; INDEX_ENTRY_BYTES as usize];
         let entry_at = (number >> shift).wrapping_mul(INDEX_ENTRY_BYTES);
-        self.copy(section.index_at().wrapping_add(entry_at), &mut entry)?;
-        let [a, b, c, d, low, high] = entry;
-        let mut block = u64::from(u32::from_le_bytes([a, b, c, d]));
+        let entry = self.entry(section.index_at().wrapping_add(entry_at))?;
+        let mut block = u64::from(entry as u32);
         // An entry is of the position in the middle of its span.
         let from_middle = (number & ((1 << shift) - 1)) as i64 - (1 << (shift - 1));
-        let mut place = i64::from(u16::from_le_bytes([low, high])) + from_middle;
+        let mut place = i64::from((entry >> 32) as u16) + from_middle;
         let (lengths_at, count) = (section.lengths_at() & !1, section.length_count());
         // Each block has a position, so the walk is no longer than the span.
         loop {
@@ -106,27 +123,34 @@ impl<S: PageSource> Pages<'_, S> {
         }
         let shift = section.block_shift().min(MAX_BLOCK_SHIFT);
         let offset = section.blocks_at().wrapping_add(block << shift);
-        match 1 << shift {
-            len @ ..=SHORT_BLOCK_BYTES => {
-                self.decode::<{ SHORT_BLOCK_BYTES + 8 }>(section, offset, len, place)
-            }
-            len => self.decode::<{ (1 << MAX_BLOCK_SHIFT) + 8 }>(section, offset, len, place),
+        if 1 << shift > LINE_BYTES {
+            return self.long_block_value(section, offset, 1 << shift, place);
         }
+        let mut line = [0; LINE_BYTES + 8];
+        self.with_page(offset, |page| {
+            let start = (offset % PAGE) as usize / LINE_BYTES * LINE_BYTES;
+            for (at, word) in line[..LINE_BYTES].as_chunks_mut().0.iter_mut().enumerate() {
+                *word = page.u64(start + 8 * at).to_le_bytes();
+            }
+        })?;
+        let start = offset as usize % LINE_BYTES;
+        let tables = section.code_tables().ok_or_else(misfit)?;
+        decode(&tables, &line, start..start + (1 << shift), place).ok_or_else(misfit)
     }
 
-    #[inline(always)]
-    fn decode<const ROOM: usize>(
+    /// Kept apart, so that short blocks do not pay for its room on the stack.
+    #[inline(never)]
+    fn long_block_value(
         &self,
         section: &SectionGuide,
         offset: u64,
         len: usize,
         place: usize,
     ) -> Result<u16> {
-        let mut block = [0; ROOM];
+        let mut block = [0; MAX_BLOCK_BYTES + 8];
         self.copy(offset, &mut block[..len])?;
-        let found = find_symbol(section, &block[..len + 8], place)
-            .and_then(|(symbol, place)| expand(section, symbol, place));
-        found.ok_or_else(|| Error::corrupt("a block does not hold the values that its length says"))
+        let tables = section.code_tables().ok_or_else(misfit)?;
+        decode(&tables, &block, 0..len, place).ok_or_else(misfit)
     }
 }
 
@@ -136,7 +160,7 @@ impl<S: PageSource> Pages<'_, S> {
 fn walk(page: Racy, mut at: usize, mut block: u64, mut place: i64) -> (u64, i64, bool) {
     let length = |at: usize| i64::from(page.u16(at)) + 1;
     if place < 0 {
-        while place < 0 && at < PAGE_BYTES {
+        while place < 0 && at < PAGE_BYTES - 1 {
             (block, place, at) = (
                 block.wrapping_sub(1),
                 place + length(at),
@@ -145,7 +169,7 @@ fn walk(page: Racy, mut at: usize, mut block: u64, mut place: i64) -> (u64, i64,
         }
         return (block, place, place >= 0);
     }
-    while at < PAGE_BYTES {
+    while at < PAGE_BYTES - 1 {
         let length = length(at);
         if place < length {
             return (block, place, true);
@@ -155,52 +179,77 @@ fn walk(page: Racy, mut at: usize, mut block: u64, mut place: i64) -> (u64, i64,
     (block, place, false)
 }
 
-/// The symbol that covers `place` of a block, and the place within it. `block` ends with eight
-/// bytes of padding.
-#[inline(always)]
-fn find_symbol(section: &SectionGuide, block: &[u8], mut place: usize) -> Option<(usize, usize)> {
-    let (starts, codes, runs) = (section.starts(), section.codes(), section.runs());
-    let eight_at = |at: usize| {
-        block
-            .get(at..)?
-            .first_chunk()
-            .map(|it| u64::from_be_bytes(*it))
+/// The value at `place` of the block in `bytes[block]`. The last eight of `bytes` are padding.
+#[inline(never)]
+fn decode<const ROOM: usize>(
+    tables: &CodeTables,
+    bytes: &[u8; ROOM],
+    block: Range<usize>,
+    mut place: usize,
+) -> Option<u16> {
+    let end = 8 * block.end.min(ROOM - 8);
+    let bits_from = |at: usize| {
+        let eight = bytes[at / 8 % (ROOM - 8)..].first_chunk();
+        eight.map_or(0, |eight| u64::from_be_bytes(*eight)) << (at % 8)
     };
-    // `window` starts with `held` bits that end where byte `next` begins.
-    let (mut window, mut held, mut next) = (eight_at(0)?, 56, 7);
-    while 8 * next - held < 8 * (block.len() - 8) {
-        // Enough bits are left for this, so the next code need not wait for the refill.
-        let start = starts.u8((window >> (64 - START_BITS)) as usize);
-        window |= eight_at(next).unwrap_or(0) >> held;
-        (next, held) = (next + (63 - held) / 8, held | 56);
+    let mut at = 8 * block.start;
+    let mut ahead = bits_from(at);
+    while at < end {
+        // The bits that the last code has left tell this one's length, without waiting for more.
+        let least = tables.starts.u8((ahead >> (64 - START_BITS)) as usize);
+        let (window, mut length) = (bits_from(at), usize::from(least));
         let bits = (window >> 32) as u32;
-        let mut length = usize::from(start.wrapping_sub(1) % 32) + 1;
-        let mut code = codes.u64(8 * (length - 1));
-        while bits < code as u32 && length < 32 {
-            code = codes.u64(8 * length);
-            length += 1;
+        let code_of = |length: usize| tables.codes.u64(8 * (length.wrapping_sub(1) % 32));
+        let mut code = code_of(length);
+        if bits < code as u32 {
+            length = longer_length(tables.codes, bits, length);
+            code = code_of(length);
         }
-        let symbol = (bits >> (32 - length)).wrapping_add((code >> 32) as u32) as usize;
-        let run = usize::from(runs.u8(symbol)) + 1;
+        let number = bits.wrapping_shr((length as u32).wrapping_neg());
+        let symbol = number.wrapping_add((code >> 32) as u32) as usize;
+        if symbol >= tables.runs.len() {
+            return None;
+        }
+        let run = usize::from(tables.runs.u8(symbol)) + 1;
         if place < run {
-            return (symbol < runs.len()).then_some((symbol, place));
+            return expand(tables, symbol, place);
         }
-        (place, window, held) = (place - run, window << length, held - length);
+        // `place` falls at each turn, so the loop ends whatever the lengths are.
+        (place, ahead, at) = (place - run, window << (length % 64), at + length);
+        // Where one outcome prevails, a block is mostly one short code, again and again.
+        if (window ^ ahead) >> (64 - REPEATED_BITS) == 0 {
+            let repeated = ((window ^ ahead).leading_zeros() as usize)
+                .min(WINDOW_BITS.saturating_sub(length))
+                .min(end.saturating_sub(at));
+            let copies = repeated / length.max(1);
+            if place < copies * run {
+                return expand(tables, symbol, place % run);
+            }
+            (place, at) = (place - copies * run, at + copies * length);
+            ahead = bits_from(at);
+        }
     }
     None
 }
 
+/// The length of the code at the top of `bits`, which is above `least`. Few codes share their first
+/// bits with a shorter one.
+#[cold]
+fn longer_length(codes: Racy, bits: u32, least: usize) -> usize {
+    let fits = |length: &usize| bits >= codes.u32(8 * (length - 1));
+    (least + 1..32).find(fits).unwrap_or(32)
+}
+
 /// The value at `place` of `symbol`.
 #[inline(always)]
-fn expand(section: &SectionGuide, mut symbol: usize, mut place: usize) -> Option<u16> {
-    let (runs, symbols) = (section.runs(), section.symbols());
+fn expand(tables: &CodeTables, mut symbol: usize, mut place: usize) -> Option<u16> {
     for _ in 0..MAX_RUN {
-        let halves = symbols.u32(3 * symbol);
+        let halves = tables.symbols.u32(3 * symbol);
         let (first, second) = (halves & 0xfff, halves >> 12 & 0xfff);
         if second == NO_SYMBOL {
             return Some(first as u16);
         }
-        let run = usize::from(runs.u8(first as usize)) + 1;
+        let run = usize::from(tables.runs.u8(first as usize)) + 1;
         (symbol, place) = match place < run {
             true => (first as usize, place),
             false => (second as usize, place - run),

@@ -54,24 +54,35 @@ fn halves(symbol: &[u8]) -> [u32; 2] {
     [both & 0xfff, both >> 12]
 }
 
-/// One less than the count of values that each symbol stands for.
-fn run_lengths(symbols: &[u8]) -> Result<Vec<u8>> {
-    fn measure(symbols: &[u8], runs: &mut [usize], symbol: usize, depth: usize) -> Option<usize> {
-        if *runs.get(symbol)? == 0 && depth < MAX_RUN {
-            runs[symbol] = match halves(&symbols[3 * symbol..]) {
+/// One less than the count of values that each symbol stands for, and the symbols for the guide.
+///
+/// Most symbols repeat one value. Each of those becomes that value, which ends a probe's descent.
+fn runs_and_symbols(symbols: &[u8]) -> Result<[Vec<u8>; 2]> {
+    fn measure(symbols: &mut [u8], runs: &mut [usize], at: usize, depth: usize) -> Option<usize> {
+        if *runs.get(at)? == 0 && depth < MAX_RUN {
+            runs[at] = match halves(&symbols[3 * at..]) {
                 [_, NO_SYMBOL] => 1,
-                [first, second] => {
-                    measure(symbols, runs, first as usize, depth + 1)?
-                        + measure(symbols, runs, second as usize, depth + 1)?
+                both => {
+                    let [first, second] = both.map(|half| half as usize);
+                    let run = measure(symbols, runs, first, depth + 1)?
+                        + measure(symbols, runs, second, depth + 1)?;
+                    let parts = [first, second].map(|half| halves(&symbols[3 * half..]));
+                    if parts[0] == parts[1] && parts[0][1] == NO_SYMBOL {
+                        symbols.copy_within(3 * first..3 * first + 3, 3 * at);
+                    }
+                    run
                 }
             };
         }
-        Some(runs[symbol]).filter(|run| (1..=MAX_RUN).contains(run))
+        Some(runs[at]).filter(|run| (1..=MAX_RUN).contains(run))
     }
-    let mut runs = vec![0; symbols.len() / 3];
-    let run = |symbol| Some((measure(symbols, &mut runs, symbol, 0)? - 1) as u8);
-    let runs: Option<_> = (0..symbols.len() / 3).map(run).collect();
-    runs.ok_or(Error::corrupt("a symbol is made of itself, or of too many"))
+    // One byte more, so that the last symbol can be read as four.
+    let (mut runs, mut symbols) = (vec![0; symbols.len() / 3], [symbols, &[0]].concat());
+    let all = 0..runs.len();
+    let run = |at| Some((measure(&mut symbols, &mut runs, at, 0)? - 1) as u8);
+    let runs: Option<_> = all.map(run).collect();
+    let runs = runs.ok_or(Error::corrupt("a symbol is made of itself, or of too many"))?;
+    Ok([runs, symbols])
 }
 
 /// A section's starts, codes, runs, symbols and four lists of distances.
@@ -93,18 +104,8 @@ fn tables(section: &Section) -> Result<[Vec<u8>; TABLE_COUNT]> {
         .iter()
         .flat_map(|it| it.to_le_bytes())
         .collect();
-    // One byte more, so that the last symbol can be read as four.
-    let symbols = [&section.symbols[..], &[0]].concat();
-    Ok([
-        starts,
-        codes,
-        run_lengths(&section.symbols)?,
-        symbols,
-        a,
-        b,
-        c,
-        d,
-    ])
+    let [runs, symbols] = runs_and_symbols(&section.symbols)?;
+    Ok([starts, codes, runs, symbols, a, b, c, d])
 }
 
 pub(super) fn build(head: &Head) -> Result<Vec<u8>> {
@@ -136,6 +137,14 @@ pub(super) fn build(head: &Head) -> Result<Vec<u8>> {
         LE::write_u32_into(&bounds, &mut record[TABLES..][..4 * bounds.len()]);
     }
     Ok(guide)
+}
+
+/// What turns a block's codes into values.
+pub(super) struct CodeTables<'a> {
+    pub starts: Racy<'a>,
+    pub codes: Racy<'a>,
+    pub runs: Racy<'a>,
+    pub symbols: Racy<'a>,
 }
 
 /// A view of one section in a guide. Any bytes at all give some numbers.
@@ -215,29 +224,27 @@ impl<'a> SectionGuide<'a> {
     }
 
     #[inline(always)]
+    fn bound(&self, number: usize) -> usize {
+        self.record.u32(TABLES + 4 * number) as usize
+    }
+
+    #[inline(always)]
     fn table(&self, number: usize) -> Racy<'a> {
-        let bound = |at: usize| self.record.u32(TABLES + 4 * at) as usize;
-        self.guide.take(bound(number + 1)).skip(bound(number))
+        (self.guide.take(self.bound(number + 1))).skip(self.bound(number))
     }
 
+    /// Two of them have fixed lengths, so that a probe's loop checks no bounds in those.
     #[inline(always)]
-    pub fn starts(&self) -> Racy<'a> {
-        self.table(0)
-    }
-
-    #[inline(always)]
-    pub fn codes(&self) -> Racy<'a> {
-        self.table(1)
-    }
-
-    #[inline(always)]
-    pub fn runs(&self) -> Racy<'a> {
-        self.table(2)
-    }
-
-    #[inline(always)]
-    pub fn symbols(&self) -> Racy<'a> {
-        self.table(3)
+    pub fn code_tables(&self) -> Option<CodeTables<'a>> {
+        let from = |number: usize| self.guide.skip(self.bound(number));
+        let (starts, _) = from(0).split_at_checked(1 << START_BITS)?;
+        let (codes, _) = from(1).split_at_checked(8 * 32)?;
+        Some(CodeTables {
+            starts,
+            codes,
+            runs: self.table(2),
+            symbols: self.table(3),
+        })
     }
 
     /// Two bytes for each distance in list `number`, from 0 to 3.

@@ -9,7 +9,29 @@
 use crate::index::MAX_PIECES;
 use crate::{Color, Material, Piece, Position, Role};
 
-type Squares = [u8; 8];
+/// A byte for each piece, the first one lowest. They stay in one register, since bytes that are
+/// stored one by one are slow to load together.
+type Squares = u64;
+
+const EACH: u64 = 0x0101_0101_0101_0101;
+
+#[inline(always)]
+fn square_at(squares: Squares, at: usize) -> u8 {
+    (squares >> (8 * (at % 8))) as u8 % 64
+}
+
+/// A 1 in each of the first `count` bytes.
+#[inline(always)]
+fn first_bytes(count: usize) -> u64 {
+    EACH & !u64::MAX.unbounded_shl(8 * count as u32)
+}
+
+/// How many of the `squares` whose bytes have a 1 in `among` lie below `square`.
+#[inline(always)]
+fn count_below(square: u8, squares: Squares, among: u64) -> u8 {
+    let is_below = (EACH * u64::from(square % 64 + 127)).wrapping_sub(squares) >> 7;
+    ((is_below & among).wrapping_mul(EACH) >> 56) as u8
+}
 
 /// `CHOOSE[k][n]` counts the sets of `k` among `n`.
 static CHOOSE: [[u64; 64]; 8] = {
@@ -77,34 +99,43 @@ static KING_PAIRS: [[u16; 64]; 10] = {
 /// Numbers a pawn's square from 47 for a2 down through h2, a3, h3 and on to the d and e files.
 /// The pawn with the highest number is the *leading* one, and the others stand on lower numbers.
 #[inline(always)]
-fn pawn_number(square: u8) -> u8 {
+const fn pawn_number(square: u8) -> u8 {
     let (rank, file) = (square / 8, square % 8);
-    let from_a2 = 12 * file.min(7 - file) + 2 * rank + u8::from(file > 3);
-    49u8.wrapping_sub(from_a2)
+    let from_edge = if file > 3 { 7 - file } else { file };
+    49u8.wrapping_sub(12 * from_edge + 2 * rank + (file > 3) as u8)
 }
 
-/// The placements of `count` leading pawns whose leader is on `file`, below `rank`.
-#[inline]
-fn pawn_placements(count: usize, file: u8, rank: u8) -> u64 {
-    let of_rank = |rank: u8| choose(pawn_number(8 * rank + file), count.wrapping_sub(1));
-    (1..rank).map(of_rank).sum()
+/// For each count of leading pawns and each square: their placements with the leader on the same
+/// file and a lower rank.
+static PAWN_PLACEMENTS: [[u32; 64]; 8] = {
+    let (mut table, mut at) = ([[0; 64]; 8], 64);
+    while at < 8 * 64 {
+        let (count, square) = (at / 64, at % 64);
+        if square >= 16 {
+            let number = pawn_number(square as u8 - 8) as usize;
+            table[count][square] = table[count][square - 8] + CHOOSE[count - 1][number] as u32;
+        }
+        at += 1;
+    }
+    table
+};
+
+#[inline(always)]
+fn pawn_placements(count: usize, leader: u8) -> u64 {
+    PAWN_PLACEMENTS[count % 8][usize::from(leader % 64)].into()
 }
 
 /// Which of a file's four parts has these leading pawns.
-#[inline]
+#[inline(always)]
 pub(super) fn pawn_file(pawns: u64) -> usize {
-    const EDGES: u64 = 0x8181_8181_8181_8181;
-    let on = |files: u64| pawns & files != 0;
-    [EDGES, 0x4242_4242_4242_4242, 0x2424_2424_2424_2424]
-        .into_iter()
-        .position(on)
-        .unwrap_or(3)
+    let are_inside = |edges: u64| usize::from(pawns & (edges * EACH) == 0);
+    are_inside(0x81) + are_inside(0xc3) + are_inside(0xe7)
 }
 
 /// Three pieces without a twin: first those with the first piece below the diagonal, then with the
 /// first on it and the second below, and so on.
-#[inline]
-fn triple_number([a, b, c, ..]: Squares) -> u64 {
+#[inline(always)]
+fn triple_number([a, b, c]: [u8; 3]) -> u64 {
     let skip = |square: u8, taken: &[u8]| taken.iter().filter(|&&it| it < square).count() as u64;
     let rank = |square: u8| u64::from(square / 8);
     let third = u64::from(c).wrapping_sub(skip(c, &[a, b]));
@@ -216,7 +247,7 @@ impl Numbering {
             numbering.factors[at] = positions;
             positions *= match (at, pawns) {
                 (0, 0) => [462, TRIPLES][lead - 2],
-                (0, _) => pawn_placements(lead, file, 7),
+                (0, _) => pawn_placements(lead, 56 + file),
                 (1, _) if has_other_pawns => choose(48 - before as u8, groups[at].len()),
                 _ => choose(64 - before as u8, groups[at].len()),
             };
@@ -227,89 +258,94 @@ impl Numbering {
     /// The squares of the pieces in order, in the table's colours.
     #[inline(always)]
     fn squares(&self, position: &Position, flip: bool) -> Squares {
-        let (mut squares, mut rest) = ([0; 8], position.occupied());
-        let (colour, ranks) = if flip { (8, 56) } else { (0, 0) };
-        for (square, code) in squares.iter_mut().zip(self.pieces) {
-            let Some(piece) = piece_of(code ^ colour) else {
+        let (mut squares, mut rest) = (0, position.occupied());
+        let codes = u64::from_le_bytes(self.pieces) ^ (8 * EACH * u64::from(flip));
+        for at in 0..MAX_PIECES {
+            let Some(piece) = piece_of((codes >> (8 * at)) as u8) else {
                 break;
             };
-            let found = (position.board(piece) & rest).trailing_zeros() % 64;
+            let found = (position.board(piece) & rest | 1 << 63).trailing_zeros();
             rest &= !(1 << found);
-            *square = found as u8 ^ ranks;
+            squares |= u64::from(found) << (8 * at);
         }
-        squares
+        squares ^ (56 * EACH * u64::from(flip))
     }
 
     /// The number of `position`, with its colours exchanged if `flip`. A numbering of other pieces,
     /// or of any bytes at all, gives some number.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, position: &Position, flip: bool) -> u64 {
-        let mut squares = self.squares(position, flip);
-        let is_pawn = |at: usize| self.pieces[at % 8] & 7 == 1;
+        let squares = self.squares(position, flip);
+        let is_pawn = |at: usize| square_at(u64::from_le_bytes(self.pieces), at) & 7 == 1;
         let mut start = usize::from(self.groups[0]).clamp(1, MAX_PIECES);
-        let lead = match is_pawn(0) {
-            true => lead_with_pawns(&mut squares, start),
-            false => lead_with_pieces(&mut squares, start),
+        let (lead, squares) = match is_pawn(0) {
+            true => lead_with_pawns(squares, start),
+            false => lead_with_pieces(squares, start),
         };
         let mut number = lead.wrapping_mul(self.factors[0]);
         for (&len, &factor) in self.groups[1..].iter().zip(&self.factors[1..]) {
-            let (before, rest) = squares.split_at_mut(start);
-            let Some(group) = rest.get_mut(..len.into()).filter(|_| len > 0) else {
+            let end = start + usize::from(len);
+            if len == 0 || end > MAX_PIECES {
                 break;
-            };
-            if len > 1 {
-                group.sort_unstable();
             }
-            let first_square = if is_pawn(start) { 8 } else { 0 };
-            let set = group.iter().zip(1..).map(|(&square, nth)| {
-                let taken = before.iter().filter(|&&other| other < square).count();
-                choose(square.wrapping_sub(first_square + taken as u8), nth)
-            });
-            number = number.wrapping_add(set.sum::<u64>().wrapping_mul(factor));
-            start += usize::from(len);
+            let (before, first_square) = (first_bytes(start), 8 * u8::from(is_pawn(start)));
+            let among_free = |square: u8| {
+                square.wrapping_sub(first_square + count_below(square, squares, before))
+            };
+            let term = |at: usize| {
+                let square = square_at(squares, at);
+                let lower = count_below(square, squares, first_bytes(end) ^ before);
+                choose(among_free(square), usize::from(lower) + 1)
+            };
+            let set = match len {
+                1 => among_free(square_at(squares, start)).into(),
+                _ => (start..end).map(term).sum::<u64>(),
+            };
+            (number, start) = (number.wrapping_add(set.wrapping_mul(factor)), end);
         }
         number
     }
 }
 
+/// Numbers the leading group, on the board that has its leader on the files a to d.
 #[inline(always)]
-fn turn(squares: &mut Squares, change: impl Fn(u64) -> u64) {
-    *squares = change(u64::from_le_bytes(*squares)).to_le_bytes();
+fn lead_with_pawns(squares: Squares, count: usize) -> (u64, Squares) {
+    let turned = |leader: u8| squares ^ (7 * EACH * u64::from(leader % 8 > 3));
+    if count == 1 {
+        let squares = turned(square_at(squares, 0));
+        return (pawn_placements(1, square_at(squares, 0)), squares);
+    }
+    let leader = (0..count).max_by_key(|&at| pawn_number(square_at(squares, at)));
+    let leader = leader.unwrap_or(0);
+    let squares = turned(square_at(squares, leader));
+    let number_at = |at: usize| pawn_number(square_at(squares, at)) % 64;
+    let numbers = (0..count).fold(0, |all, at| all | u64::from(number_at(at)) << (8 * at));
+    let term = |at: usize| {
+        let number = square_at(numbers, at);
+        let lower = count_below(number, numbers, first_bytes(count));
+        choose(number, usize::from(lower) + 1)
+    };
+    let set: u64 = (0..count).filter(|&at| at != leader).map(term).sum();
+    (
+        pawn_placements(count, square_at(squares, leader)) + set,
+        squares,
+    )
 }
 
-const EACH: u64 = 0x0101_0101_0101_0101;
-
-/// Brings the leading pawn to the files a to d, and numbers its group.
-#[inline]
-fn lead_with_pawns(squares: &mut Squares, count: usize) -> u64 {
-    let leader = (0..count).max_by_key(|&at| pawn_number(squares[at]));
-    squares.swap(0, leader.unwrap_or(0));
-    if squares[0] % 8 > 3 {
-        turn(squares, |all| all ^ (7 * EACH));
-    }
-    let mut others = squares.map(pawn_number);
-    others[1..count].sort_unstable();
-    let set: u64 = (1..count).map(|nth| choose(others[nth], nth)).sum();
-    pawn_placements(count, squares[0] % 8, squares[0] / 8) + set
-}
-
-/// Brings the first piece into the corner, and the first of its group that is off the diagonal
-/// below it, and numbers that group.
-#[inline]
-fn lead_with_pieces(squares: &mut Squares, count: usize) -> u64 {
-    let mirror = 7 * u64::from(squares[0] % 8 > 3) + 56 * u64::from(squares[0] > 31);
-    turn(squares, |all| all ^ (mirror * EACH));
-    let mut heights = squares[..count].iter().map(|&square| height(square));
-    if heights.find(|&height| height != 0) > Some(0) {
-        turn(squares, |all| {
-            (all >> 3 & (7 * EACH)) | (all & (7 * EACH)) << 3
-        });
-    }
-    match count {
-        3 => triple_number(*squares),
-        _ => {
-            let place = CORNER_PLACES[usize::from(squares[0] % 64)];
-            KING_PAIRS[usize::from(place)][usize::from(squares[1] % 64)].into()
-        }
-    }
+/// Numbers the leading group, on the board that has its first piece in the corner, and the first
+/// that is off the diagonal below it.
+#[inline(always)]
+fn lead_with_pieces(squares: Squares, count: usize) -> (u64, Squares) {
+    let mirror = 7 * (squares >> 2 & 1) + 56 * (squares >> 5 & 1);
+    let squares = squares ^ (mirror * EACH);
+    let height = |at: usize| i32::from(height(square_at(squares, at)));
+    let is_above = 64 * height(0) + 8 * height(1) + i32::from(count == 3) * height(2) > 0;
+    let transposed = (squares >> 3 & (7 * EACH)) | (squares & (7 * EACH)) << 3;
+    let squares = std::hint::select_unpredictable(is_above, transposed, squares);
+    let at = |at: usize| square_at(squares, at);
+    let number = match count {
+        3 => triple_number([at(0), at(1), at(2)]),
+        _ => KING_PAIRS[usize::from(CORNER_PLACES[usize::from(at(0))])][usize::from(at(1))].into(),
+    };
+    (number, squares)
 }

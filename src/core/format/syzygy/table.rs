@@ -81,14 +81,26 @@ impl SyzygyTable {
         Orientation { flip, side }: Orientation,
     ) -> Result<Wdl> {
         let pages = self.pages(source);
-        let found = source.with_item(self.guide_item(), |guide| {
-            let section =
-                SectionGuide::new(guide, Self::slot(guide, position, flip)? + side as usize)?;
-            let value = pages.value(&section, || section.numbering().number(position, flip))?;
-            (Wdl::ALL.get(usize::from(value)).copied())
-                .ok_or_else(|| Error::corrupt("a value is no outcome"))
-        })?;
-        found.map_err(|error| self.blame(error))
+        // The error goes round the source, since a nested result is copied byte by byte.
+        let mut failure = None;
+        let value = source.with_item(
+            self.guide_item(),
+            #[inline(always)]
+            |guide| {
+                let value = Self::slot(guide, position, flip).and_then(|slot| {
+                    let section = SectionGuide::new(guide, slot + side as usize)?;
+                    pages.value(&section, || section.numbering().number(position, flip))
+                });
+                failure = None;
+                value.unwrap_or_else(|error| {
+                    failure = Some(error);
+                    u16::MAX
+                })
+            },
+        )?;
+        let no_outcome = || Error::corrupt("a value is no outcome");
+        (Wdl::ALL.get(usize::from(value)).copied())
+            .ok_or_else(|| self.blame(failure.unwrap_or_else(no_outcome)))
     }
 
     /// The stored DTZ of a position whose outcome is `wdl`.
