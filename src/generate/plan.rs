@@ -103,8 +103,14 @@ impl Request {
         let (mut steps, mut planned) = (Vec::new(), HashSet::new());
         let mut bytes: u64 = present.endings().iter().map(|it| it.bytes).sum();
         for goal in goals {
-            let mut chain = Material::with_successors([goal]);
-            chain.retain(|&ending| planned.insert(ending));
+            // All that a planned ending leads to is planned, so each is visited once.
+            let (mut chain, mut waiting) = (BTreeSet::new(), vec![goal.ending()]);
+            while let Some(ending) = waiting.pop() {
+                if ending != Material::KINGS && planned.insert(ending) {
+                    chain.insert(ending);
+                    waiting.extend(ending.successors());
+                }
+            }
             let chain = Vec::from_iter(chain.iter().filter_map(step));
             bytes += chain.iter().map(|step| step.estimate.bytes).sum::<u64>();
             if !chain.is_empty() && self.room.is_some_and(|room| bytes > room) {

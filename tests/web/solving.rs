@@ -66,7 +66,7 @@ fn a_position_is_answered_once_its_job_is_done_and_no_question_starts_one() {
     let map = format!("{}&square=a8", target("/explorer/map", MAY_CASTLE));
     let map = server.get(&map).json();
     assert!(map[0]["fen"].as_str().unwrap().contains(" w K "), "{map}");
-    assert_eq!(server.standard(MAY_CASTLE)["category"], "unknown");
+    assert_eq!(server.standard(MAY_CASTLE)["dtz"], json!(null));
 }
 
 #[test]

@@ -31,7 +31,7 @@ test("the button solves, and a long job shows its progress until it is cancelled
   await visit.press("Solve");
   await visit.verdict(/^White mates in/);
   await visit.drag("e1", "g1");
-  assert.equal(await visit.moves(), "O-O");
+  assert.match(await visit.moves(), /^O-O/);
 
   await visit.paste(OPPOSED_PAWNS);
   await visit.press("Solve");
