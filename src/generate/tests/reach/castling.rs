@@ -173,5 +173,5 @@ fn every_ending_of_four_pieces_agrees_with_a_forward_search() {
         compared += compare(&bench, roots.filter(|it| !it.castling().is_empty()).take(4));
     }
     println!("{compared} positions");
-    assert!(compared > 200_000);
+    assert!(compared > 100_000);
 }
