@@ -201,7 +201,13 @@ impl Work<'_> {
         };
         let command = self.args.source.command(&refusal.helpful);
         let make = command.map(|it| format!("make tables with {}", it.with_layers(layers)));
-        let ways = Vec::from_iter(make.into_iter().chain(flag.map(str::to_owned)));
+        // Syzygy's files have all that the rest needs.
+        let no_mate = Goal::Layers(Layers::WDL | Layers::DTZ);
+        let rest = || self.tables.solver().estimate(self.position, no_mate);
+        let fewer = (self.args.layers.contains(Layer::Dtm) && rest().is_ok_and(|it| it.stages > 0))
+            .then_some("leave out the mate with --layers wdl,dtz");
+        let flags = flag.into_iter().chain(fewer).map(str::to_owned);
+        let ways = Vec::from_iter(make.into_iter().chain(flags));
         let error = Error::new(kind, refusal.to_string());
         match ways.is_empty() {
             true => error,
