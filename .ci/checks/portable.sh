@@ -1,11 +1,12 @@
-# The core compiles for WebAssembly, and the crate for folders for Windows and macOS. Nothing is run there.
-source .ci/targets wasm32-unknown-unknown x86_64-pc-windows-msvc aarch64-apple-darwin
-export CARGO_TARGET_DIR=$PWD/target/portable
+# The core compiles for WebAssembly, and the program and the C libraries link for macOS. Nothing is run there.
+source .ci/targets wasm32-unknown-unknown aarch64-apple-darwin
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 
-cargo clippy --quiet --package endbase-core --target wasm32-unknown-unknown -- -D warnings
-for target in x86_64-pc-windows-msvc aarch64-apple-darwin; do
-    cargo clippy --quiet --package endbase-folder --features copy --target $target -- -D warnings
-done
+cargo clippy --quiet --target-dir target/portable --package endbase-core --target wasm32-unknown-unknown -- -D warnings
+unpack_archive macos-arm64 "$scratch"
+file --brief "$scratch/archive/endbase" | grep 'Mach-O 64-bit arm64 executable'
+file --brief "$scratch/archive/lib/libendbase.dylib" | grep 'Mach-O 64-bit arm64 dynamically linked shared library'
 
 # WebAssembly's standard library has these too, as calls that fail.
 if grep -rnE 'std::(fs|net|os|process|thread|time)\b' src/core; then
