@@ -32,7 +32,7 @@ use super::terminal::warn_of_needs;
 pub struct Args {
     #[command(flatten)]
     request: RequestArgs,
-    /// The folder of the tables [default: the one that `serve` uses, ~/.local/share/endbase]
+    /// The folder of the tables [default: your data folder]
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
     /// Make the named endings only, and fail if a smaller one is missing
