@@ -123,8 +123,8 @@ typedef struct endbase_claim {
     uint32_t mate;   /* plies, or 0 if no mate is claimed */
 } endbase_claim;
 
-/* Opens the daemon's socket, folders of .ebt or Syzygy files, or both, separated by colons.
- * NULL or "" is the default socket. On failure *tables is NULL.
+/* Opens the daemon's socket, folders of .ebt or Syzygy files, or both, separated by colons, or on
+ * Windows by semicolons. NULL or "" is the default socket. On failure *tables is NULL.
  * The handle reconnects by itself when the daemon restarts. */
 int endbase_open(const char *path, unsigned flags, endbase_tables **tables);
 

@@ -23,9 +23,12 @@ use crate::solve::simd::Row;
 /// More than one stage leads to, and far fewer than a process may have open.
 const OPEN_FILES: u64 = 96;
 
+type Weighted<V> = (Arc<V>, u64);
+
 /// The values that were used last, up to a total weight. The latest always stays.
 struct Recent<K, V> {
-    held: Mutex<(LruCache<K, (Arc<V>, u64)>, u64)>,
+    /// With the sum of their weights.
+    held: Mutex<(LruCache<K, Weighted<V>>, u64)>,
     limit: u64,
 }
 
