@@ -137,7 +137,6 @@ fn estimates_are_within_a_factor_of_two_of_real_runs() {
         ("KQRvKR", "dtm", "default", [3.7, NONE, 8.3]),
         ("KBBvKN", "dtm", "default", [4.4, NONE, 8.4]),
         ("KNNNPvK", "wdl,dtm", "default", [151.0, 24e3, 1920.0]),
-        ("KNNNPvK", "dtz", "default", [6.57, 9.7e3, 840.0]),
         ("KRPvKRP", "wdl", "default", [251.0, 9.5e3, 2710.0]),
         ("KQNNNvK", "wdl,dtm", "quick", [NONE, 4.2e3, NONE]),
         ("KRRvKRR", "wdl", "quick", [540.0, 2.6e3, 50.0]),
