@@ -188,7 +188,10 @@ fn random_stages_agree_with_the_hidden_tables() {
     let endings = truth.endings().unwrap().into_iter().map(|info| info.ending);
     // Without pawns a stage is a whole ending, which takes hours to probe.
     let is_wanted = |it: &Material| it.piece_count() == pieces && it.pawn_count() > 0;
-    let endings = Vec::from_iter(endings.filter(is_wanted));
+    let endings = match std::env::var("ENDBASE_ENDING") {
+        Ok(name) => vec![name.parse().unwrap()],
+        Err(_) => Vec::from_iter(endings.filter(is_wanted)),
+    };
     let exits = std::env::var_os("ENDBASE_EXITS").map_or(folder, PathBuf::from);
     let smaller = only(&exits, |ending| ending.piece_count() < pieces);
     let bench = Bench::with(Some(smaller), |settings| settings.cache_bytes = u64::MAX);
