@@ -89,7 +89,7 @@ scenario("moves before the tables are kept, and not called sound", "", async (vi
   await visit.paste(LONG_PGN);
   assert.equal(await visit.fen(), "4k3/8/8/8/8/8/1P5K/R7 b - - 0 3");
   assert.match(await visit.moves(), /^O-O Rxa1 Rxa1 Rh2 Kxh2 /);
-  await visit.sees(".tally", "The tables could not check 1 move");
+  await visit.sees(".tally", "The tables could not check 5 moves");
   await visit.keys("Home");
   await visit.verdict("Not in the tables yet");
   await visit.press("Go to 3. Kxh2");
