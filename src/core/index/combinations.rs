@@ -41,11 +41,24 @@ pub(super) fn choose(n: u8, k: usize) -> u32 {
 /// files a to d.
 #[inline]
 pub(crate) fn pawn_number(square: u8) -> u8 {
-    let (file, rank) = (square & 7, (square >> 3).clamp(1, 6));
-    2 * (file.min(7 - file) * 6 + rank - 1) + u8::from(file < 4)
+    static NUMBERS: [u8; 64] = {
+        let (mut numbers, mut number) = ([0; 64], 0);
+        while number < 48 {
+            numbers[pawn_square(number) as usize] = number;
+            number += 1;
+        }
+        // A square of a back rank gets its neighbour's number.
+        let mut file = 0;
+        while file < 8 {
+            (numbers[file], numbers[56 + file]) = (numbers[8 + file], numbers[48 + file]);
+            file += 1;
+        }
+        numbers
+    };
+    NUMBERS[usize::from(square & 63)]
 }
 
-pub(super) fn pawn_square(number: u8) -> u8 {
+pub(super) const fn pawn_square(number: u8) -> u8 {
     let (folded, rank) = (number / 12, number / 2 % 6 + 1);
     rank * 8 + if number & 1 == 1 { folded } else { 7 - folded }
 }

@@ -3,6 +3,7 @@
 mod run;
 
 use std::fmt;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 pub use run::Run;
@@ -337,12 +338,9 @@ impl Layout {
                 (Digit::Pieces, _) => combinations::rank(members),
                 (Digit::LeadPiece, _) => triangle(members[0]),
                 (Digit::LeadPair, _) => {
-                    let base = PAIR_BASE[triangle(members[0]) as usize];
-                    base + if on_diagonal(members[0]) {
-                        triangle(members[1])
-                    } else {
-                        members[1].into()
-                    }
+                    let (first, second) = (members[0], members[1]);
+                    PAIR_BASE[triangle(first) as usize]
+                        + select_unpredictable(on_diagonal(first), triangle(second), second.into())
                 }
                 (Digit::LeadPawns, &[only]) => (pawn_number(only) / 2).into(),
                 (Digit::LeadPawns, _) => {

@@ -177,7 +177,7 @@ impl Catalog {
     #[inline]
     pub fn orient(&self, material: Material, turn: Color) -> Option<Oriented<'_>> {
         let entry = self.entry(material)?;
-        let flip = entry.ending != material || (turn == Color::Black && material.is_symmetric());
+        let flip = entry.ending != material || (material.is_symmetric() && turn == Color::Black);
         Some(Oriented {
             entry,
             flip,

@@ -1,5 +1,6 @@
 //! A stream's model, and the index that finds the page of a cell.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::index_parts::{PART_CELL_BYTES, PART_PAGES};
@@ -29,6 +30,28 @@ pub struct PageSpan {
 #[cold]
 fn no_page() -> Error {
     Error::corrupt("the index has no page for a cell")
+}
+
+/// The last page that starts at or before `cell`, or else 0. A probe waits for this, so each round
+/// of the search has three loads in flight where a binary one would have one. Inlined into a probe,
+/// it would find no registers free.
+#[inline(never)]
+fn last_begun(first_cells: Racy, cell: u64) -> usize {
+    let count = first_cells.len() / 8;
+    if count < 2 {
+        return 0;
+    }
+    let later = |start, at| select_unpredictable(first_cells.u64(at) <= cell, at, start);
+    // Four spans of a power of four cover all pages, if the last ones are moved back to fit.
+    let mut span = 8 << ((count - 1).ilog2() & !1);
+    let starts = [1, 2, 3].map(|number| (number * span).min(8 * count - span));
+    let mut start = starts.into_iter().fold(0, later);
+    while span > 8 {
+        span /= 4;
+        let starts = [1, 2, 3].map(|number| start + number * span);
+        start = starts.into_iter().fold(start, later);
+    }
+    start / 8
 }
 
 impl<'a> Guide<'a> {
@@ -120,7 +143,7 @@ impl<'a> Guide<'a> {
     /// The place of the last first cell that is at most `cell`, and the cells up to the next.
     #[inline(always)]
     fn search(&self, cell: u64) -> Result<(usize, Range<u64>)> {
-        let at = self.last_begun(cell);
+        let at = last_begun(self.first_cells, cell);
         let first_cell = |at: usize| match at < self.page_count() {
             true => self.first_cell(at),
             false => u64::MAX,
@@ -130,28 +153,6 @@ impl<'a> Guide<'a> {
             true => Ok((at, cells)),
             false => Err(no_page()),
         }
-    }
-
-    /// The last page that starts at or before `cell`, or else 0. A probe waits for this, so each
-    /// round of the search has three loads in flight where a binary one would have one.
-    #[inline(always)]
-    fn last_begun(&self, cell: u64) -> usize {
-        let count = self.page_count();
-        if count < 2 {
-            return 0;
-        }
-        let begun = |page: usize| usize::from(self.first_cell(page) <= cell);
-        // Four spans of a power of four cover all pages, if the last ones are moved back to fit.
-        let mut shift = (count - 1).ilog2() & !1;
-        let span = |number: usize| (number << shift).min(count - (1 << shift));
-        let mut start = span(begun(span(1)) + begun(span(2)) + begun(span(3)));
-        while shift > 0 {
-            shift -= 2;
-            let step = 1 << shift;
-            let passed = begun(start + step) + begun(start + 2 * step) + begun(start + 3 * step);
-            start += passed << shift;
-        }
-        start
     }
 
     /// Checks that the index starts at cell 0, never falls, and stays within the stream.
@@ -198,14 +199,12 @@ mod tests {
             let mut cells: Vec<u64> = (0..len).map(|_| random.u64(1..=len)).collect();
             cells.sort();
             let bytes = Guide::encode(&[], &cells);
-            let guide = Guide {
-                model: Racy::from(&[]),
-                first_cells: Racy::from(&bytes),
-                is_head: false,
-            };
             for cell in 0..=len {
                 let wanted = cells.partition_point(|&first| first <= cell);
-                assert_eq!(guide.last_begun(cell), wanted.saturating_sub(1));
+                assert_eq!(
+                    last_begun(Racy::from(&bytes), cell),
+                    wanted.saturating_sub(1)
+                );
             }
         }
     }
