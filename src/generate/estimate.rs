@@ -1,6 +1,6 @@
 //! What one ending is likely to take. The rates are those of a server core of about 2024.
 
-use endbase_core::{Layer, Layers, Material};
+use endbase_core::{Color, Layer, Layers, Material, Piece, Role};
 
 use super::difficulty::{self, distinct_cells};
 use crate::pack::Effort;
@@ -65,6 +65,10 @@ fn log_bytes(ending: Material, layers: Layers) -> u64 {
     (solve::cell_count(ending) as f64 * per_cell) as u64
 }
 
+fn both_have_pawns(ending: Material) -> bool {
+    (Color::ALL.iter()).all(|&color| ending.count(Piece::new(color, Role::Pawn)) > 0)
+}
+
 /// Core-seconds to solve one metric.
 pub(super) fn solving_seconds(ending: Material, metric: Layer, stands_alone: bool) -> f64 {
     // Mates of six pieces go deep, and their bitmaps outgrow the processor's caches.
@@ -78,7 +82,11 @@ pub(super) fn solving_seconds(ending: Material, metric: Layer, stands_alone: boo
         (_, 0) => 0.0,
         (..6, 1) => 30.0,
         (_, 1) => 90.0,
-        _ => 200.0,
+        // The reply to a promotion may promote too, and then its tables are decoded as well.
+        (_, 2) if both_have_pawns(ending) => 1400.0,
+        (_, 2) => 400.0,
+        _ if both_have_pawns(ending) => 4500.0,
+        _ => 1300.0,
     };
     solve::cell_count(ending) as f64 * (nanoseconds + promotions) * 1e-9
 }
@@ -162,9 +170,13 @@ impl Estimate {
         let logs = log_bytes(ending, layers);
         let most_cache = match ending.piece_count() {
             6.. => SIX_PIECE_CACHE_BYTES,
-            // The moves after a promotion may promote too, into four more tables at once.
+            // The moves after a promotion may promote too, into four more tables at once, and a
+            // third promotion into sixteen.
             _ if ending.pawn_count() > 1 && layers.contains(Layer::Dtm) => {
-                (2 * FIVE_PIECE_CACHE_BYTES).min(32 * cells)
+                match stands_alone && ending.pawn_count() > 2 && both_have_pawns(ending) {
+                    true => 8 * FIVE_PIECE_CACHE_BYTES,
+                    false => (2 * FIVE_PIECE_CACHE_BYTES).min(32 * cells),
+                }
             }
             _ => FIVE_PIECE_CACHE_BYTES.min(8 * cells),
         };
