@@ -165,20 +165,26 @@ impl Estimate {
         };
         // Two scores a cell for a slice in each thread, and the list of logs.
         let buffers = threads * bitmap / 12 + cells / 64 * u64::from(ending.pawn_count() > 0) / 2;
-        let least_cache = (2 * bitmap).min(1 << 30);
+        let reads_mates = stands_alone && layers.contains(Layer::Dtm);
+        // Promotions read these many decoded cells at once. With less they decode them over and over.
+        let least_cache = match (ending.piece_count(), ending.pawn_count()) {
+            // A whole ending without pawns.
+            (5, 1..) if reads_mates => 320 << 20,
+            // The placements of the kings that are a move apart.
+            (6.., 1) if reads_mates => 1 << 30,
+            // A pawn's square, and the two that it may step to.
+            (6.., 2..) if reads_mates => 7 << 30,
+            _ => (2 * bitmap).min(1 << 30),
+        };
         let least_memory = BASE_BYTES + stage + buffers + least_cache;
         let logs = log_bytes(ending, layers);
         let most_cache = match ending.piece_count() {
             6.. => SIX_PIECE_CACHE_BYTES,
-            // The moves after a promotion may promote too, into four more tables at once, and a
-            // third promotion into sixteen.
-            _ if ending.pawn_count() > 1 && layers.contains(Layer::Dtm) => {
-                match stands_alone && ending.pawn_count() > 2 && both_have_pawns(ending) {
-                    true => 8 * FIVE_PIECE_CACHE_BYTES,
-                    false => (2 * FIVE_PIECE_CACHE_BYTES).min(32 * cells),
-                }
+            // In the other codecs, the replies to a promotion read four more tables at once.
+            _ if ending.pawn_count() > 1 && layers.contains(Layer::Dtm) && !stands_alone => {
+                (2 * FIVE_PIECE_CACHE_BYTES).min(32 * cells)
             }
-            _ => FIVE_PIECE_CACHE_BYTES.min(8 * cells),
+            _ => FIVE_PIECE_CACHE_BYTES.min(8 * cells).max(least_cache),
         };
         let spare = memory_limit.saturating_sub(least_memory);
         let journal = ending.piece_count() >= 6 || spare < logs + most_cache;

@@ -207,6 +207,7 @@ impl Builder<'_> {
                             cache_bytes: estimate.cache,
                             journal,
                             progress,
+                            ..Resources::resident()
                         },
                     )
                 },

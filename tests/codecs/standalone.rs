@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use endbase::{Color, Folder, Layer, Layers, Material, Tablebase};
 use endbase_core::format::codec::Codec;
 use endbase_generate::pack::Cells;
-use endbase_generate::solve::Stored;
+use endbase_generate::solve::{Resources, Stored, solve};
 use tempfile::TempDir;
 use testkit::daemon::Daemon;
 use testkit::{endbase, generate, random_position, small_tables, syzygy_tables};
@@ -106,6 +106,40 @@ fn the_solver_reads_every_cell_as_whole_tables_have_it() {
             }
         }
     }
+}
+
+#[test]
+fn promotions_that_are_answered_by_promotions_report_progress_and_resume() {
+    let (tables, scratch) = (Folder::open(mates()).unwrap(), TempDir::new().unwrap());
+    let is_searched = |name: &str| {
+        let entry = tables.catalog().entry(name.parse().unwrap()).unwrap();
+        entry.stream(Layer::Dtm, Color::Black).is_none()
+    };
+    assert!(
+        ["KQvKP", "KRvKP", "KBvKP", "KNvKP"]
+            .into_iter()
+            .any(is_searched)
+    );
+    let (ending, path) = ("KPvKP".parse().unwrap(), scratch.path().join("journal"));
+    let quick = Folder::open(small_tables()).unwrap().statistics(ending);
+    let (expected, shares) = (quick.unwrap().dtm.unwrap(), Mutex::new(Vec::new()));
+    let resources = Resources {
+        journal: Some(&path),
+        // Too little for the four endings of a reply at once.
+        cache_bytes: 8 << 20,
+        progress: &|share| shares.lock().unwrap().push(share),
+        ..Resources::resident()
+    };
+    let passes = [(); 2].map(|()| {
+        let solution = solve(&tables, ending, Layer::Dtm, &resources).unwrap();
+        assert_eq!(*solution.depths(), expected);
+        let journal = fs::read(&path).unwrap();
+        fs::write(&path, &journal[..journal.len() / 5]).unwrap();
+        let shares = std::mem::take(&mut *shares.lock().unwrap());
+        assert!(shares.is_sorted());
+        shares.iter().filter(|&&share| share <= 0.8).count()
+    });
+    assert!(passes[0] == 8 && (1..8).contains(&passes[1]), "{passes:?}");
 }
 
 #[test]

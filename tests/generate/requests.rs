@@ -123,6 +123,24 @@ fn six_pieces_are_planned_with_the_most_useful_first() {
 }
 
 #[test]
+fn mates_of_five_pieces_take_under_two_gigabytes_with_any_pawns() {
+    let steps = plan(&[
+        "--pieces",
+        "5",
+        "--layers",
+        "dtm",
+        "--threads",
+        "2",
+        "--memory",
+        "19G",
+    ]);
+    let most = steps
+        .iter()
+        .map(|step| step["memory_bytes"].as_u64().unwrap());
+    assert!(most.max().unwrap() < 2_000_000_000);
+}
+
+#[test]
 fn estimates_are_within_a_factor_of_two_of_real_runs() {
     const ALL: &str = "wdl,dtz,dtm";
     const NONE: f64 = 0.0;
@@ -137,10 +155,10 @@ fn estimates_are_within_a_factor_of_two_of_real_runs() {
         ("KQRvKR", "dtm", "default", [3.7, NONE, 8.3]),
         ("KBBvKN", "dtm", "default", [4.4, NONE, 8.4]),
         ("KPPvKR", "dtm", "default", [7.0, NONE, 48.0]),
-        ("KNPvKP", "dtm", "default", [22.3, NONE, 341.0]),
+        ("KNPvKP", "dtm", "default", [22.3, NONE, 281.0]),
         ("KRPvKP", "dtm", "default", [13.8, NONE, 195.0]),
         ("KPPPvK", "dtm", "default", [1.4, NONE, 33.0]),
-        ("KPPvKP", "dtm", "default", [NONE, NONE, 304.0]),
+        ("KPPvKP", "dtm", "default", [NONE, NONE, 316.0]),
         ("KNNNPvK", "wdl,dtm", "default", [151.0, 24e3, 1920.0]),
         ("KRPvKRP", "wdl", "default", [251.0, 9.5e3, 2710.0]),
         ("KQNNNvK", "wdl,dtm", "quick", [NONE, 4.2e3, NONE]),

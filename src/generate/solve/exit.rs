@@ -5,6 +5,7 @@ use endbase_core::index::Squares;
 use endbase_core::{Castling, Color, Piece, Position, Result, Role};
 
 use super::bulk::{Lookup, Reader};
+use super::exits::{ahead, is_back_rank};
 use super::geometry::{Geometry, castling_rooks};
 use super::score::{Score, Scores};
 
@@ -110,6 +111,10 @@ impl Exit {
         exit
     }
 
+    pub fn board(&self) -> &Board {
+        &self.board
+    }
+
     /// Takes off `victim`, in the cells in which it shares a square with `capturer`.
     pub fn capture(mut self, capturer: usize, victim: usize) -> Option<Self> {
         let squares = &mut self.board.squares;
@@ -139,6 +144,16 @@ impl Exit {
     pub fn move_pawn(mut self, slot: usize, to: u8, becomes: Piece) -> Self {
         (self.board.squares[slot], self.board.pieces[slot]) = (to, Some(becomes));
         self.zeroing()
+    }
+
+    /// Each step that turns a pawn into `becomes`.
+    pub fn promotions(self, becomes: Piece) -> impl Iterator<Item = Self> {
+        let pawn = Some(Piece::new(becomes.color, Role::Pawn));
+        let slots = (0..8).filter(move |&slot| self.board.pieces[slot] == pawn);
+        slots.filter_map(move |slot| {
+            let to = ahead(self.board.squares[slot], becomes.color);
+            is_back_rank(to).then(|| self.move_pawn(slot, to, becomes))
+        })
     }
 
     /// Moves a king or a rook that may castle, over empty squares.

@@ -51,10 +51,8 @@ impl Buffers {
 pub(super) trait Beyond: Source {
     /// Raises `buffers.scores` to those of the promotions without capture.
     fn promotions(&self, exits: &Exits, buffers: &mut Buffers) -> Result<()> {
-        for (slot, _) in exits.pawns(exits.side) {
-            let to = ahead(exits.fixed[slot], exits.side);
-            for role in PROMOTIONS.into_iter().filter(|_| is_back_rank(to)) {
-                let exit = (exits.start()).move_pawn(slot, to, Piece::new(exits.side, role));
+        for role in PROMOTIONS {
+            for exit in exits.start().promotions(Piece::new(exits.side, role)) {
                 exits.raise_by_zeroing(exit, &mut buffers.scores)?;
             }
         }

@@ -20,7 +20,7 @@ pub(super) const FINISHED: u64 = u64::MAX;
 const COMMIT: u64 = u64::MAX;
 const HEAD_BYTES: usize = 16;
 /// Goes into each checksum, so that another release's journal is not taken up.
-const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), " with tallies");
+const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), " with promotions file by file");
 
 /// What a log describes.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -62,6 +62,8 @@ pub struct Resources<'a> {
     /// A file for finished levels, from which an interrupted analysis resumes. Without one they
     /// stay in memory.
     pub journal: Option<&'a Path>,
+    /// Whether the endings that promotions lead to are solved on the way, and need no tables.
+    pub solves_promoted: bool,
     /// Hears the share that is done, from 0 to 1.
     pub progress: &'a (dyn Fn(f64) + Sync),
 }
@@ -72,6 +74,7 @@ impl Resources<'_> {
         Self {
             cache_bytes: 850 << 20,
             journal: None,
+            solves_promoted: false,
             progress: &|_| {},
         }
     }
@@ -160,8 +163,14 @@ impl Analysis {
     fn run(&self, smaller: &Folder, resources: &Resources) -> Result<()> {
         let ending = self.geometry.ending;
         let checkpoint = self.logs.checkpoint().unwrap_or(promotions::UNDER_WAY);
+        // With several pawns, the endings that promotions lead to are mostly the larger ones.
+        let early = match (self.metric, ending.pawn_count()) {
+            (Layer::Dtm, 2..) => 0.8,
+            _ => 0.3,
+        };
         if ending.pawn_count() > 0 && checkpoint >= promotions::UNDER_WAY {
-            promotions::record_all(self, smaller, resources, checkpoint)?;
+            let progress = |share| (resources.progress)(early * share);
+            promotions::record_all(self, smaller, resources, checkpoint, &progress)?;
             self.logs.commit(0)?;
         }
         let bulk = Bulk::for_captures(smaller, ending, self.exit_layer(), resources.cache_bytes)?;
@@ -180,7 +189,7 @@ impl Analysis {
                 .try_for_each(|stage| whole::solve_stage(self, &bulk, stage))?;
             done = end;
             self.logs.commit(done as u64)?;
-            (resources.progress)(0.2 + 0.8 * done as f64 / self.stages.len() as f64);
+            (resources.progress)(early + (1.0 - early) * done as f64 / self.stages.len() as f64);
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use endbase_core::{Color, Layer, Material, Piece, Result};
 
 use super::Reader;
 use super::mates::Mates;
+use super::moves::Promotions;
 use super::table::{Table, score_of_cell};
 use crate::solve::score::{DRAW, NONE, Score, Scores};
 
@@ -27,6 +28,7 @@ impl Reader<'_> {
                         reader: self,
                         pieces: std::array::from_fn(|slot| pieces.get(slot).copied().flatten()),
                         turn,
+                        promotions: Promotions::Searched,
                     },
                     false => Views::Mates(mates, view),
                 },
@@ -138,6 +140,7 @@ enum Views<'a> {
         reader: &'a Reader<'a>,
         pieces: [Option<Piece>; 8],
         turn: Color,
+        promotions: Promotions,
     },
     /// WDL, and any distances that need it.
     Layers {
@@ -148,6 +151,14 @@ enum Views<'a> {
 }
 
 impl Lookup<'_> {
+    /// Lets a line that is searched leave out the promotions without capture, and so be too low.
+    pub fn but_promotions(mut self) -> Self {
+        if let Views::Searched { promotions, .. } = &mut self.0 {
+            *promotions = Promotions::LeftOut;
+        }
+        self
+    }
+
     /// How near each other the table keeps the squares of piece `slot`: the greater, the nearer.
     pub fn nearness(&self, slot: usize) -> usize {
         match &self.0 {
@@ -165,11 +176,12 @@ impl Lookup<'_> {
             reader,
             pieces,
             turn,
+            promotions,
             ..
         } = &self.0
             && pieces[slot].is_some_and(|piece| !piece.is_pawn())
         {
-            return reader.best_moves_along(*turn, pieces, &squares, slot, empty);
+            return reader.best_moves_along(*turn, pieces, &squares, slot, empty, *promotions);
         }
         let mut scores = [NONE; 64];
         if let Views::Mates(mates, view) = &self.0

@@ -41,25 +41,31 @@ pub(super) struct Mates<'a> {
 }
 
 impl Reader<'_> {
-    /// `None` unless the scores are those of DTM, and it needs no WDL.
+    /// `None` unless the ending was solved, or the scores are those of DTM and it needs no WDL.
     pub(super) fn mates(&self, material: Material, turn: Color) -> Option<Mates<'_>> {
-        let found = (self.bulk.folder.catalog().orient(material, turn))
-            .filter(|_| self.bulk.layer == Layer::Dtm)?;
-        let stream = |side| found.entry.stream(Layer::Dtm, side);
-        let stream = stream(found.side).or(stream(!found.side))?;
-        let (origin, layout) = match self.bulk.solved.get(&found.entry.ending) {
+        let ending = material.ending();
+        let flip = ending != material || (material.is_symmetric() && turn == Color::Black);
+        let side = if flip { !turn } else { turn };
+        let (origin, layout) = match self.bulk.solved.get(&ending) {
             Some(solution) => (Origin::Solved(solution), solution.layout()),
-            None if stream.codec != Codec::Standalone => return None,
-            None if stream.side == found.side => (Origin::Stored(stream), &stream.layout),
-            None => (Origin::Moves, &stream.layout),
+            None if self.bulk.layer != Layer::Dtm => return None,
+            None => {
+                let entry = self.bulk.folder.catalog().entry(ending)?;
+                let stream = |side| entry.stream(Layer::Dtm, side);
+                match stream(side).or(stream(!side))? {
+                    stream if stream.codec != Codec::Standalone => return None,
+                    stream if stream.side == side => (Origin::Stored(stream), &stream.layout),
+                    stream => (Origin::Moves, &stream.layout),
+                }
+            }
         };
         Some(Mates {
             reader: self,
-            kept: &self.kept[&found.entry.ending][found.side as usize],
+            kept: &self.kept[&ending][side as usize],
             origin,
             layout,
-            side: found.side,
-            flip: found.flip,
+            side,
+            flip,
         })
     }
 }

@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 use endbase_core::format::codec::Codec;
 use endbase_core::format::{Block, Stream};
 use endbase_core::index::{BLOCK_CELLS, Layout};
-use endbase_core::{Error, Layer, Material, Result, Wdl};
+use endbase_core::{Color, Error, Layer, Material, Result, Wdl};
 use endbase_folder::Folder;
 pub(super) use lookup::Lookup;
 
@@ -107,18 +107,20 @@ impl<'a> Bulk<'a> {
         }
     }
 
-    /// For the positions of `ending` in which a pawn has just promoted.
-    pub fn for_promotions(
-        folder: &'a Folder,
-        ending: Material,
-        layer: Layer,
-        budget: u64,
-    ) -> Result<Self> {
-        let bulk = Self {
+    /// For the positions in which a pawn has just promoted.
+    pub fn for_promotions(folder: &'a Folder, layer: Layer, budget: u64) -> Self {
+        Self {
             reads_lines_once: true,
             ..Self::new(folder, layer, budget)
-        };
-        bulk.resolving([ending])
+        }
+    }
+
+    /// Another like it, which holds nothing yet.
+    pub fn emptied(&self) -> Self {
+        Self {
+            reads_lines_once: self.reads_lines_once,
+            ..Self::new(self.folder, self.layer, self.budget)
+        }
     }
 
     /// For the endings that the captures of `ending` lead to.
@@ -135,8 +137,11 @@ impl<'a> Bulk<'a> {
 
     /// Solves those of `endings` again for which that is far quicker than running their DTM
     /// through its model. Each promotion would mean solving four more.
-    fn resolving(mut self, endings: impl IntoIterator<Item = Material>) -> Result<Self> {
-        for ending in endings.into_iter().filter(|_| self.layer == Layer::Dtm) {
+    pub fn resolving(mut self, endings: impl IntoIterator<Item = Material>) -> Result<Self> {
+        if self.layer != Layer::Dtm {
+            return Ok(self);
+        }
+        for ending in endings {
             let entry = self.folder.catalog().entry(ending);
             let mut streams = entry.into_iter().flat_map(|entry| entry.streams());
             let is_quicker = |stream: &Stream| match (ending.piece_count(), ending.pawn_count()) {
@@ -151,11 +156,24 @@ impl<'a> Bulk<'a> {
                     cache_bytes: (self.budget / 16).max(self.budget.min(SMALL_SOLUTION_BYTES)),
                     ..Resources::resident()
                 };
-                let solution = super::solve(self.folder, ending, Layer::Dtm, &resources)?;
-                self.solved.insert(ending, solution);
+                self = self.solving(ending, &resources)?;
             }
         }
         Ok(self)
+    }
+
+    /// Takes the scores of `ending` from a new analysis, whether or not it has a table.
+    pub fn solving(mut self, ending: Material, resources: &Resources) -> Result<Self> {
+        let solution = super::solve(self.folder, ending, self.layer, resources)?;
+        self.solved.insert(ending, solution);
+        let kept = self.kept.get_mut().unwrap_or_else(PoisonError::into_inner);
+        kept.entry(ending).or_default();
+        Ok(self)
+    }
+
+    /// Whether the scores of `material` with `turn` to move come from the moves of whole lines.
+    pub fn searches(&self, material: Material, turn: Color) -> bool {
+        (self.reader().mates(material, turn)).is_some_and(|mates| mates.is_searched())
     }
 
     /// Drops every block first if they have outgrown the budget.

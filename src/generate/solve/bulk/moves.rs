@@ -8,9 +8,18 @@ use endbase_core::index::{Layout, Squares};
 use endbase_core::{Color, Piece, Position, Result, Role, Setup};
 
 use super::captures::Captures;
+use super::table::best_move;
 use super::{Lookup, Reader};
 use crate::solve::exits::{PROMOTIONS, ahead, is_back_rank};
-use crate::solve::score::{self, NONE, Scores};
+use crate::solve::score::{self, NONE, Score, Scores};
+
+/// What becomes of the promotions without capture, which lead to four more large endings.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Promotions {
+    Searched,
+    /// Each counts as the worst of moves.
+    LeftOut,
+}
 
 /// The square that a pawn on `from` passes, if it may take two steps.
 fn passed_square(from: u8, side: Color) -> Option<u8> {
@@ -45,12 +54,24 @@ struct Moves<'a> {
     captures: Captures<'a>,
     movers: Vec<Mover<'a>>,
     invites_en_passant: bool,
+    promotions: Promotions,
 }
 
 impl Moves<'_> {
     fn position(&self, mut squares: Squares, column: u8) -> Position {
         squares[self.pieces.len() - 1] = column;
         Position::trusting(Setup::placing(self.pieces, &squares, self.side))
+    }
+
+    fn search(&self, position: &Position) -> Result<Score> {
+        let counts = |it: &Position| (it.piece_count(), it.material().pawn_count());
+        let (pieces, pawns) = counts(position);
+        best_move(position, |after| match self.promotions {
+            Promotions::LeftOut if counts(after) == (pieces, pawns.wrapping_sub(1)) => {
+                Ok(score::loss(0))
+            }
+            _ => self.reader.score(after).map(score::before_move),
+        })
     }
 
     /// The scores with the last piece on each of the `legal` squares, and `NONE` elsewhere.
@@ -67,7 +88,7 @@ impl Moves<'_> {
         }
         // What is left has no move, or one that no cell tells the score of.
         for column in squares_of(legal & squares_where(&best, |score| score == NONE)) {
-            best[usize::from(column)] = self.reader.search(&self.position(squares, column))?;
+            best[usize::from(column)] = self.search(&self.position(squares, column))?;
         }
         Ok(best)
     }
@@ -83,7 +104,7 @@ impl Reader<'_> {
     ) -> Result<[Scores; 64]> {
         let (live, mut best) = (layout.live_cells(&squares, side), [[NONE; 64]; 64]);
         if live != [0; 64] {
-            let moves = self.moves(side, layout.pieces(), &squares)?;
+            let moves = self.moves(side, layout.pieces(), &squares, Promotions::Searched)?;
             for (line, best) in best.iter_mut().enumerate().filter(|it| live[it.0] != 0) {
                 squares[layout.pieces().len() - 2] = line as u8;
                 *best = moves.best(squares, live[line])?;
@@ -101,6 +122,7 @@ impl Reader<'_> {
         squares: &Squares,
         slot: usize,
         empty: u64,
+        promotions: Promotions,
     ) -> Result<Scores> {
         let (mut present, mut placed) = (Vec::with_capacity(8), [0; 8]);
         for at in (0..8).filter(|&at| at != slot).chain([slot]) {
@@ -111,7 +133,7 @@ impl Reader<'_> {
         }
         match empty & legal_squares(&present, &placed, side) {
             0 => Ok([NONE; 64]),
-            legal => self.moves(side, &present, &placed)?.best(placed, legal),
+            legal => (self.moves(side, &present, &placed, promotions)?).best(placed, legal),
         }
     }
 
@@ -120,26 +142,35 @@ impl Reader<'_> {
         side: Color,
         pieces: &'a [Piece],
         squares: &Squares,
+        promotions: Promotions,
     ) -> Result<Moves<'a>> {
         Ok(Moves {
             reader: self,
             side,
             pieces,
             captures: self.captures(side, pieces, squares)?,
-            movers: self.movers(side, pieces, squares)?,
+            movers: self.movers(side, pieces, squares, promotions)?,
             invites_en_passant: invites_en_passant(side, pieces, squares),
+            promotions,
         })
     }
 
-    fn movers(&self, side: Color, pieces: &[Piece], outer: &Squares) -> Result<Vec<Mover<'_>>> {
+    fn movers(
+        &self,
+        side: Color,
+        pieces: &[Piece],
+        outer: &Squares,
+        promotions: Promotions,
+    ) -> Result<Vec<Mover<'_>>> {
         let mut movers = Vec::new();
         for (slot, piece) in pieces.iter().enumerate().filter(|it| it.1.color == side) {
             let promotes = piece.is_pawn() && is_back_rank(ahead(outer[slot], side));
-            for &role in if promotes {
-                &PROMOTIONS[..]
-            } else {
-                std::slice::from_ref(&piece.role)
-            } {
+            let roles = match (promotes, promotions) {
+                (false, _) => std::slice::from_ref(&piece.role),
+                (true, Promotions::Searched) => &PROMOTIONS,
+                (true, Promotions::LeftOut) => &[],
+            };
+            for &role in roles {
                 let mut after = Vec::from_iter(pieces.iter().copied().map(Some));
                 after[slot] = Some(Piece::new(side, role));
                 let after = self.lookup(&after, !side)?;
