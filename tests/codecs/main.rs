@@ -9,3 +9,4 @@ mod loose;
 mod refusals;
 mod round_trip;
 mod standalone;
+mod trials;

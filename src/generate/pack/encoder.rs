@@ -4,6 +4,7 @@
 use endbase_core::Result;
 
 use super::estimate::SizeEstimate;
+use super::sample::Total;
 use super::train::Course;
 use super::{Effort, EncodedStream, Packing};
 
@@ -36,6 +37,6 @@ pub(super) trait Encoder {
     /// `None` if the values do not suit the codec.
     fn encode(&self, model: &[u8], packing: &Packing) -> Result<Option<EncodedStream>>;
 
-    /// The bytes of all pages, judged by some blocks.
-    fn sampled_bytes(&self, model: &[u8]) -> Result<f64>;
+    /// The bytes of all pages and their index, judged by about so many `blocks`.
+    fn sampled_bytes(&self, model: &[u8], blocks: u64) -> Result<Total>;
 }

@@ -15,6 +15,7 @@ mod standalone;
 mod table;
 mod train;
 mod trained;
+mod trial;
 
 use std::ops::Range;
 use std::path::Path;
@@ -25,9 +26,11 @@ pub use encoded::{EncodedStream, StreamBuilder};
 use endbase_core::{Layer, Material, Result};
 pub use memo::MEMO_EXTENSION;
 use order::Candidate;
+pub use sample::Total;
 use sample::View;
 pub use table::write_table;
-pub use trained::{Recipe, Trial};
+pub use trained::Recipe;
+pub use trial::Trial;
 
 /// How hard the writer tries to make a table small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! Some of a stream's blocks, held in memory to learn from.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -103,6 +104,7 @@ fn expand(record: &[u8]) -> Block {
 pub(super) struct Sample {
     blocks: Vec<Held>,
     read: u64,
+    chain: u64,
     /// How many of the stream's blocks each stands for.
     pub scale: f64,
 }
@@ -140,6 +142,7 @@ impl Sample {
             .map(|view| Self {
                 blocks: Vec::new(),
                 read: count * chain,
+                chain,
                 scale: scale(view),
             })
             .collect();
@@ -195,10 +198,31 @@ impl Sample {
     }
 
     /// What `measure` would add up to over the whole stream.
-    pub fn total(&self, measure: impl Fn(&Sampled) -> f64 + Sync) -> f64 {
-        let each = (0..self.len())
-            .into_par_iter()
-            .map(|at| measure(&self.block(at)));
-        each.collect::<Vec<_>>().iter().sum::<f64>() * self.scale
+    pub fn total(&self, measure: impl Fn(&Sampled) -> f64 + Sync) -> Total {
+        let each = (0..self.len()).into_par_iter();
+        let each: Vec<f64> = each.map(|at| measure(&self.block(at))).collect();
+        // The chains are what was drawn, and one that has no block here measures 0.
+        let mut chains = BTreeMap::<u64, f64>::new();
+        for (held, measured) in self.blocks.iter().zip(each) {
+            *chains.entry(held.number / self.chain).or_default() += measured;
+        }
+        let (drawn, sum) = (
+            (self.read / self.chain) as f64,
+            chains.values().sum::<f64>(),
+        );
+        let squares: f64 = chains.values().map(|measured| measured * measured).sum();
+        let variance = (squares - sum * sum / drawn).max(0.0) / (drawn - 1.0).max(1.0);
+        Total {
+            value: sum * self.scale,
+            standard_error: (drawn * variance * (self.scale - 1.0) * self.scale).sqrt(),
+        }
     }
+}
+
+/// A sum over a stream, judged by a sample.
+#[derive(Clone, Copy, Debug)]
+pub struct Total {
+    pub value: f64,
+    /// That of a simple random sample. Taking one chain from each part of the stream errs less.
+    pub standard_error: f64,
 }

@@ -1,8 +1,7 @@
 //! Packing with a model: how large it is, how long it is trained, and whether it pays.
 
 use endbase_core::format::codec::network::Shape;
-use endbase_core::index::Layout;
-use endbase_core::{Color, Layer, Result};
+use endbase_core::{Layer, Result};
 
 use super::encoder::{Allowance, Encoder};
 use super::estimate::SizeEstimate;
@@ -12,12 +11,12 @@ use super::order::{self, Candidate};
 use super::outcome::{Outcomes, Regional};
 use super::sample::View;
 use super::train::Course;
-use super::{Cells, EncodedStream, Packing, plain};
+use super::{EncodedStream, Packing, plain};
 
 /// Up to here a model may cost more than it saves, so LZ4 is tried too.
 const SMALL_STREAM_BLOCKS: u64 = 2048;
 
-/// Choices to make in the writer's place, for a [`Trial`] or a test.
+/// Choices to make in the writer's place, for a [`super::Trial`] or a test.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Recipe {
     /// The bytes from one row of weights to the next. The width follows from it.
@@ -32,54 +31,15 @@ pub struct Recipe {
     pub regions: Option<bool>,
 }
 
-/// A model that was trained and then measured on sampled blocks, to try an idea quickly.
-#[derive(Clone, Copy, Debug)]
-pub struct Trial {
-    pub shape: Shape,
-    pub work: f64,
-    /// What the writer guessed before training, to choose the order and the model's size.
-    pub guessed_bytes: f64,
-    pub model_bytes: usize,
-    pub page_bytes: f64,
-}
-
-impl Trial {
-    /// `None` if the writer would train no model.
-    pub fn run(
-        cells: &dyn Cells,
-        side: Color,
-        layout: Layout,
-        recipe: &Recipe,
-        packing: &Packing,
-    ) -> Result<Option<Self>> {
-        let candidate = Candidate::of(View {
-            is_halved: recipe.is_halved && cells.layer() == Layer::Dtm,
-            ..View::new(cells, side, layout)
-        })?;
-        let Some(plan) = Plan::new(&candidate, recipe, packing) else {
-            return Ok(None);
-        };
-        let model = plan.train(packing)?;
-        Ok(Some(Self {
-            shape: plan.course.shape,
-            work: plan.course.work,
-            guessed_bytes: plan.estimate.bytes,
-            model_bytes: model.len(),
-            page_bytes: plan.encoder.sampled_bytes(&model)?,
-        }))
-    }
-}
-
-struct Plan<'a> {
-    view: View<'a>,
-    encoder: Box<dyn Encoder + 'a>,
-    estimate: SizeEstimate,
-    course: Course,
+pub(super) struct Plan<'a> {
+    pub view: View<'a>,
+    pub encoder: Box<dyn Encoder + 'a>,
+    pub course: Course,
 }
 
 impl<'a> Plan<'a> {
     /// Both the model's size and its training grow with the bytes that they can save.
-    fn new(candidate: &Candidate<'a>, recipe: &Recipe, packing: &Packing) -> Option<Self> {
+    pub fn new(candidate: &Candidate<'a>, recipe: &Recipe, packing: &Packing) -> Option<Self> {
         let (mut view, estimate) = (candidate.view, candidate.estimate?);
         if view.cells.layer() != Layer::Wdl {
             view.chain = (recipe.chain).unwrap_or_else(|| order::chain(&view, packing.effort));
@@ -119,12 +79,11 @@ impl<'a> Plan<'a> {
         Some(Self {
             view,
             encoder,
-            estimate,
             course,
         })
     }
 
-    fn train(&self, packing: &Packing) -> Result<Vec<u8>> {
+    pub fn train(&self, packing: &Packing) -> Result<Vec<u8>> {
         self.encoder.train(&self.course, packing)
     }
 

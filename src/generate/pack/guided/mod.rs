@@ -12,13 +12,13 @@ use endbase_core::format::codec::guessing::neighbours::BLANK;
 use endbase_core::format::codec::guessing::search::{Answer, Guess, Questions};
 use endbase_core::format::codec::guided::{Known, Model, SYMBOL_ROWS, Settings};
 use endbase_core::format::codec::network::{OUTPUTS, SCORE_PER_BIT, Scores};
-use endbase_core::format::{Block, Signs};
+use endbase_core::format::{Block, PAGE_BYTES, PAYLOAD_BYTES, Signs};
 use endbase_core::index::{BLOCK_CELLS, Squares};
 use endbase_core::{Result, with_kernels};
 
 use super::encoder::{Allowance, Encoder};
 use super::estimate::SizeEstimate;
-use super::sample::{Sample, Sampled, View};
+use super::sample::{Sample, Sampled, Total, View};
 use super::train::{self, Course, Example, Sieve, Teacher, odds};
 use super::{Effort, EncodedStream, Packing, StreamBuilder};
 
@@ -243,8 +243,15 @@ impl Encoder for Distances<'_> {
         fits.then(|| builder.finish(model)).transpose()
     }
 
-    fn sampled_bytes(&self, model: &[u8]) -> Result<f64> {
-        let sample = Sample::take(&self.view, 4000)?;
-        Ok(sample.total(|block| (self.record(model, block).len() + 1) as f64))
+    fn sampled_bytes(&self, model: &[u8], blocks: u64) -> Result<Total> {
+        // A page has its entry in the index, and starts with the length of what it carries on.
+        const SWELLING: f64 = (PAGE_BYTES + 8) as f64 / (PAYLOAD_BYTES - 2) as f64;
+        let mut total = Sample::take(&self.view, blocks)?.total(|block| {
+            let len = self.record(model, block).len();
+            (len + usize::from(len >= 0x80)) as f64 * SWELLING
+        });
+        // Even an empty record has a byte for its length.
+        total.value += self.view.block_count() as f64 * SWELLING;
+        Ok(total)
     }
 }

@@ -15,7 +15,7 @@ pub(super) use regional::Regional;
 
 use super::encoder::{Allowance, Encoder};
 use super::memo::Memo;
-use super::sample::{Sample, Sampled, View};
+use super::sample::{Sample, Sampled, Total, View};
 use super::train::{self, Course, Example, Sieve, Teacher, odds};
 use super::{ANY, Effort, EncodedStream, Packing, StreamBuilder};
 
@@ -177,10 +177,10 @@ impl Encoder for Outcomes<'_> {
         builder.finish(&[networks, &entries].concat()).map(Some)
     }
 
-    fn sampled_bytes(&self, networks: &[u8]) -> Result<f64> {
+    fn sampled_bytes(&self, networks: &[u8], blocks: u64) -> Result<Total> {
         let outcomes = *self;
         let judges = Judges { outcomes, networks };
         let bytes = |it: &Sampled| pages::expected_bytes(&judges, it.number, &it.values);
-        Ok(Sample::take(&self.view, 4000)?.total(bytes))
+        Ok(Sample::take(&self.view, blocks)?.total(bytes))
     }
 }

@@ -10,7 +10,7 @@ use crate::pack::encoder::{Allowance, Encoder};
 use crate::pack::estimate::SizeEstimate;
 use crate::pack::memo::Memo;
 use crate::pack::order::Candidate;
-use crate::pack::sample::View;
+use crate::pack::sample::{Total, View};
 use crate::pack::train::{self, Course};
 use crate::pack::{Effort, EncodedStream, Packing};
 
@@ -163,8 +163,8 @@ impl Encoder for Regional<'_> {
         self.outcomes(None).encode(networks, packing)
     }
 
-    fn sampled_bytes(&self, networks: &[u8]) -> Result<f64> {
-        self.outcomes(None).sampled_bytes(networks)
+    fn sampled_bytes(&self, networks: &[u8], blocks: u64) -> Result<Total> {
+        self.outcomes(None).sampled_bytes(networks, blocks)
     }
 }
 
