@@ -1,8 +1,7 @@
 //! Times `endbase solve` beside `endbase generate KRPvKR --effort quick`, each from nothing and on
 //! two threads, and sets what it took beside its estimate.
 //!
-//! Arguments are further positions to solve, and `seven` stands for one with seven pieces. Peak
-//! memory comes from GNU `time`.
+//! Arguments are further positions to solve. Peak memory comes from GNU `time`.
 
 use std::fs;
 use std::path::Path;
@@ -13,7 +12,6 @@ use endbase::Layers;
 use endbase_generate::reach::{Goal, Settings, Solver};
 
 const ROOKS: &str = "8/5k2/8/R2p4/3P4/7K/r7/8 w";
-const SEVEN: &str = "8/5k2/8/3p2p1/3P2P1/2B4K/8/8 w";
 
 /// The seconds, the peak memory and the bytes that are left in `folder`.
 fn measure(args: &[&str], folder: &Path) -> [f64; 3] {
@@ -52,8 +50,10 @@ fn main() {
     let peer = measure(&["generate", "KRPvKR", "--effort", "quick"], empty().path());
     print("generate KRPvKR --effort quick", peer, peer[0]);
     let further = Vec::from_iter(std::env::args().skip(1).filter(|arg| !arg.starts_with('-')));
-    let further = (further.iter()).map(|arg| if arg == "seven" { SEVEN } else { arg });
-    for fen in [ROOKS].into_iter().chain(further) {
+    for fen in [ROOKS]
+        .into_iter()
+        .chain(further.iter().map(String::as_str))
+    {
         let folder = empty();
         let solver = Solver::new(None, Settings::at(folder.path()));
         let cost = solver.estimate(&fen.parse().unwrap(), Goal::Layers(Layers::ALL));

@@ -99,10 +99,11 @@ pub(super) fn memory(job: Job) -> u64 {
     let cells = job.stage.cells();
     // Three bitmaps a side, and the exits.
     let solving = cells * 10 / 8;
+    // Logs grow level by level, and the allocator keeps much of what they outgrow.
     let logs = match job.measure {
         _ if job.has_journal() => 0,
-        Measure::Dtm50 { .. } => 2 * file_bytes(job),
-        _ => file_bytes(job),
+        Measure::Dtm50 { .. } => 5 * file_bytes(job),
+        _ => 4 * file_bytes(job),
     };
     BASE_BYTES + solving + logs + threads() * 5 * job.stage.slice_cells()
 }

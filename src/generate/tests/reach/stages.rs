@@ -197,11 +197,12 @@ fn random_stages_agree_with_the_hidden_tables() {
     let bench = Bench::with(Some(smaller), |settings| settings.cache_bytes = u64::MAX);
     let (mut random, mut seen) = (fastrand::Rng::with_seed(29), Seen::default());
     let (stages, one_in) = (number("ENDBASE_STAGES", 300), number("ENDBASE_ONE_IN", 1));
-    for _ in 0..stages {
+    for done in 1..=stages {
         let sample = random_stage(&endings, &mut random);
         let layers = truth.probe(&sample, Layers::ALL).unwrap().layers();
         bench.solve(&sample, Goal::Layers(layers));
         seen = seen.and(compare_stage(&bench.solver, &truth, &sample, one_in));
+        println!("{done} stages of {pieces} pieces: {seen:?}");
     }
-    println!("{stages} stages of {pieces} pieces: {seen:?}");
+    assert!(seen.positions > 0);
 }
