@@ -7,9 +7,9 @@ use anyhow::{Context, ensure};
 use endbase_core::index::Layout;
 use endbase_core::{Color, Layer, Layers, Material};
 use endbase_folder::Folder;
+use endbase_generate::default_memory;
 use endbase_generate::pack::{Cells, Effort, Packing, Recipe, Trial};
 use endbase_generate::solve::{Resources, solve};
-use endbase_generate::{Estimate, default_memory};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -89,26 +89,21 @@ fn print_counts(cells: &dyn Cells) {
     for (side, depths) in Color::ALL.iter().zip(&cells.depths().0) {
         let [wins, losses] = [&depths.wins, &depths.losses].map(|it| it.iter().sum::<u64>());
         let (draws, longest) = (depths.draws, depths.wins.len().saturating_sub(1));
-        println!(
-            "{side:?} to move: {wins} wins, {draws} draws, {losses} losses; longest win {longest} plies"
-        );
+        print!("{side:?} to move: {wins} wins, {draws} draws, {losses} losses; ");
+        let [_, blessed, _, cursed, _] = depths.outcomes();
+        match cells.layer() {
+            Layer::Dtm => println!("the longest mate takes {longest} plies"),
+            _ => println!("the fifty-move rule spoils {cursed} wins and {blessed} losses"),
+        }
     }
 }
 
 pub fn run(tables: &Folder, args: &Args) -> anyhow::Result<()> {
     let (ending, start) = (args.ending, Instant::now());
     let layer = args.layer.iter().next().context("name a layer")?;
-    let cache = Estimate::new(
-        ending,
-        layer.into(),
-        Effort::Default,
-        true,
-        default_memory(),
-    )
-    .cache;
     let journal = (args.scratch.as_ref()).map(|it| it.join(format!("{ending}-{layer}.journal")));
     let resources = Resources {
-        cache_bytes: cache.max(Resources::resident().cache_bytes),
+        cache_bytes: default_memory(),
         journal: journal.as_deref(),
         solves_promoted: journal.is_some(),
         progress: &|_| (),
@@ -122,7 +117,7 @@ pub fn run(tables: &Folder, args: &Args) -> anyhow::Result<()> {
         effort: Effort::Default,
         scratch: &std::env::temp_dir(),
         resumable: false,
-        memory: (cache / 2).max(1 << 30),
+        memory: default_memory() / 4,
         progress: &|_| (),
     };
     for (side, order) in args.streams(&cells, &packing)? {
@@ -134,15 +129,14 @@ pub fn run(tables: &Folder, args: &Args) -> anyhow::Result<()> {
                     Trial::run(&cells, side, order, &recipe, &Packing { effort, ..packing })?;
                 let trial = trial.context("it needs no model")?;
                 println!(
-                    "{}: {:.0} ± {:.0} bytes in {:.0?}; {} units, chains of {}, trained for {:.1e} of the usual {:.1e}",
+                    "{}: {:.0} ± {:.0} bytes in {:.0?}; {} units, chains of {}, {:.1}% of the usual training",
                     effort.name(),
                     trial.bytes.value,
                     trial.bytes.standard_error,
                     start.elapsed(),
                     trial.shape.width,
                     trial.chain,
-                    trial.work,
-                    trial.usual_work
+                    100.0 * trial.training
                 );
             }
         }

@@ -21,7 +21,7 @@ const SMALL_STREAM_BLOCKS: u64 = 2048;
 pub struct Recipe {
     /// The bytes from one row of weights to the next. The width follows from it.
     pub stride: Option<u8>,
-    /// The time to train for, in evaluations of the network.
+    /// The time to train for, in evaluations of the network. That of each region follows from it.
     pub work: Option<f64>,
     /// The blocks in a chain of a distance layer: 1, 2, 4 or 8.
     pub chain: Option<u64>,
@@ -44,10 +44,7 @@ impl<'a> Plan<'a> {
         if view.cells.layer() != Layer::Wdl {
             view.chain = (recipe.chain).unwrap_or_else(|| order::chain(&view, packing.effort));
         }
-        let (encoder, patience) = (
-            encoder_for(view, &estimate, recipe.regions)?,
-            packing.effort.patience(),
-        );
+        let encoder = encoder_for(view, &estimate, recipe.regions)?;
         let allowance @ Allowance {
             context_rows,
             widest,
@@ -69,9 +66,12 @@ impl<'a> Plan<'a> {
             .into_iter()
             .find(fits)
             .unwrap_or(shape(2));
+        let usual = allowance.work(&estimate);
+        let work = recipe.work.unwrap_or(packing.effort.patience() * usual);
         let course = Course {
             shape: recipe.stride.map_or(largest, |stride| shape(stride.into())),
-            work: recipe.work.unwrap_or(patience * allowance.work(&estimate)),
+            work,
+            patience: work / usual,
             cells: estimate.cells,
             memory: packing.memory / 2,
             block_memory: estimate.block_memory,

@@ -16,10 +16,8 @@ const MEASURED_BLOCKS: u64 = 40_000;
 pub struct Trial {
     pub shape: Shape,
     pub chain: u64,
-    /// The time that it was trained for, in evaluations of the network.
-    pub work: f64,
-    /// The time that the writer would train for.
-    pub usual_work: f64,
+    /// The share of the writer's time that it was trained for.
+    pub training: f64,
     /// With the model and the index.
     pub bytes: Total,
 }
@@ -44,9 +42,7 @@ impl Trial {
             is_halved: is_halved && cells.layer() == Layer::Dtm,
             ..View::new(cells, side, layout)
         })?;
-        let plan = |recipe| Plan::new(&candidate, recipe, packing);
-        let untold = Recipe::default();
-        let Some((plan, usual)) = plan(recipe).zip(plan(&untold)) else {
+        let Some(plan) = Plan::new(&candidate, recipe, packing) else {
             return Ok(None);
         };
         let model = plan.train(packing)?;
@@ -55,8 +51,7 @@ impl Trial {
         Ok(Some(Self {
             shape: plan.course.shape,
             chain: plan.view.chain,
-            work: plan.course.work,
-            usual_work: usual.course.work,
+            training: plan.course.patience / packing.effort.patience(),
             bytes,
         }))
     }

@@ -70,7 +70,8 @@ impl<'a> Regional<'a> {
         };
         let course = Course {
             shape,
-            work: packing.effort.patience() * self.allowance(packing.effort).work(&estimate),
+            work: whole.patience * self.allowance(packing.effort).work(&estimate),
+            patience: whole.patience,
             cells: estimate.cells,
             memory: whole.memory / MOST_AT_ONCE as u64,
             block_memory: estimate.block_memory,

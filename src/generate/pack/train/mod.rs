@@ -94,6 +94,8 @@ pub(super) struct Course {
     pub shape: Shape,
     /// The time to spend, in evaluations.
     pub work: f64,
+    /// How many times the default effort's time that is.
+    pub patience: f64,
     /// About how many cells the stream has to code.
     pub cells: f64,
     /// The bytes that examples may take.
