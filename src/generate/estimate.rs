@@ -73,7 +73,7 @@ fn both_have_pawns(ending: Material) -> bool {
 pub(super) fn solving_seconds(ending: Material, metric: Layer, stands_alone: bool) -> f64 {
     // Mates of six pieces go deep, and their bitmaps outgrow the processor's caches.
     let nanoseconds = match (ending.piece_count(), metric) {
-        (6.., Layer::Dtm) => 65.0,
+        (6.., Layer::Dtm) => 40.0,
         _ => 20.0 + 15.0 * ending.pawn_count().min(2) as f64,
     };
     // Four tables for each colour's promotions are decoded, or with five pieces may be solved again.
