@@ -63,7 +63,7 @@ struct Pass<'a> {
     promotions: &'a [Promotion],
     /// The side that replies.
     turn: Color,
-    bulk: Bulk<'a>,
+    bulk: &'a Bulk<'a>,
     replies: Replies,
 }
 
@@ -110,7 +110,7 @@ impl<'a> Pass<'a> {
     /// `promotions` are those of `side`, and there is at least one.
     fn new(
         analysis: &'a Analysis,
-        bulk: Bulk<'a>,
+        bulk: &'a Bulk<'a>,
         promotions: &'a [Promotion],
         side: Color,
     ) -> Result<Self> {
@@ -135,7 +135,8 @@ impl<'a> Pass<'a> {
             if replies.is_empty() {
                 break;
             }
-            let pass = Pass::new(self.analysis, self.bulk.emptied(), &replies, self.turn)?;
+            let bulk = self.bulk.emptied();
+            let pass = Pass::new(self.analysis, &bulk, &replies, self.turn)?;
             for batch in pass.batches() {
                 pass.score(batch, |origin, scores, sorter| {
                     let mut log = best.to(origin).expect("each promotion has a log");
@@ -202,10 +203,10 @@ pub(super) fn record_all(
         ..
     } = analysis;
     let (slices, layer) = (geometry.slices.len(), analysis.exit_layer());
-    let has_pawn = |side: &Color| geometry.ending.side_pieces(*side).any(Piece::is_pawn);
-    let sides = Color::ALL.into_iter().filter(has_pawn);
-    let pieces = Vec::from_iter(sides.flat_map(|side| PROMOTIONS.map(|it| Piece::new(side, it))));
-    let mut checkpoint = UNDER_WAY;
+    let has_pawn = |it: &Piece| geometry.ending.side_pieces(it.color).any(Piece::is_pawn);
+    let pieces = PROMOTIONS.map(|role| Color::ALL.map(|side| Piece::new(side, role)));
+    let pieces = Vec::from_iter(pieces.into_iter().flatten().filter(has_pawn));
+    let (mut checkpoint, mut last) = (UNDER_WAY, None::<Bulk>);
     for (passes, &becomes) in pieces.iter().enumerate() {
         let origins = (0..stages.len() * slices).map(|at| {
             let fixed = geometry.fixed_squares(stages.squares(at / slices), at % slices);
@@ -222,8 +223,10 @@ pub(super) fn record_all(
         let bulk = Bulk::for_promotions(smaller, layer, resources.cache_bytes);
         let journal = (resources.journal.filter(|_| resources.solves_promoted))
             .map(|path| path.with_extension(format!("{ending}.journal")));
-        let bulk = match resources.solves_promoted {
-            true => bulk.solving(
+        // Where both sides have the same pieces, two passes in a row lead to one ending.
+        let bulk = match last.take().filter(|last| last.has_solved(ending)) {
+            Some(last) => last,
+            None if resources.solves_promoted => bulk.solving(
                 ending,
                 &Resources {
                     journal: journal.as_deref(),
@@ -231,9 +234,9 @@ pub(super) fn record_all(
                     ..*resources
                 },
             )?,
-            false => bulk.resolving([ending])?,
+            None => bulk.resolving([ending])?,
         };
-        let pass = Pass::new(analysis, bulk, left, side)?;
+        let pass = Pass::new(analysis, &bulk, left, side)?;
         for batch in pass.batches() {
             let share = 1.0 - (left.len() - batch.end) as f64 / all.len() as f64;
             pass.score(batch, |origin, scores, sorter| {
@@ -249,7 +252,7 @@ pub(super) fn record_all(
             logs.commit(checkpoint)?;
             progress((passes as f64 + share) / pieces.len() as f64);
         }
-        drop(pass);
+        last = journal.is_none().then_some(bulk);
         _ = journal.map(fs::remove_file);
     }
     Ok(())

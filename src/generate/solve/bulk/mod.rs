@@ -171,6 +171,10 @@ impl<'a> Bulk<'a> {
         Ok(self)
     }
 
+    pub fn has_solved(&self, ending: Material) -> bool {
+        self.solved.contains_key(&ending)
+    }
+
     /// Whether the scores of `material` with `turn` to move come from the moves of whole lines.
     pub fn searches(&self, material: Material, turn: Color) -> bool {
         (self.reader().mates(material, turn)).is_some_and(|mates| mates.is_searched())
