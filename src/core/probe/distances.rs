@@ -1,10 +1,11 @@
 //! Distances: from the table where it has the position, else from the positions a ply ahead.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 
 use super::Prober;
 use crate::format::{
-    Blanks, DecodedBlocks, LayerTable, Orientation, PageSource, StoredDistance, Stream,
+    Blanks, DecodedBlocks, FileId, LayerTable, Orientation, PageSource, StoredDistance, Stream,
 };
 use crate::{
     CLOCK_LIMIT, Error, ErrorKind, Layer, Layers, Material, Position, Result, RoundedDtz, Value,
@@ -67,6 +68,8 @@ pub(super) struct Distances<'a, S> {
     pub prober: Prober<'a, S>,
     /// For a prober that keeps none.
     own_blocks: DecodedBlocks,
+    /// The length of the chains in the DTM that was last asked for it.
+    pub last_chain: Cell<Option<(FileId, u64)>>,
 }
 
 pub(super) fn contradiction(layer: Layer, position: &Position) -> Error {
@@ -82,8 +85,11 @@ pub(super) fn is_sought(stored: StoredDistance, position: &Position, after: &Pos
 
 impl<'a, S: PageSource> Distances<'a, S> {
     pub(super) fn new(prober: Prober<'a, S>) -> Self {
-        let own_blocks = DecodedBlocks::default();
-        Self { prober, own_blocks }
+        Self {
+            prober,
+            own_blocks: DecodedBlocks::default(),
+            last_chain: Cell::default(),
+        }
     }
 
     /// The distance of `position`, whose outcome is `wdl`, or `None` if a layer is absent.

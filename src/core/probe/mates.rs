@@ -7,13 +7,23 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use super::distances::{Distances, contradiction, is_sought};
-use crate::format::{FileId, Held, Orientation, PageSource, StoredDistance};
+use crate::format::{FileId, Held, Orientation, PageSource, StoredDistance, Stream};
 use crate::{Layer, Position, Result, Wdl};
 
 /// Costs are in lines of a block. This is for its signs.
 const NEW_BLOCK_COST: f32 = 24.0;
 /// For going on with a block.
 const RESUMING_COST: f32 = 4.0;
+
+/// For reaching the cell at `offset` in a block of which so many `cells` are decoded.
+fn decoding_cost(cells: usize, offset: usize) -> f32 {
+    let start = if cells == 0 {
+        NEW_BLOCK_COST
+    } else {
+        RESUMING_COST
+    };
+    start + ((offset - cells) / 64) as f32
+}
 
 /// What it would cost to show that a player gets its way: a quick enough mate for the winner, and
 /// a slow enough one for the loser.
@@ -209,13 +219,31 @@ impl<S: PageSource> Distances<'_, S> {
             return Ok(StoredDistance::OtherSide);
         };
         let placement = stream.locate(position, flip);
-        let cost = match self.blocks().held(stream, &placement) {
+        let (block, offset) = (placement.block(), placement.offset());
+        let own = match self.blocks().held(stream, &placement) {
             Held::Number(number) => {
                 return Ok(StoredDistance::of_cell(stream, number, wdl > Wdl::Draw));
             }
-            Held::Only(0) => NEW_BLOCK_COST + (placement.offset() / 64) as f32,
-            Held::Only(cells) => RESUMING_COST + ((placement.offset() - cells) / 64) as f32,
+            Held::Only(cells) => cells,
         };
-        Err(Costs::either(cost, Some((stream.file, placement.block()))))
+        // The blocks before it in its chain have to be decoded as far.
+        let earlier = (block - block % self.chain(stream)..block).rev();
+        let earlier = earlier.map(|number| self.blocks().known(stream, number));
+        let behind = std::iter::once(own).chain(earlier.take_while(|&cells| cells <= offset));
+        let cost = behind.map(|cells| decoding_cost(cells, offset)).sum();
+        Err(Costs::either(cost, Some((stream.file, block))))
+    }
+
+    /// The blocks in each chain of `stream`, as far as costs go.
+    fn chain(&self, stream: &Stream) -> u64 {
+        match self.last_chain.get() {
+            _ if !stream.codec.is_guided() => 1,
+            Some((file, chain)) if file == stream.file => chain,
+            _ => {
+                let chain = stream.guided_chain(self.prober.source).unwrap_or(1);
+                self.last_chain.set(Some((stream.file, chain)));
+                chain
+            }
+        }
     }
 }

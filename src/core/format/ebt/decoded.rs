@@ -125,6 +125,15 @@ fn lines_in_reach(stream: &Stream, cells: usize) -> usize {
     }
 }
 
+impl Stream {
+    /// The blocks in each chain of a guided stream.
+    pub fn guided_chain(&self, source: &impl PageSource) -> Result<u64> {
+        self.with_guide(source, |guide| {
+            Model::parse(guide.model, self.layout.pieces().len()).map(|model| model.chain())
+        })?
+    }
+}
+
 /// What is known of a cell without decoding anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Held {
@@ -173,6 +182,13 @@ impl DecodedBlocks {
         };
         let name = BlockName::of(stream, placement.block());
         self.0.with(name, read).unwrap_or(Held::Only(0))
+    }
+
+    /// How many cells of a block are decoded.
+    #[inline]
+    pub fn known(&self, stream: &Stream, number: u64) -> usize {
+        let known = self.0.with(BlockName::of(stream, number), |it| it.known);
+        known.unwrap_or(0)
     }
 
     /// A whole block, which lasts for as long as the caller holds it. Only those of a chain are
@@ -266,11 +282,7 @@ impl DecodedBlocks {
         let earlier = held.and_then(|held| Some((held.known / 64, held.unfinished.as_ref()?)));
         let least = earlier.map_or(0, |(done, earlier)| done + earlier.stride);
         let lines = cells.div_ceil(64).max(least).min(64);
-        let pieces = stream.layout.pieces().len();
-        let chain = stream.with_guide(source, |guide| {
-            Model::parse(guide.model, pieces).map(|model| model.chain())
-        })??;
-        let before = match number % chain {
+        let before = match number % stream.guided_chain(source)? {
             0 => None,
             _ => Some(self.start(source, stream, number - 1, 64 * lines, signs)?),
         };
