@@ -20,6 +20,22 @@ pub enum Content {
     Scores,
     /// Likewise, but with every position that is not checkmate taken as drawn.
     Mates,
+    /// The least that each score can be, by halved cells alone.
+    Floors,
+    /// Likewise the most.
+    Ceilings,
+}
+
+impl Content {
+    /// What it follows from, one move on.
+    #[inline]
+    pub fn for_opponent(self) -> Self {
+        match self {
+            Self::Floors => Self::Ceilings,
+            Self::Ceilings => Self::Floors,
+            other => other,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,9 +55,10 @@ impl BlockName {
             Content::Stored(Layer::Wdl) => 0,
             Content::Stored(_) => 2,
             Content::Scores => 4,
-            Content::Mates => 6,
+            Content::Mates | Content::Floors => 6,
+            Content::Ceilings => 8,
         };
-        let stream = (content + self.side as u64) * (SHARED_SLOTS / 8);
+        let stream = (content + self.side as u64) * (SHARED_SLOTS / 10);
         self.ending as u64 * 7919 + stream + self.block
     }
 }

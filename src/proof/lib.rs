@@ -11,8 +11,8 @@ mod values;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use blocks::SharedBlocks;
-use endbase_core::format::PageSource;
+use blocks::{Content, SharedBlocks};
+use endbase_core::format::{DecodedBlocks, PageSource};
 use endbase_core::index::{BLOCK_CELLS, Layout};
 use endbase_core::{Color, ErrorKind, Layer, Layers, Material, Position, Result, Value, Wdl};
 use endbase_folder::Folder;
@@ -22,6 +22,8 @@ use values::{Seen, Values};
 const MAX_EXAMPLES: usize = 10;
 /// A sample is spread over about this many blocks. Each costs hundreds of others to decode.
 const SAMPLE_BLOCKS: u64 = 1000;
+/// Room for the blocks within four plies of one, which the searches for halved DTM keep meeting.
+const SEARCHED_BYTES: usize = 512 << 20;
 
 /// Some of a layer's positions, in place of all.
 #[derive(Clone, Copy, Debug)]
@@ -140,9 +142,12 @@ pub fn prove(
     sample: Option<Sample>,
     progress: impl Fn(u64, u64) + Sync,
 ) -> Result<Proof> {
-    let prober = tables.prober();
-    let shared = SharedBlocks::new();
-    let values = Values::new(prober, layer, &shared);
+    let (shared, searched) = (SharedBlocks::new(), DecodedBlocks::within(SEARCHED_BYTES));
+    let values = Values::new(tables.prober(), layer, &shared);
+    let prober = match values.table(ending, Color::White)?.is_halved(layer) {
+        true => tables.prober().keeping(&searched),
+        false => tables.prober(),
+    };
     let side_layout = |&side| Ok((side, values.table(ending, side)?.layout(layer)));
     let sides: Result<_> = ending.sides().iter().map(side_layout).collect();
     let steps = Steps::new(sides?, sample);
@@ -192,9 +197,9 @@ fn check<'a, S: PageSource>(
     if !table.has_cells(layer) {
         return check_rounded_dtz(values, position, outcome);
     }
-    let claimed = values.score(table, position)?;
+    let claimed = values.score(Content::Scores, table, position)?;
     let derived = match values.stores(table) {
-        true => values.best_move(position)?,
+        true => values.best_move(Content::Scores, position)?,
         false => claimed,
     };
     let outcome_holds = match layer {

@@ -57,6 +57,10 @@ impl<'a> Seen<'a> {
         self.numbering(layer).is_ok()
     }
 
+    pub fn is_halved(&self, layer: Layer) -> bool {
+        (self.numbering(layer)).is_ok_and(|stream| stream.codec == Codec::Halved)
+    }
+
     fn key(&self, content: Content, placement: &Placement) -> BlockName {
         BlockName {
             ending: self.number,
@@ -136,10 +140,15 @@ impl<'a, S: PageSource> Values<'a, S> {
     }
 
     /// The distance that the tables give, from a cell or, for a side not stored, from the moves.
-    pub fn score(&mut self, table: &Seen<'a>, position: &Position) -> Result<Score> {
+    pub fn score(
+        &mut self,
+        content: Content,
+        table: &Seen<'a>,
+        position: &Position,
+    ) -> Result<Score> {
         let layout = &table.numbering(self.layer)?.layout;
         let squares = layout.squares(position, table.oriented.flip);
-        let score = self.recall(Content::Scores, table, layout, squares)?;
+        let score = self.recall(content, table, layout, squares)?;
         Ok(score.expect("a legal position stays legal in its table"))
     }
 
@@ -179,9 +188,9 @@ impl<'a, S: PageSource> Values<'a, S> {
                 false => Score::DRAW,
             }),
             Some(position) if self.stores(&table) => {
-                Some(self.stored_score(&table, &position, placement)?)
+                Some(self.stored_score(content, &table, &position, placement)?)
             }
-            Some(position) => Some(self.best_move(&position)?),
+            Some(position) => Some(self.best_move(content, &position)?),
         };
         let bits = score.map_or(ILLEGAL, |score| score.0 as u16);
         self.blocks.get(table.key(content, placement), blank)?[placement.offset()]
@@ -196,9 +205,15 @@ impl<'a, S: PageSource> Values<'a, S> {
     }
 
     #[inline(never)]
-    fn stored_score(&mut self, table: &Seen, position: &Position, at: &Placement) -> Result<Score> {
+    fn stored_score(
+        &mut self,
+        content: Content,
+        table: &Seen,
+        position: &Position,
+        at: &Placement,
+    ) -> Result<Score> {
         if has_own_outcomes(table.numbering(self.layer)?) {
-            return self.standalone_score(table, position, at);
+            return self.standalone_score(content, table, position, at);
         }
         let outcome = self.stored_outcome(table, position)?;
         let plies = match (outcome, self.layer) {
@@ -210,9 +225,9 @@ impl<'a, S: PageSource> Values<'a, S> {
                 let stored = i32::from(self.cell(table, stream, at)?);
                 if stored == 0 && stream.leaves_out_captures() {
                     // No decided position can pass for a draw.
-                    return Ok(self.best_capture(position)?.unwrap_or(Score::DRAW));
+                    return Ok(self.best_capture(content, position)?.unwrap_or(Score::DRAW));
                 } else if stream.codec == Codec::Halved {
-                    return self.settled(position, outcome, stored);
+                    return self.halved_score(content, position, outcome, stored);
                 }
                 match layer {
                     Layer::Dtm => 2 * stored - i32::from(outcome > Wdl::Draw),
@@ -226,12 +241,15 @@ impl<'a, S: PageSource> Values<'a, S> {
     /// Larger endings are solved from these symbols alone, so their draws and signs are proved too.
     fn standalone_score(
         &mut self,
+        content: Content,
         table: &Seen,
         position: &Position,
         at: &Placement,
     ) -> Result<Score> {
         Ok(match self.cell(table, table.numbering(Layer::Dtm)?, at)? {
-            symbol::BLANK => self.best_capture(position)?.unwrap_or(Score::CHECKMATED),
+            symbol::BLANK => self
+                .best_capture(content, position)?
+                .unwrap_or(Score::CHECKMATED),
             number if symbol::is_number(number) => {
                 let plies = symbol::plies(number);
                 Score::new([Wdl::Loss, Wdl::Win][usize::from(plies % 2)], plies.into())
@@ -242,17 +260,28 @@ impl<'a, S: PageSource> Values<'a, S> {
 
     /// The DTM that a halved cell stands for. The prober's choice between its two is only a claim,
     /// which is proved like any other.
-    fn settled(&self, position: &Position, outcome: Wdl, half: i32) -> Result<Score> {
-        let least = 4 * half - 2 - i32::from(outcome > Wdl::Draw);
-        let is_least = self.prober.mates_within(position, least)? == Some(true);
+    fn halved_score(
+        &self,
+        content: Content,
+        position: &Position,
+        outcome: Wdl,
+        half: i32,
+    ) -> Result<Score> {
+        let is_win = outcome > Wdl::Draw;
+        let least = 4 * half - 2 - i32::from(is_win);
+        let is_least = match content {
+            Content::Floors => !is_win,
+            Content::Ceilings => is_win,
+            _ => self.prober.mates_within(position, least)? == Some(true),
+        };
         Ok(Score::new(outcome, least + 2 * i32::from(!is_least)))
     }
 
-    fn best_capture(&mut self, position: &Position) -> Result<Option<Score>> {
+    fn best_capture(&mut self, content: Content, position: &Position) -> Result<Option<Score>> {
         let mut best = None;
         each_zeroing_move(position, |after| {
             if after.piece_count() < position.piece_count() {
-                best = best.max(Some(self.zeroing_move(after)?));
+                best = best.max(Some(self.zeroing_move(content, after)?));
             }
             Ok(())
         })?;
@@ -264,41 +293,60 @@ impl<'a, S: PageSource> Values<'a, S> {
     }
 
     /// The distance that follows from the positions one move on.
-    pub fn best_move(&mut self, position: &Position) -> Result<Score> {
-        Ok(match self.best_by(Content::Scores, position)? {
+    pub fn best_move(&mut self, content: Content, position: &Position) -> Result<Score> {
+        Ok(match self.best_by(content, position)? {
             Some(best) => best,
             None if position.is_check() => Score::CHECKMATED,
             None => Score::DRAW,
         })
     }
 
-    /// The best move's score, where `content` gives that of the position after a quiet move.
+    /// The best move's score, as `content` gives it.
     fn best_by(&mut self, content: Content, position: &Position) -> Result<Option<Score>> {
         let next = self.table(position.material(), !position.turn())?;
         let layout = &next.numbering(self.layer)?.layout;
         let squares = layout.squares(position, next.oriented.flip);
-        let mut best = None;
+        // A halved cell takes a search, which a move is spared if it cannot be the best.
+        let spares = content == Content::Scores && next.is_halved(self.layer);
+        let mut best = match spares {
+            true => self.best_by(Content::Floors, position)?,
+            false => None,
+        };
         each_quiet_move(layout, squares, !next.oriented.side, |after| {
-            best = best.max(
-                self.recall(content, &next, layout, after)?
-                    .map(Score::before),
-            );
+            if !spares || self.quiet_move(Content::Ceilings, &next, layout, after)? > best {
+                best = best.max(self.quiet_move(content, &next, layout, after)?);
+            }
             Ok(())
         })?;
         each_zeroing_move(position, |after| {
-            best = best.max(Some(self.zeroing_move(after)?));
+            if !spares || Some(self.zeroing_move(Content::Ceilings, after)?) > best {
+                best = best.max(Some(self.zeroing_move(content, after)?));
+            }
             Ok(())
         })?;
         Ok(best)
     }
 
-    fn zeroing_move(&mut self, after: &Position) -> Result<Score> {
+    #[inline(always)]
+    fn quiet_move(
+        &mut self,
+        content: Content,
+        next: &Seen<'a>,
+        layout: &Layout,
+        after: Squares,
+    ) -> Result<Option<Score>> {
+        let score = self.recall(content.for_opponent(), next, layout, after)?;
+        Ok(score.map(Score::before))
+    }
+
+    fn zeroing_move(&mut self, content: Content, after: &Position) -> Result<Score> {
         if self.layer == Layer::Dtz || after.piece_count() == 2 {
             return Ok(Score::zeroing(-self.outcome(after)?));
         }
+        let content = content.for_opponent();
         let score = match after.en_passant() {
-            Some(_) => self.best_move(after)?,
-            None => self.score(&self.table(after.material(), after.turn())?, after)?,
+            Some(_) => self.best_move(content, after)?,
+            None => self.score(content, &self.table(after.material(), after.turn())?, after)?,
         };
         Ok(score.before())
     }

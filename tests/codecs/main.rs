@@ -6,6 +6,7 @@ mod example;
 mod guided;
 mod kernels;
 mod loose;
+mod proofs;
 mod refusals;
 mod round_trip;
 mod standalone;
