@@ -2,7 +2,7 @@
 
 use super::Stream;
 use super::codec::Codec;
-use crate::{Color, Layer};
+use crate::{Color, Layer, Material};
 
 /// How a position lies in its ending's tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +11,16 @@ pub struct Orientation {
     pub flip: bool,
     /// The side to move, in the table's colours.
     pub side: Color,
+}
+
+impl Orientation {
+    /// For `material` with `turn` to move. `ending` is [its ending](Material::ending).
+    #[inline(always)]
+    pub fn of(material: Material, turn: Color, ending: Material) -> Self {
+        let flip = ending != material || (material.is_symmetric() && turn == Color::Black);
+        let side = if flip { !turn } else { turn };
+        Self { flip, side }
+    }
 }
 
 /// What a distance table holds for a position, in plies without a sign.

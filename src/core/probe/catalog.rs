@@ -177,12 +177,8 @@ impl Catalog {
     #[inline]
     pub fn orient(&self, material: Material, turn: Color) -> Option<Oriented<'_>> {
         let entry = self.entry(material)?;
-        let flip = entry.ending != material || (material.is_symmetric() && turn == Color::Black);
-        Some(Oriented {
-            entry,
-            flip,
-            side: if flip { !turn } else { turn },
-        })
+        let Orientation { flip, side } = Orientation::of(material, turn, entry.ending);
+        Some(Oriented { entry, flip, side })
     }
 
     /// Like [`Catalog::orient`], if the entry has WDL.

@@ -8,6 +8,8 @@ use super::sample::Total;
 use super::train::Course;
 use super::{Effort, EncodedStream, Packing};
 
+pub(super) const MEASURED_BLOCKS: u64 = 40_000;
+
 /// How much a codec spends on its model.
 pub(super) struct Allowance {
     pub context_rows: usize,
@@ -37,6 +39,6 @@ pub(super) trait Encoder {
     /// `None` if the values do not suit the codec.
     fn encode(&self, model: &[u8], packing: &Packing) -> Result<Option<EncodedStream>>;
 
-    /// The bytes of all pages and their index, judged by about so many `blocks`.
-    fn sampled_bytes(&self, model: &[u8], blocks: u64) -> Result<Total>;
+    /// The bytes of all pages and their index, judged by about [`MEASURED_BLOCKS`].
+    fn sampled_bytes(&self, model: &[u8]) -> Result<Total>;
 }

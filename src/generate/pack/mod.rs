@@ -50,6 +50,11 @@ impl Effort {
         if self == Self::Max { 8.0 } else { 1.0 }
     }
 
+    /// Whether `layer` is stored at half resolution.
+    fn halves(self, layer: Layer) -> bool {
+        self == Self::Max && layer == Layer::Dtm
+    }
+
     /// Whether the distances of `ending` get the codec that stands alone. `has_wdl` says whether
     /// it has WDL in our own format: the other codecs are slow to read beside Syzygy's, and larger
     /// endings cannot be solved from them.

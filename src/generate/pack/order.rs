@@ -211,7 +211,7 @@ pub(super) fn choose<'a>(cells: &'a dyn Cells, packing: &Packing) -> Result<Cand
             ..View::natural(cells, side)
         });
     }
-    let is_halved = effort == Effort::Max && cells.layer() == Layer::Dtm;
+    let is_halved = effort.halves(cells.layer());
     let views = sides.iter().flat_map(|&side| {
         let mut layouts = layouts(cells, side);
         if stands_alone && let preferred @ [_, ..] = &for_standalone(layouts.clone())[..] {

@@ -7,9 +7,7 @@ use endbase_core::{Color, Layer, Result};
 use super::order::{self, Candidate};
 use super::sample::{Total, View};
 use super::trained::Plan;
-use super::{Cells, Effort, Packing, Recipe};
-
-const MEASURED_BLOCKS: u64 = 40_000;
+use super::{Cells, Packing, Recipe};
 
 /// A model that was trained and then measured on sampled blocks.
 #[derive(Clone, Copy, Debug)]
@@ -37,16 +35,16 @@ impl Trial {
         recipe: &Recipe,
         packing: &Packing,
     ) -> Result<Option<Self>> {
-        let is_halved = recipe.is_halved || packing.effort == Effort::Max;
+        let layer = cells.layer();
         let candidate = Candidate::of(View {
-            is_halved: is_halved && cells.layer() == Layer::Dtm,
+            is_halved: packing.effort.halves(layer) || (recipe.is_halved && layer == Layer::Dtm),
             ..View::new(cells, side, layout)
         })?;
         let Some(plan) = Plan::new(&candidate, recipe, packing) else {
             return Ok(None);
         };
         let model = plan.train(packing)?;
-        let mut bytes = plan.encoder.sampled_bytes(&model, MEASURED_BLOCKS)?;
+        let mut bytes = plan.encoder.sampled_bytes(&model)?;
         bytes.value += model.len() as f64;
         Ok(Some(Self {
             shape: plan.course.shape,

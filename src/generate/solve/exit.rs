@@ -5,8 +5,7 @@ use endbase_core::index::Squares;
 use endbase_core::{Castling, Color, Piece, Position, Result, Role};
 
 use super::bulk::{Lookup, Reader};
-use super::exits::{ahead, is_back_rank};
-use super::geometry::{Geometry, castling_rooks};
+use super::geometry::{Geometry, ahead, castling_rooks, is_back_rank};
 use super::score::{Score, Scores};
 
 /// Stands for the square of a piece that may be anywhere. It is on no back rank, where squares

@@ -6,24 +6,9 @@ use endbase_core::index::Squares;
 use endbase_core::{Color, Piece, Position, Result, Role, Setup};
 
 use super::exit::{Exit, Source};
-use super::geometry::Geometry;
+use super::geometry::{Geometry, PROMOTIONS, ahead, is_back_rank};
 use super::score::{self, DRAW, Metric, NONE, Score, Scores};
 use super::simd::{Row, dispatch};
-
-pub(super) const PROMOTIONS: [Role; 4] = [Role::Queen, Role::Rook, Role::Bishop, Role::Knight];
-
-/// The square ahead of a pawn of `color`.
-pub(super) fn ahead(square: u8, color: Color) -> u8 {
-    if color == Color::White {
-        square + 8
-    } else {
-        square - 8
-    }
-}
-
-pub(super) fn is_back_rank(square: u8) -> bool {
-    matches!(square / 8, 0 | 7)
-}
 
 /// Buffers of one slice's size.
 pub(super) struct Buffers {

@@ -8,6 +8,8 @@ use endbase_core::{Castling, Color, Material, Piece, Role};
 
 use super::simd::Row;
 
+pub(super) const PROMOTIONS: [Role; 4] = [Role::Queen, Role::Rook, Role::Bishop, Role::Knight];
+
 /// A slice that a king's move leads to, and the symmetry that takes its cells there.
 pub(super) type Neighbour = (usize, Symmetry);
 
@@ -251,4 +253,17 @@ pub(super) fn occupancy(squares: &[u8]) -> Option<u64> {
         .iter()
         .fold(0u64, |board, square| board | 1 << square);
     (board.count_ones() as usize == squares.len()).then_some(board)
+}
+
+/// The square ahead of a pawn of `color`.
+pub(super) fn ahead(square: u8, color: Color) -> u8 {
+    if color == Color::White {
+        square + 8
+    } else {
+        square - 8
+    }
+}
+
+pub(super) fn is_back_rank(square: u8) -> bool {
+    matches!(square / 8, 0 | 7)
 }

@@ -8,16 +8,17 @@
 
 use std::fs;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use endbase_core::index::Symmetry;
-use endbase_core::{Color, Material, Piece, Result};
+use endbase_core::{Color, Layer, Material, Piece, Result};
 use endbase_folder::Folder;
 use rayon::prelude::*;
 
 use super::bulk::{Bulk, Reader};
 use super::exit::{Board, Exit, Lines, Source};
-use super::exits::PROMOTIONS;
+use super::geometry::PROMOTIONS;
 use super::journal::{Kind, StageKey};
 use super::log::{Sorter, log_of, raise_to_log};
 use super::score::{Metric, NONE, Scores};
@@ -135,7 +136,7 @@ impl<'a> Pass<'a> {
             if replies.is_empty() {
                 break;
             }
-            let bulk = self.bulk.emptied();
+            let bulk = self.bulk.for_replies();
             let pass = Pass::new(self.analysis, &bulk, &replies, self.turn)?;
             for batch in pass.batches() {
                 pass.score(batch, |origin, scores, sorter| {
@@ -188,6 +189,26 @@ impl<'a> Pass<'a> {
     }
 }
 
+/// What scores the promotions into `ending`. If that has to be solved, it has this `journal`.
+fn bulk_for<'a>(
+    ending: Material,
+    layer: Layer,
+    smaller: &'a Folder,
+    resources: &Resources,
+    journal: Option<&Path>,
+) -> Result<Bulk<'a>> {
+    let bulk = Bulk::for_promotions(smaller, layer, resources.cache_bytes);
+    if !resources.solves_promoted {
+        return bulk.resolving([ending]);
+    }
+    let resources = Resources {
+        journal,
+        progress: &|_| {},
+        ..*resources
+    };
+    bulk.solving(ending, &resources)
+}
+
 /// Skips the batches up to the checkpoint `finished`. `progress` hears the share that is done.
 pub(super) fn record_all(
     analysis: &Analysis,
@@ -220,21 +241,12 @@ pub(super) fn record_all(
             continue;
         };
         let ending = material_after(first).ending();
-        let bulk = Bulk::for_promotions(smaller, layer, resources.cache_bytes);
         let journal = (resources.journal.filter(|_| resources.solves_promoted))
             .map(|path| path.with_extension(format!("{ending}.journal")));
         // Where both sides have the same pieces, two passes in a row lead to one ending.
         let bulk = match last.take().filter(|last| last.has_solved(ending)) {
             Some(last) => last,
-            None if resources.solves_promoted => bulk.solving(
-                ending,
-                &Resources {
-                    journal: journal.as_deref(),
-                    progress: &|_| {},
-                    ..*resources
-                },
-            )?,
-            None => bulk.resolving([ending])?,
+            None => bulk_for(ending, layer, smaller, resources, journal.as_deref())?,
         };
         let pass = Pass::new(analysis, &bulk, left, side)?;
         for batch in pass.batches() {

@@ -16,7 +16,7 @@ use endbase_core::format::{Block, PAGE_BYTES, PAYLOAD_BYTES, Signs};
 use endbase_core::index::{BLOCK_CELLS, Squares};
 use endbase_core::{Result, with_kernels};
 
-use super::encoder::{Allowance, Encoder};
+use super::encoder::{Allowance, Encoder, MEASURED_BLOCKS};
 use super::estimate::SizeEstimate;
 use super::sample::{Sample, Sampled, Total, View};
 use super::train::{self, Course, Example, Sieve, Teacher, odds};
@@ -243,10 +243,10 @@ impl Encoder for Distances<'_> {
         fits.then(|| builder.finish(model)).transpose()
     }
 
-    fn sampled_bytes(&self, model: &[u8], blocks: u64) -> Result<Total> {
+    fn sampled_bytes(&self, model: &[u8]) -> Result<Total> {
         // A page has its entry in the index, and starts with the length of what it carries on.
         const SWELLING: f64 = (PAGE_BYTES + 8) as f64 / (PAYLOAD_BYTES - 2) as f64;
-        let mut total = Sample::take(&self.view, blocks)?.total(|block| {
+        let mut total = Sample::take(&self.view, MEASURED_BLOCKS)?.total(|block| {
             let len = self.record(model, block).len();
             (len + usize::from(len >= 0x80)) as f64 * SWELLING
         });

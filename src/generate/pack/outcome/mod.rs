@@ -13,7 +13,7 @@ use endbase_core::index::{BLOCK_CELLS, LeadPawn, REGIONS, Squares};
 use endbase_core::{Layer, Result};
 pub(super) use regional::Regional;
 
-use super::encoder::{Allowance, Encoder};
+use super::encoder::{Allowance, Encoder, MEASURED_BLOCKS};
 use super::memo::Memo;
 use super::sample::{Sample, Sampled, Total, View};
 use super::train::{self, Course, Example, Sieve, Teacher, odds};
@@ -177,10 +177,10 @@ impl Encoder for Outcomes<'_> {
         builder.finish(&[networks, &entries].concat()).map(Some)
     }
 
-    fn sampled_bytes(&self, networks: &[u8], blocks: u64) -> Result<Total> {
+    fn sampled_bytes(&self, networks: &[u8]) -> Result<Total> {
         let outcomes = *self;
         let judges = Judges { outcomes, networks };
         let bytes = |it: &Sampled| pages::expected_bytes(&judges, it.number, &it.values);
-        Ok(Sample::take(&self.view, blocks)?.total(bytes))
+        Ok(Sample::take(&self.view, MEASURED_BLOCKS)?.total(bytes))
     }
 }

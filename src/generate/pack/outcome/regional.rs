@@ -164,8 +164,8 @@ impl Encoder for Regional<'_> {
         self.outcomes(None).encode(networks, packing)
     }
 
-    fn sampled_bytes(&self, networks: &[u8], blocks: u64) -> Result<Total> {
-        self.outcomes(None).sampled_bytes(networks, blocks)
+    fn sampled_bytes(&self, networks: &[u8]) -> Result<Total> {
+        self.outcomes(None).sampled_bytes(networks)
     }
 }
 

@@ -5,7 +5,7 @@ use endbase_core::index::{Layout, Squares};
 use endbase_core::{Color, Piece, Result, Role};
 
 use super::{Lookup, Reader};
-use crate::solve::exits::{PROMOTIONS, ahead, is_back_rank};
+use crate::solve::geometry::{PROMOTIONS, ahead, is_back_rank};
 use crate::solve::score::{self, NONE, Score, Scores};
 
 /// All that one side can take, wherever its pieces stand.

@@ -7,7 +7,7 @@ use endbase_core::chess::{squares_of, squares_where};
 use endbase_core::format::codec::Codec;
 use endbase_core::format::codec::standalone::symbol::{self, BLANK, VOID};
 use endbase_core::format::codec::standalone::{chain_of, read_chain};
-use endbase_core::format::{Block, Stream};
+use endbase_core::format::{Block, Orientation, Stream};
 use endbase_core::index::{BLOCK_CELLS, Layout};
 use endbase_core::{Color, Layer, Material, Result};
 
@@ -44,8 +44,7 @@ impl Reader<'_> {
     /// `None` unless the ending was solved, or the scores are those of DTM and it needs no WDL.
     pub(super) fn mates(&self, material: Material, turn: Color) -> Option<Mates<'_>> {
         let ending = material.ending();
-        let flip = ending != material || (material.is_symmetric() && turn == Color::Black);
-        let side = if flip { !turn } else { turn };
+        let Orientation { flip, side } = Orientation::of(material, turn, ending);
         let (origin, layout) = match self.bulk.solved.get(&ending) {
             Some(solution) => (Origin::Solved(solution), solution.layout()),
             None if self.bulk.layer != Layer::Dtm => return None,

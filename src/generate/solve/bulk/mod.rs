@@ -115,12 +115,9 @@ impl<'a> Bulk<'a> {
         }
     }
 
-    /// Another like it, which holds nothing yet.
-    pub fn emptied(&self) -> Self {
-        Self {
-            reads_lines_once: self.reads_lines_once,
-            ..Self::new(self.folder, self.layer, self.budget)
-        }
+    /// For the replies to those promotions that promote too.
+    pub fn for_replies(&self) -> Self {
+        Self::for_promotions(self.folder, self.layer, self.budget)
     }
 
     /// For the endings that the captures of `ending` lead to.

@@ -10,7 +10,7 @@ use endbase_core::{Color, Piece, Position, Result, Role, Setup};
 use super::captures::Captures;
 use super::table::best_move;
 use super::{Lookup, Reader};
-use crate::solve::exits::{PROMOTIONS, ahead, is_back_rank};
+use crate::solve::geometry::{PROMOTIONS, ahead, is_back_rank};
 use crate::solve::score::{self, NONE, Score, Scores};
 
 /// What becomes of the promotions without capture, which lead to four more large endings.

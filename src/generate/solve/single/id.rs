@@ -8,8 +8,7 @@ use endbase_core::index::Squares;
 use endbase_core::{Castling, Color, Material, Piece, Position, Role, Square};
 
 use crate::solve::exit::Board;
-use crate::solve::exits::{PROMOTIONS, ahead, is_back_rank};
-use crate::solve::geometry::{castling_rooks, home};
+use crate::solve::geometry::{PROMOTIONS, ahead, castling_rooks, home, is_back_rank};
 
 /// The pieces, the pawns' squares and the rights to castle. Of the stages that are each other's
 /// mirror images or have their colours exchanged, one stands for all.
