@@ -1,6 +1,7 @@
 //! Engines on a simulated USB stick. `docs/measurements.md` says how to run it.
 
 mod games;
+mod ranking;
 mod scale;
 mod unsealed;
 
@@ -33,6 +34,8 @@ enum Part {
     Stock,
     /// A client with a working set, beside one that scans
     Scan,
+    /// The time to rank a position's moves by DTM, in memory and on the cold stick
+    Rank,
     /// Starting and idling with stand-ins for all 510 endings
     Start,
     /// The first six-piece answer from unsealed Syzygy files. It makes stand-ins, and reads no tables
@@ -55,7 +58,7 @@ struct Args {
     /// Moves for each side
     #[arg(long, default_value_t = 8)]
     moves: usize,
-    /// The ending that is scanned
+    /// The ending that is scanned or ranked
     #[arg(long, default_value = "KRPvKRP")]
     ending: Material,
     /// Cargo passes this.
@@ -72,12 +75,15 @@ fn main() {
     if args
         .parts
         .iter()
-        .any(|it| !matches!(it, Part::Scan | Part::Start | Part::Unsealed))
+        .any(|it| !matches!(it, Part::Scan | Part::Rank | Part::Start | Part::Unsealed))
     {
         games::run(&args, has);
     }
     if has(Part::Scan) {
         scale::scan(&args.tables, args.ending);
+    }
+    if has(Part::Rank) {
+        ranking::run(&args.tables, args.ending);
     }
     if has(Part::Start) {
         scale::start();
