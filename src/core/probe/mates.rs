@@ -180,7 +180,13 @@ impl<S: PageSource> Distances<'_, S> {
             if !is_sought(stored, position, after) {
                 return Continue(());
             }
-            match self.prober.wdl(after) {
+            // Only the sign counts, and every move of the loser's keeps it.
+            let outcome = if is_winner {
+                self.prober.wdl(after)
+            } else {
+                Ok(-wdl)
+            };
+            match outcome {
                 Ok(wdl_after) if wdl_after.signum() == -wdl.signum() => {
                     keeps_result = true;
                     match self.outlook(after, wdl_after, plies - 1) {
