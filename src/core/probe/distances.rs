@@ -68,7 +68,7 @@ pub(super) struct Distances<'a, S> {
     pub prober: Prober<'a, S>,
     /// For a prober that keeps none.
     own_blocks: DecodedBlocks,
-    /// The length of the chains in the DTM that was last asked for it.
+    /// The file whose DTM a search last met, and the length of its chains.
     pub last_chain: Cell<Option<(FileId, u64)>>,
 }
 
