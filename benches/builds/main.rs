@@ -13,6 +13,7 @@ use endbase::{Folder, Layers, Material, Position, Tablebase};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use testkit::library::{Board, FAILED, Fathom};
+use testkit::percentiles;
 
 const PROBES: usize = 200_000;
 const ROUNDS: usize = 9;
@@ -138,12 +139,11 @@ impl Args {
             assert_eq!(ranked[0].0, ranked[1].0, "{position}");
             (0..2).for_each(|at| times[at].push(1e3 * ranked[at].1.as_secs_f64()));
         }
-        times.iter_mut().for_each(|it| it.sort_by(f64::total_cmp));
         let means = times
             .each_ref()
             .map(|it| it.iter().sum::<f64>() / RANKINGS as f64);
         report(format_args!("{ending}, mean"), means);
-        let slow = times.map(|it| it[(99 * RANKINGS).div_ceil(100) - 1]);
+        let slow = times.map(|it| percentiles(it, [99])[0]);
         report(format_args!("{ending}, 99th percentile"), slow);
     }
 
@@ -173,9 +173,8 @@ impl Args {
         };
         let rounds = [(); ROUNDS].map(|()| libraries.each_ref().map(time));
         [0, 1].map(|at| {
-            let mut times = rounds.map(|round| round[at]);
-            times.sort();
-            times[ROUNDS / 2].as_nanos() as f64 / PROBES as f64
+            let [median] = percentiles(rounds.map(|round| round[at]).to_vec(), [50]);
+            median.as_nanos() as f64 / PROBES as f64
         })
     }
 

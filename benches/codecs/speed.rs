@@ -12,7 +12,7 @@ use endbase_core::format::{FileId, Item, PageSource, Part, Racy};
 use endbase_core::index::BLOCK_CELLS;
 use endbase_core::probe::Prober;
 use testkit::library::{Board, Fathom};
-use testkit::random_position;
+use testkit::{percentiles, random_position};
 
 use crate::reference_endings;
 
@@ -30,12 +30,6 @@ fn timed<R>(work: impl FnOnce() -> R) -> Duration {
     let start = Instant::now();
     black_box(work());
     start.elapsed()
-}
-
-/// The value below which each of `percents` of `values` lie.
-fn percentiles<T: Ord + Copy, const N: usize>(mut values: Vec<T>, percents: [usize; N]) -> [T; N] {
-    values.sort();
-    percents.map(|percent| values[(values.len() - 1) * percent / 100])
 }
 
 /// The median of rounds that alternate between the two, on the same positions.

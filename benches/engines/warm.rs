@@ -8,7 +8,7 @@ use nix::time::ClockId;
 use tempfile::TempDir;
 use testkit::daemon::{Daemon, eventually};
 use testkit::library::{Board, FAILED, Fathom};
-use testkit::random_position;
+use testkit::{percentiles, random_position};
 
 use crate::Tables;
 use crate::regional::write_stand_in;
@@ -49,11 +49,8 @@ fn compare(
         }
         let round = |_| [0, 1].map(|at| nanoseconds_per_probe(libraries[at], &boards));
         let rounds: [_; ROUNDS] = std::array::from_fn(round);
-        let [ours, theirs] = [0, 1].map(|at| {
-            let mut times = rounds.map(|round| round[at]);
-            times.sort_by(f64::total_cmp);
-            times[ROUNDS / 2]
-        });
+        let [ours, theirs] =
+            [0, 1].map(|at| percentiles(rounds.map(|round| round[at]).to_vec(), [50])[0]);
         let (count, ratio) = (boards.len(), ours / theirs);
         println!("| {name} | {count} | {ours:.0} | {theirs:.0} | {ratio:.2} |");
     }

@@ -17,6 +17,7 @@ use endbase::{Folder, Layers, Material, Position, Tablebase};
 use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::unistd::Pid;
 use testkit::daemon::Daemon;
+use testkit::percentiles;
 
 const ROUNDS: usize = 31;
 const BATCH: usize = 1000;
@@ -55,10 +56,7 @@ fn race<const N: usize>(
             times.push(started.elapsed().as_nanos() as f64 / per_round as f64);
         }
     }
-    times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[ROUNDS / 2]
-    })
+    times.map(|times| percentiles(times, [50])[0])
 }
 
 fn singly(tables: &impl Tablebase, positions: &[Position]) {

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use endbase::{Folder, Layers, Material, Position, RankedMove, Tablebase};
 use testkit::drive::Drive;
-use testkit::random_position;
+use testkit::{percentiles, random_position};
 
 const POSITIONS: usize = 100;
 
@@ -16,10 +16,9 @@ fn rank(folder: &Path, position: &Position) -> (Vec<RankedMove>, f64) {
     (moves, 1e3 * started.elapsed().as_secs_f64())
 }
 
-fn report(what: &str, mut values: Vec<f64>) {
-    values.sort_by(f64::total_cmp);
+fn report(what: &str, values: Vec<f64>) {
     let mean = values.iter().sum::<f64>() / POSITIONS as f64;
-    let [median, rare] = [50, 99].map(|percent| values[(percent * POSITIONS).div_ceil(100) - 1]);
+    let [median, rare] = percentiles(values, [50, 99]);
     println!("| {what} | {mean:.0} | {median:.0} | {rare:.0} |");
 }
 

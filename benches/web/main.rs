@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use endbase::{Folder, Layer, Material, Position, Setup, Tablebase};
 use testkit::daemon::Daemon;
+use testkit::percentiles;
 use testkit::web_server::{Server, target};
 
 const CONNECTIONS: usize = 8;
@@ -42,7 +43,7 @@ fn throughput(server: &Server, time: Duration, next: impl Fn(usize) -> String + 
     requests as f64 / started.elapsed().as_secs_f64()
 }
 
-/// Sorted times of one request after another, for as many of `positions` as fit in `time`.
+/// The times of one request after another, for as many of `positions` as fit in `time`.
 fn latencies(server: &Server, positions: &[Position], time: Duration) -> Vec<Duration> {
     let (mut connection, started, mut times) = (server.connect(), Instant::now(), Vec::new());
     for position in positions.iter().take_while(|_| started.elapsed() < time) {
@@ -55,20 +56,15 @@ fn latencies(server: &Server, positions: &[Position], time: Duration) -> Vec<Dur
             "{position}"
         );
     }
-    times.sort();
     times
 }
 
 fn measure(name: &str, server: &Server, positions: &[Position], unit: Duration) {
     let times = latencies(server, positions, 18 * unit);
-    let milliseconds =
-        |percent: usize| times[(times.len() - 1) * percent / 100].as_secs_f64() * 1e3;
+    let count = times.len();
+    let [median, rare, most] = percentiles(times, [50, 99, 100]).map(|it| it.as_secs_f64() * 1e3);
     println!(
-        "{name}: {} new positions: median {:.1} ms, 99th percentile {:.1} ms (target 50), most {:.1} ms",
-        times.len(),
-        milliseconds(50),
-        milliseconds(99),
-        milliseconds(100),
+        "{name}: {count} new positions: median {median:.1} ms, 99th percentile {rare:.1} ms (target 50), most {most:.1} ms"
     );
 
     let hot = &positions[..HOT_POSITIONS];

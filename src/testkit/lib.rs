@@ -134,6 +134,15 @@ pub fn reference() -> Option<PathBuf> {
     std::env::var_os("ENDBASE_REFERENCE").map(PathBuf::from)
 }
 
+/// The value below which each of `percents` of `values` lie.
+pub fn percentiles<T: PartialOrd + Copy, const N: usize>(
+    mut values: Vec<T>,
+    percents: [usize; N],
+) -> [T; N] {
+    values.sort_by(|a, b| a.partial_cmp(b).expect("a measurement is a number"));
+    percents.map(|percent| values[(values.len() - 1) * percent / 100])
+}
+
 /// A legal position of `material`, with either side to move.
 pub fn random_position(material: Material, random: &mut fastrand::Rng) -> Position {
     loop {
